@@ -1,0 +1,50 @@
+// Builds the executable in bin/ and the library in dist/.
+import { chmodSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { rolldown } from "rolldown";
+import { writeCatalogue } from "./catalogue.mjs";
+
+process.chdir(join(import.meta.dirname, ".."));
+const manifest = JSON.parse(readFileSync("package.json", "utf8"));
+/** Packages with binaries of their own are installed. All others are bundled. */
+const external = Object.keys(manifest.dependencies);
+
+const bundle = (input, options) => rolldown({ input, external, platform: "node", ...options });
+const escapeNonAscii = (code) =>
+  code.replace(/[^\0-\x7f]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
+
+async function buildExecutable() {
+  const { output } = await (
+    await bundle({ main: "src/main/main.ts" })
+  ).generate({
+    format: "cjs",
+    minify: true,
+    dynamicImportInCjs: false,
+    entryFileNames: "[name]-[hash].js",
+    chunkFileNames: "[name]-[hash].js",
+  });
+  mkdirSync("bin");
+  // bin.ts compiles each chunk as one function. In ASCII, its source takes a byte a character and needs no decoding.
+  for (const { fileName, code } of output) {
+    writeFileSync(
+      join("bin", fileName),
+      `(function(exports,require,module,__filename,__dirname){${escapeNonAscii(code)}\n})`,
+    );
+  }
+  const launcher = await bundle("src/main/bin.ts", {
+    transform: { define: { MAIN_CHUNK: JSON.stringify(output[0].fileName) } },
+  });
+  await launcher.write({ file: manifest.bin.snaffle, format: "cjs", banner: "#!/usr/bin/env node" });
+  chmodSync(manifest.bin.snaffle, 0o755);
+  // Node starts CommonJS several milliseconds sooner than a module.
+  writeFileSync("bin/package.json", '{ "type": "commonjs" }\n');
+}
+
+async function buildLibrary() {
+  await (await bundle({ testing: "src/testing/index.ts" })).write({ dir: "dist", format: "esm" });
+}
+
+for (const folder of ["bin", "dist"]) rmSync(folder, { recursive: true, force: true });
+await writeCatalogue();
+await buildLibrary();
+await buildExecutable();
