@@ -1,0 +1,13 @@
+// Ids need to differ, not to be secret, and `node:crypto` costs start-up time and memory.
+
+/** Eight random hex digits. */
+export const randomId = (): string => hex(Math.random() * 2 ** 32);
+
+/** Eight hex digits that are the same for the same text (FNV-1a). Not for content that someone could choose to collide. */
+export function shortHash(text: string): string {
+  let hash = 0x811c9dc5;
+  for (let index = 0; index < text.length; index++) hash = Math.imul(hash ^ text.charCodeAt(index), 0x01000193);
+  return hex(hash);
+}
+
+const hex = (value: number) => (value >>> 0).toString(16).padStart(8, "0");

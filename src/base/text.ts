@@ -1,0 +1,30 @@
+/** At most `limit` characters from the start, never half of one. */
+export function head(text: string, limit: number): string {
+  if (text.length <= limit) return text;
+  return text.slice(0, isLowSurrogate(text, limit) ? limit - 1 : limit);
+}
+
+/** At most `limit` characters from the end, never half of one. */
+export function tail(text: string, limit: number): string {
+  if (text.length <= limit) return text;
+  const start = text.length - limit;
+  return text.slice(isLowSurrogate(text, start) ? start + 1 : start);
+}
+
+const isLowSurrogate = (text: string, index: number) => (text.charCodeAt(index) & 0xfc00) === 0xdc00;
+
+/** The text on one line, with an ellipsis where it is longer than `limit`. */
+export function oneLine(text: string, limit = 120): string {
+  const flat = head(text.trim(), limit * 8).replace(/\s+/g, " ");
+  return flat.length > limit ? `${head(flat, limit - 1)}…` : flat;
+}
+
+export const count = (amount: number, noun: string): string => `${amount} ${noun}${amount === 1 ? "" : "s"}`;
+
+/** Drops escape sequences and control characters, so that text from a model or a tool cannot drive the terminal. */
+export const inert = (text: string): string =>
+  text.replace(/\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[\x00-\x08\x0b-\x1f\x7f-\x9f]/g, "");
+
+/** One word of a POSIX shell command. */
+export const shellQuote = (word: string): string =>
+  /^[\w@%+:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", String.raw`'\''`)}'`;

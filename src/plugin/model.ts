@@ -1,0 +1,127 @@
+// What the engine needs from a model, whatever its wire.
+import { UserError } from "../base/errors.ts";
+import type { Part, ReplyPart, ToolSpec, Usage } from "../protocol/content.ts";
+import type { Delta } from "../protocol/events.ts";
+import type { ModelFault, Thinking } from "../protocol/names.ts";
+
+// A message never changes once made, so a wire may keep its bytes in a WeakMap. `seq` is its event in the log.
+
+export interface UserMessage {
+  readonly role: "user";
+  readonly seq: number;
+  /** `user`, or the plugin that speaks. */
+  readonly source: string;
+  readonly parts: readonly Part[];
+  /** Compaction leaves it word for word. */
+  readonly keep: boolean;
+}
+
+export interface AssistantMessage {
+  readonly role: "assistant";
+  readonly seq: number;
+  readonly model: string;
+  readonly parts: readonly ReplyPart[];
+  /** Something before it has changed since it was written, so thinking that is bound to its prefix must not be replayed. */
+  readonly prefixChanged: boolean;
+}
+
+export interface CallResult {
+  readonly callId: string;
+  readonly name: string;
+  readonly target: string;
+  readonly parts: readonly Part[];
+  readonly isError: boolean;
+}
+
+/** The results of all the calls in the message before it, in call order. It shares that message's `seq`. */
+export interface ResultsMessage {
+  readonly role: "results";
+  readonly seq: number;
+  readonly results: readonly CallResult[];
+}
+
+export type Message = UserMessage | AssistantMessage | ResultsMessage;
+
+export interface Prompt {
+  system: string;
+  tools: readonly ToolSpec[];
+  messages: readonly Message[];
+}
+
+export interface ModelRequest extends Prompt {
+  /** Left out, the model's own default. */
+  thinking?: Thinking;
+  /** Left out, a cap that suits the model. */
+  maxOutput?: number;
+  /** The same for every request of a session. */
+  cacheKey: string;
+  readBlob(name: string): Buffer;
+  signal: AbortSignal;
+  /** The request has left this process, so other work no longer delays it. */
+  onSent(): void;
+  onDelta(delta: Delta): void;
+}
+
+export interface Reply {
+  parts: ReplyPart[];
+  stop: "end" | "length" | "refusal";
+  usage: Usage;
+  /** US dollars, or null where the price is unknown. */
+  cost: number | null;
+}
+
+/** US dollars for a million tokens. */
+export interface Price {
+  input: number;
+  cacheRead: number;
+  cacheWrite: number;
+  output: number;
+}
+
+export interface ModelFacts {
+  window: number;
+  maxOutput: number;
+  vision: boolean;
+  price?: Price;
+  /** How long an unused prompt stays cached. */
+  cacheSeconds: number;
+}
+
+export interface Model {
+  /** `provider/id` */
+  name: string;
+  facts: ModelFacts;
+  /** One attempt. Throws a ModelError, or the signal's reason. */
+  respond(request: ModelRequest): Promise<Reply>;
+}
+
+export interface Provider {
+  name: string;
+  /** Throws a UsageError where something that it needs, such as a key, is missing. */
+  open(id: string): Promise<Model>;
+  /** The id that it would use for a name without a provider or, given no name, its default model if it has a key. */
+  pick?(shortName?: string): string | undefined | Promise<string | undefined>;
+  /** The models on offer, from the service itself. */
+  list(signal?: AbortSignal): Promise<{ id: string; window?: number; price?: Price }[]>;
+}
+
+export class ModelError extends UserError {
+  readonly fault: ModelFault;
+  /** The same request may well succeed later. */
+  readonly transient: boolean;
+  readonly retryAfterMs?: number;
+  /** The window that an overflow error named. */
+  readonly window?: number;
+
+  constructor(
+    fault: ModelFault,
+    message: string,
+    more: { transient?: boolean; retryAfterMs?: number; window?: number } = {},
+  ) {
+    super(message);
+    this.fault = fault;
+    this.transient = more.transient ?? (fault === "rate_limit" || fault === "outage" || fault === "network");
+    this.retryAfterMs = more.retryAfterMs;
+    this.window = more.window;
+  }
+}

@@ -1,0 +1,140 @@
+// The interface that built-in features and users' plugins share.
+import type { TSchema } from "typebox";
+import type { Part } from "../protocol/content.ts";
+import type { Choices, EventOf, TurnReport } from "../protocol/events.ts";
+import type { Attachment, CommandResult } from "../protocol/methods.ts";
+import type { Outcome } from "../protocol/names.ts";
+import type { View } from "../protocol/views.ts";
+import type { Model, ModelError, Prompt, Provider, Reply } from "./model.ts";
+import type { Ask, Disposer, Env, Exec, Gate, Places, Secrets, Session, Verdict } from "./services.ts";
+import type { Settings } from "./settings.ts";
+import type { Call, Tool, ToolResult } from "./tool.ts";
+
+export interface Plugin {
+  name: string;
+  /** Runs once for each session, before its first request. Register here, and leave slow work for first use. */
+  setup(api: PluginApi): void | Promise<void>;
+}
+
+export interface Command {
+  name: string;
+  description: string;
+  /** A hint at what may follow the name. */
+  argument?: string;
+  /** It changes the context or the files, so it is refused while a turn runs. */
+  needsIdle?: boolean;
+  run(argument: string, signal: AbortSignal): CommandOutput | Promise<CommandOutput>;
+}
+export type CommandOutput = void | string | View | View[] | CommandResult;
+
+/**
+ * A section of the system prompt. It is read at the start of each turn. The system prompt is frozen,
+ * so a later change reaches the model as an appended message, and the cache holds.
+ */
+export interface ContextSource {
+  name: string;
+  text(): string | undefined | Promise<string | undefined>;
+}
+
+export interface Input {
+  /** `user`, or the plugin that speaks. */
+  source: string;
+  text: string;
+  /** Files that came with it, until a hook takes them and puts them in `parts`. */
+  attachments: Attachment[];
+  parts: Part[];
+}
+
+export interface Turn {
+  readonly signal: AbortSignal;
+  readonly startedAt: number;
+  /** The figures so far. `afterTurn` hooks fill in theirs. */
+  readonly report: TurnReport;
+  /** Who is asked next. A hook may change it for the rest of the turn. */
+  model: Model;
+  /** The cap on the next replies, if a hook has set one. */
+  maxOutput?: number;
+  /** Stops the request or the tool that is running, and ends the turn. */
+  abort(ending: Ending): void;
+}
+
+export interface Ending {
+  outcome: Outcome;
+  reason?: string;
+}
+
+type Soon<Value> = Value | Promise<Value>;
+
+/** Hooks run in the order in which they were registered. Where one can decide, the first to do so wins. */
+export interface Hooks {
+  /** Input is about to be queued. Change it in place, or throw a UserError to refuse it. */
+  onInput(input: Input): Soon<void>;
+  /** A request is about to be made. An ending stops the turn instead. */
+  beforeStep(turn: Turn): Soon<Ending | void>;
+  /** The request has left. Work started here is free while the model thinks; it is not awaited, so catch its errors. */
+  duringStep(turn: Turn): void;
+  /** A reply has been logged, and its calls have not run yet. */
+  afterReply(reply: Reply, turn: Turn): Soon<void>;
+  /** A request failed, for the `attempt`th time in a row. Wait or mend, then say `retry`; otherwise the turn fails. */
+  onModelError(error: ModelError, attempt: number, turn: Turn): Soon<"retry" | void>;
+  /** Tightens the gate's decision. `allow` changes nothing. */
+  authorize(call: Call): Soon<Verdict | void>;
+  /** Wraps a permitted call. The first hook registered is the outermost. */
+  aroundTool(call: Call, next: () => Promise<ToolResult>, turn: Turn): Promise<ToolResult>;
+  /** The model has replied without calls. Tell it something and say `continue`, or give another ending than `done`. */
+  beforeTurnEnd(reply: Reply, turn: Turn): Soon<"continue" | Ending | void>;
+  /** The turn is over, however it ended, and its report is about to be logged. */
+  afterTurn(turn: Turn): Soon<void>;
+  /** The session is closing. */
+  onClose(): Soon<void>;
+}
+
+/** What the core lends to every plugin. */
+export interface Services {
+  places: Places;
+  /** The user's environment, keys included. Children get `secrets.childEnv()`. */
+  env: Env;
+  /** As they stand now, with the session's own choices on top. */
+  readonly settings: Settings;
+  /** The user has trusted the workspace, so its files may start processes and loosen rules. */
+  readonly trusted: boolean;
+  /** Someone will answer questions. */
+  attended: boolean;
+  secrets: Secrets;
+  session: Session;
+  exec: Exec;
+  gate: Gate;
+  ask: Ask;
+}
+
+export interface PluginApi extends Services {
+  tool<Input extends TSchema>(tool: Tool<Input>): Disposer;
+  command(command: Command): Disposer;
+  context(source: ContextSource): Disposer;
+  provider(provider: Provider): Disposer;
+  on<Name extends keyof Hooks>(name: Name, hook: Hooks[Name]): Disposer;
+  /** State that outlives the process and follows rewinds: a fold over what this plugin has recorded. */
+  state<State, Data>(
+    initial: () => State,
+    step: (state: State, data: Data, event: EventOf<"plugin.recorded">) => void,
+  ): { readonly current: State; record(data: Data): void };
+
+  /** Appends a message for the model. While calls are open, it lands after their results. */
+  tell(content: string | Part[], options?: { keep?: boolean }): void;
+  /** Says something to people and not to the model. */
+  note(text: string, options?: { level?: "info" | "warning"; view?: View }): void;
+  /** Queues input from this plugin, which starts a turn unless one is running. */
+  send(text: string): Promise<void>;
+  /** Changes the session's own choices. */
+  configure(choices: Choices): Promise<void>;
+  /** Reads the settings files again, after a change to them or to the workspace's trust. */
+  reloadSettings(): Promise<void>;
+
+  providers(): Provider[];
+  /** The model called `provider/id`, or the session's own. */
+  model(name?: string): Promise<Model>;
+  /** One request outside the conversation. It is logged and billed. */
+  askModel(prompt: Prompt, options: { signal: AbortSignal; model?: Model; maxOutput?: number }): Promise<Reply>;
+}
+
+export const definePlugin = (plugin: Plugin): Plugin => plugin;

@@ -1,0 +1,138 @@
+// What the core lends to plugins.
+import type { Delta, Event, EventBody } from "../protocol/events.ts";
+import type { Answer, Question } from "../protocol/questions.ts";
+import type { View } from "../protocol/views.ts";
+import type { Prompt } from "./model.ts";
+import type { SecretRef } from "./settings.ts";
+import type { Effect } from "./tool.ts";
+
+export type Disposer = () => void;
+
+export type Env = Readonly<Record<string, string | undefined>>;
+
+/** Where things are. Every path is absolute, with links resolved. */
+export interface Places {
+  workspace: string;
+  /** `SNAFFLE_HOME` */
+  home: string;
+  userHome: string;
+}
+
+export interface Secrets {
+  /** Reads the value now. From then on it is masked. Throws a UsageError where it is missing. */
+  resolve(reference: string | SecretRef): Promise<string>;
+  /** The text with each known secret replaced by `[secret:NAME]`. */
+  mask(text: string): string;
+  /** A `mask` for text that comes in pieces. It holds back what could be the start of a secret, until called with no piece. */
+  masker(): (piece?: string) => string;
+  /** The first mask in the text that stands for a known secret. */
+  maskIn(text: string): string | undefined;
+  /** The user's environment without known secrets, for child processes. */
+  childEnv(): Record<string, string>;
+}
+
+export interface Blobs {
+  /** The model may read the files in here. It is made on first use. */
+  folder: string;
+  /** Stores bytes under their hash, and gives the name. */
+  put(bytes: Uint8Array, extension: string): Promise<string>;
+  read(name: string): Buffer;
+}
+
+export interface Session {
+  id: string;
+  path: string;
+  /** What the model would be sent now. */
+  readonly prompt: Prompt;
+  /** The size of that prompt: the provider's last count, plus an estimate for what has changed since. */
+  readonly tokens: number;
+  blobs: Blobs;
+  /** Masks secrets, writes the event, folds it, and tells clients. */
+  append(body: EventBody): Event;
+  /** Tells clients without logging. */
+  push(delta: Delta): void;
+  /** Reads the log from disk, rewound events included. */
+  events(): Iterable<Event>;
+  /** Keeps `state` up to date with every event that has not been rewound. `step` may change it in place. */
+  fold<State>(
+    initial: () => State,
+    step: (state: State, event: Event) => void,
+  ): { readonly current: State; dispose: Disposer };
+}
+
+/** Resolves with the first answer, or with `undefined` at once where nobody is there to ask. */
+export type Ask = (question: Question, signal?: AbortSignal) => Promise<Answer | undefined>;
+
+export interface Verdict {
+  decision: "allow" | "ask" | "deny";
+  reason: string;
+}
+
+export interface Permit {
+  allowed: boolean;
+  /** The command is to run outside the sandbox. */
+  unsandboxed: boolean;
+  /** Why not. */
+  reason?: string;
+  /** The flag that would allow it. */
+  remedy?: string;
+}
+
+export interface PermitRequest {
+  /** The tool's name and target, to word a question with. */
+  tool: string;
+  target: string;
+  effects: Effect[];
+  /** What plugins say. These can only tighten the decision. */
+  objections?: Verdict[];
+  preview?(): View | undefined | Promise<View | undefined>;
+  signal?: AbortSignal;
+}
+
+export interface Gate {
+  /** The decision, asking nobody. Throws a UserError for a command that does not parse. */
+  judge(effects: Effect[]): Promise<Verdict>;
+  /** Judges, asks if need be, and saves an "always". Throws as `judge` does. */
+  permit(request: PermitRequest): Promise<Permit>;
+  /** Whether a file that a search came across may be shown unasked. */
+  mayRead(path: string): boolean;
+  /** Loads what judging needs. Call it while the model thinks. */
+  warm(): Promise<void>;
+}
+
+/** What commands in the sandbox, and so the file tools too, may do with each path. */
+export interface Boundary {
+  accessTo(realPath: string): "write" | "read" | "hidden";
+}
+
+export type SandboxKind = "bubblewrap" | "seatbelt" | "none";
+
+export interface RunRequest {
+  /** A bash script. */
+  command: string;
+  cwd: string;
+  unsandboxed?: boolean;
+  /** Ends the command and all that it started. `run` then resolves with a null `exitCode`. */
+  signal?: AbortSignal;
+  /** Standard output and standard error, in the order written. */
+  onOutput(chunk: Buffer): void;
+}
+
+export interface RunResult {
+  exitCode: number | null;
+  /** What the sandbox did that the model should know of, such as refusing a host. */
+  notes: string[];
+}
+
+export interface Exec {
+  boundary: Boundary;
+  /** Starts the sandbox if need be, and says what confines commands. */
+  sandbox(): Promise<SandboxKind>;
+  /** The same, if it is known yet. */
+  readonly kind: SandboxKind | undefined;
+  /** Gets ready for the next command. Call it while the model thinks. */
+  warm(): void;
+  /** Resolves when the command's own shell exits. What it left in the background lives until the session ends. */
+  run(request: RunRequest): Promise<RunResult>;
+  close(): Promise<void>;
+}

@@ -1,0 +1,142 @@
+// What a client can ask of a host.
+import * as T from "typebox";
+import { Choice, Dictionary, Nullable } from "../base/schema.ts";
+import { Usage } from "./content.ts";
+import { choiceFields, type Delta, type Event } from "./events.ts";
+import { PERMISSION_MODES, THINKING_LEVELS } from "./names.ts";
+import { Answer } from "./questions.ts";
+import { View } from "./views.ts";
+
+const method = <Params extends T.TProperties, Result extends T.TSchema>(
+  description: string,
+  params: Params,
+  result: Result,
+) => ({
+  description,
+  params: T.Object(params),
+  result,
+});
+const Nothing = T.Null();
+const session = T.String({ description: "A session's id" });
+
+export const SessionSummary = T.Object({
+  id: T.String(),
+  title: T.String(),
+  workspace: T.String(),
+  path: T.String(),
+  createdAt: T.Integer(),
+  updatedAt: T.Integer(),
+  forkOf: T.Optional(T.String()),
+  parent: T.Optional(T.String()),
+});
+export type SessionSummary = T.Static<typeof SessionSummary>;
+
+export const SessionStatus = T.Object({
+  id: T.String(),
+  path: T.String(),
+  workspace: T.String(),
+  seq: T.Integer({ description: "The last event" }),
+  running: T.Boolean(),
+  model: Nullable(T.String(), { description: "Null until one is set up" }),
+  thinking: Nullable(Choice(THINKING_LEVELS)),
+  permission: Choice(PERMISSION_MODES),
+  profile: T.String(),
+  theme: Nullable(T.String()),
+  sandbox: Choice(["bubblewrap", "seatbelt", "none", "unknown"], { description: "Unknown until it has been started" }),
+  window: Nullable(T.Integer()),
+  contextTokens: T.Integer(),
+  usage: Usage,
+  cost: Nullable(T.Number()),
+  warnings: T.Array(T.String(), { description: "What went amiss in opening it, such as settings that were skipped" }),
+});
+export type SessionStatus = T.Static<typeof SessionStatus>;
+
+export const CommandSummary = T.Object({ name: T.String(), description: T.String(), argument: T.Optional(T.String()) });
+export type CommandSummary = T.Static<typeof CommandSummary>;
+
+export const CommandResult = T.Object({
+  views: T.Array(View),
+  draft: T.Optional(T.String({ description: "Text for the user's editor, such as a message that was taken back" })),
+});
+export type CommandResult = T.Static<typeof CommandResult>;
+
+export const Attachment = T.Object({ label: T.String(), base64: T.String() });
+export type Attachment = T.Static<typeof Attachment>;
+
+export const METHODS = {
+  "session.open": method(
+    "Starts, resumes or forks a session",
+    {
+      workspace: T.String(),
+      resume: T.Optional(
+        T.String({ description: "An id or the start of one, or `latest` for this workspace's last session" }),
+      ),
+      fork: T.Optional(T.Boolean()),
+      attended: T.Optional(T.Boolean({ description: "Someone will answer questions" })),
+      trust: T.Optional(T.Boolean({ description: "Trust the workspace for this session" })),
+      settings: T.Optional(Dictionary(T.Unknown(), { description: "These win over every other layer" })),
+    },
+    SessionStatus,
+  ),
+  "session.subscribe": method(
+    "Sends each event after `after` once and in order, then events and deltas as they come",
+    { session, after: T.Integer() },
+    Nothing,
+  ),
+  "session.status": method("How a session stands", { session }, SessionStatus),
+  "session.send": method(
+    "Queues input, and starts a turn unless one is running. Sending an `inputId` again does nothing",
+    {
+      session,
+      inputId: T.String(),
+      text: T.String(),
+      attachments: T.Optional(T.Array(Attachment)),
+      quiet: T.Optional(T.Boolean({ description: "It joins the context without starting a turn" })),
+    },
+    Nothing,
+  ),
+  "session.drop": method(
+    "Takes back input that still waits",
+    { session, inputId: T.String() },
+    T.Object({ dropped: T.Boolean() }),
+  ),
+  "session.interrupt": method("Stops the running turn or command, and returns once it has ended", { session }, Nothing),
+  "session.answer": method(
+    "Answers an open question",
+    { session, questionId: T.String(), answer: Answer },
+    T.Object({ first: T.Boolean() }),
+  ),
+  "session.configure": method(
+    "Changes the model, thinking, mode, profile or title",
+    { session, ...choiceFields },
+    SessionStatus,
+  ),
+  "session.commands": method("Lists the slash commands", { session }, T.Array(CommandSummary)),
+  "session.command": method("Runs a slash command", { session, name: T.String(), argument: T.String() }, CommandResult),
+  "session.close": method("Stops a session's work and frees it", { session }, Nothing),
+  "sessions.list": method(
+    "Lists stored sessions, the latest first",
+    { workspace: T.Optional(T.String()), limit: T.Optional(T.Integer()) },
+    T.Array(SessionSummary),
+  ),
+};
+
+export type MethodName = keyof typeof METHODS;
+export type Params<Name extends MethodName> = T.Static<(typeof METHODS)[Name]["params"]>;
+export type Result<Name extends MethodName> = T.Static<(typeof METHODS)[Name]["result"]>;
+
+/** Holds one of these. */
+export interface Update {
+  event?: Event;
+  delta?: Delta;
+  /** The turn is over but could not log that, as on a full disk. */
+  failure?: string;
+}
+export type Notification = Update & { session: string };
+
+/** One client's line to a host, in its own process or over a socket. */
+export interface Connection {
+  call<Name extends MethodName>(method: Name, params: Params<Name>): Promise<Result<Name>>;
+  /** Returns the function that stops listening. */
+  listen(listener: (notification: Notification) => void): () => void;
+}
