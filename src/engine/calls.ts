@@ -1,0 +1,127 @@
+// The tool pipeline: check the arguments, pass the gate, log, run, log.
+import { messageOf } from "../base/errors.ts";
+import type { Reply } from "../plugin/model.ts";
+import type { Turn } from "../plugin/plugin.ts";
+import type { Permit, Verdict } from "../plugin/services.ts";
+import type { Call, ToolResult } from "../plugin/tool.ts";
+import { callsOf, toParts } from "../protocol/parts.ts";
+import type { OpenSession } from "../session/session.ts";
+import { prepareCall } from "./arguments.ts";
+import type { Engine } from "./engine.ts";
+
+const CUT_OFF =
+  "Not run: your reply reached the output limit, so this call may be incomplete. Send it again, in smaller pieces if it is long.";
+const INTERRUPTED = "Interrupted, and the outcome is unknown. Check what it did before you run it again.";
+const NEVER_STARTED = "Interrupted before it started: it was not run.";
+/** How long a stopped tool may take to hand in what it has. */
+const GRACE_MS = 2000;
+
+const failure = (content: string): ToolResult => ({ content, isError: true });
+const onlyReads = ({ effects }: Call) =>
+  effects.length > 0 && effects.every(({ kind }) => kind === "read" || kind === "network");
+
+/** Reads run side by side. Any other call waits for those before it, and holds back those after it. */
+export async function runCalls(engine: Engine, reply: Reply, turn: Turn): Promise<void> {
+  const { session } = engine;
+  const reads: Promise<unknown>[] = [];
+  for (const part of callsOf(reply.parts)) {
+    if (turn.signal.aborted) break;
+    const call =
+      reply.stop === "length"
+        ? failure(CUT_OFF)
+        : await prepareCall(engine, part).catch((error: unknown) => failure(messageOf(error)));
+    if ("content" in call) {
+      finish(session, part.id, "", call);
+    } else if (onlyReads(call)) {
+      reads.push(
+        runCall(engine, call, turn).catch((error: unknown) =>
+          turn.abort({ outcome: "error", reason: messageOf(error) }),
+        ),
+      );
+    } else {
+      await Promise.all(reads);
+      await runCall(engine, call, turn);
+    }
+  }
+  await Promise.all(reads);
+}
+
+async function runCall(engine: Engine, call: Call, turn: Turn): Promise<void> {
+  const { session } = engine;
+  const { id: callId, target } = call;
+  const permit = await seekPermit(engine, call, turn).catch((error: unknown) => failure(messageOf(error)));
+  if (turn.signal.aborted) return;
+  if ("content" in permit) return finish(session, callId, target, permit);
+  if (!permit.allowed) return finish(session, callId, target, refusal(call, permit));
+
+  const { at } = session.append({ type: "tool.started", callId, target });
+  const running = runThroughHooks(engine, call, permit, turn).catch((error: unknown) =>
+    failure(turn.signal.aborted ? INTERRUPTED : messageOf(error)),
+  );
+  finish(session, callId, target, await unlessStuck(running, turn.signal), Math.max(0, Date.now() - at));
+}
+
+async function seekPermit({ registry, gate }: Engine, call: Call, { signal }: Turn): Promise<Permit> {
+  const { tool, target, effects, args } = call;
+  const objections: Verdict[] = [];
+  for (const hook of registry.hooks.authorize) {
+    const verdict = await hook(call);
+    if (verdict && verdict.decision !== "allow") objections.push(verdict);
+  }
+  return gate.permit({ tool: tool.name, target, effects, objections, signal, preview: () => tool.preview?.(args) });
+}
+
+function refusal({ tool, target }: Call, { reason = "", remedy }: Permit): ToolResult {
+  const content = `Refused: ${reason}\nDo not look for another way to do the same thing. Go on with what you can do without it, and say what is left.`;
+  return { ...failure(content), denial: { tool: tool.name, target, reason, remedy } };
+}
+
+async function runThroughHooks(
+  { session, registry }: Engine,
+  call: Call,
+  { unsandboxed }: Permit,
+  turn: Turn,
+): Promise<ToolResult> {
+  async function run(): Promise<ToolResult> {
+    turn.signal.throwIfAborted();
+    const progress = (text: string) => session.push({ type: "output", callId: call.id, text });
+    const result = await call.tool.run(call.args, { callId: call.id, signal: turn.signal, unsandboxed, progress });
+    return typeof result === "string" ? { content: result } : result;
+  }
+  return registry.hooks.aroundTool.reduceRight<typeof run>((next, hook) => () => hook(call, next, turn), run)();
+}
+
+/** A tool that ignores its signal must not keep the user from stopping the turn. */
+function unlessStuck(running: Promise<ToolResult>, signal: AbortSignal): Promise<ToolResult> {
+  return new Promise((resolve) => {
+    let timer: NodeJS.Timeout | undefined;
+    const giveUpSoon = () => (timer = setTimeout(resolve, GRACE_MS, failure(INTERRUPTED)));
+    signal.addEventListener("abort", giveUpSoon);
+    void running.then((result) => {
+      clearTimeout(timer);
+      signal.removeEventListener("abort", giveUpSoon);
+      resolve(result);
+    });
+  });
+}
+
+function finish(
+  session: OpenSession,
+  callId: string,
+  target: string,
+  { content, isError = false, view, denial }: ToolResult,
+  ms = 0,
+): void {
+  const parts = toParts(content.length > 0 ? content : "(no output)");
+  session.append({ type: "tool.finished", callId, target, parts, isError, view, denial, ms });
+}
+
+/** Every call needs a result before the next request, even one that an interruption or a crash cut short. */
+export function closeOpenCalls(session: OpenSession): void {
+  const { open } = session.context;
+  for (const { id } of open?.calls ?? []) {
+    const target = open?.started.get(id);
+    if (!open?.results.has(id))
+      finish(session, id, target ?? "", failure(target === undefined ? NEVER_STARTED : INTERRUPTED));
+  }
+}
