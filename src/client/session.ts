@@ -1,0 +1,50 @@
+// One session, as a front sees it. This runs in a browser too.
+import { UserError } from "../base/errors.ts";
+import { randomId } from "../base/ids.ts";
+import type { TurnReport } from "../protocol/events.ts";
+import type { Attachment, Connection, MethodName, Params, Result, SessionStatus, Update } from "../protocol/methods.ts";
+
+type SessionMethod = { [Name in MethodName]: Params<Name> extends { session: string } ? Name : never }[MethodName];
+
+export interface SessionClient {
+  /** How the session stood when it was opened. */
+  opened: SessionStatus;
+  call<Name extends SessionMethod>(method: Name, params: Omit<Params<Name>, "session">): Promise<Result<Name>>;
+  /** Hears each event after `after`, then updates as they come. Call it once. Returns the function that stops it. */
+  watch(after: number, listener: (update: Update) => void): Promise<() => void>;
+  /** Sends a message, and resolves when the turn that took it has ended. The session must be watched. */
+  run(text: string, attachments?: Attachment[]): Promise<TurnReport>;
+}
+
+export async function openSession(connection: Connection, params: Params<"session.open">): Promise<SessionClient> {
+  const opened = await connection.call("session.open", params);
+  const call: SessionClient["call"] = (method, rest) =>
+    connection.call(method, { ...rest, session: opened.id } as Params<typeof method>);
+  const listen = (listener: (update: Update) => void) =>
+    connection.listen((notification) => {
+      if (notification.session === opened.id) listener(notification);
+    });
+
+  return {
+    opened,
+    call,
+    async watch(after, listener) {
+      const stop = listen(listener);
+      await call("session.subscribe", { after });
+      return stop;
+    },
+    run(text, attachments) {
+      const inputId = randomId();
+      let queued = false;
+      let stop: () => void;
+      return new Promise<TurnReport>((resolve, reject) => {
+        stop = listen(({ event, failure }) => {
+          if (failure) reject(new UserError(failure));
+          if (event?.type === "input.queued" && event.id === inputId) queued = true;
+          if (event?.type === "turn.ended" && queued) resolve(event);
+        });
+        call("session.send", { inputId, text, attachments }).catch(reject);
+      }).finally(() => stop());
+    },
+  };
+}

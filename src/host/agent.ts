@@ -1,0 +1,169 @@
+// A session at work: it takes input, runs one turn at a time, and runs slash commands.
+import { messageOf, UserError } from "../base/errors.ts";
+import { randomId } from "../base/ids.ts";
+import type { Engine } from "../engine/engine.ts";
+import { type RunningTurn, startTurn } from "../engine/loop.ts";
+import { byName, runAll } from "../engine/registry.ts";
+import type { Model } from "../plugin/model.ts";
+import type { CommandOutput, Input, Services } from "../plugin/plugin.ts";
+import { ProtocolError } from "../protocol/errors.ts";
+import type { Choices } from "../protocol/events.ts";
+import type { Attachment, CommandResult, SessionStatus } from "../protocol/methods.ts";
+import { textPart } from "../protocol/parts.ts";
+import { saveTitle } from "../session/shelf.ts";
+import type { LiveSettings } from "./choices.ts";
+import { openModel } from "./models.ts";
+import type { Questions } from "./questions.ts";
+
+export interface Sending {
+  source: string;
+  text: string;
+  id?: string;
+  attachments?: Attachment[];
+  quiet?: boolean;
+}
+
+export interface AgentParts {
+  engine: Engine;
+  services: Services;
+  settings: LiveSettings;
+  questions: Questions;
+  warnings: string[];
+  /** A turn could not even log its end, so clients that wait for that must hear of it another way. */
+  onFailure(message: string): void;
+}
+
+export type Agent = ReturnType<typeof createAgent>;
+
+export function createAgent({ engine, services, settings, questions, warnings, onFailure }: AgentParts) {
+  const { session, registry } = engine;
+  const models = new Map<string | undefined, Model>();
+  const commands = new Map<AbortController, Promise<unknown>>();
+  let running: RunningTurn | undefined;
+  /** Input and the commands that need an idle session take their turns in this line. */
+  let line: Promise<unknown> = Promise.resolve();
+  let closed = false;
+
+  function inLine<Value>(work: () => Promise<Value>): Promise<Value> {
+    const result = line.then(work);
+    line = result.catch(() => {});
+    return result;
+  }
+
+  async function model(name = settings.current.model): Promise<Model> {
+    if (!models.has(name)) models.set(name, await openModel(registry.providers, name));
+    return models.get(name)!;
+  }
+
+  async function queue({ source, text, id = randomId(), attachments = [], quiet }: Sending): Promise<void> {
+    if (closed) throw new ProtocolError("closed", "The session is closed. Resume it to go on.");
+    if (session.standing.inputIds.has(id)) return;
+    // A missing key is found before anything is logged.
+    if (!quiet) await model();
+    const input: Input = { source, text, attachments, parts: [] };
+    await runAll(registry.hooks.onInput, input);
+    const parts = [...input.parts, ...(input.text.trim() ? [textPart(input.text)] : [])];
+    if (parts.length === 0) throw new UserError("The message is empty.");
+    if (quiet) return void session.append({ type: "message.added", source, parts, inputId: id });
+    session.append({ type: "input.queued", id, source, parts });
+    await wake();
+  }
+
+  async function wake(): Promise<void> {
+    const chosen = await model();
+    if (running || closed || session.standing.inbox.size === 0) return;
+    if (session.standing.choices.model !== chosen.name)
+      session.append({ type: "session.configured", model: chosen.name });
+    running = startTurn(engine, chosen);
+    void running.ended
+      .finally(() => (running = undefined))
+      // Input can arrive while a turn is winding up. After an interruption or a failure, it waits for the user.
+      .then(({ outcome }) => (outcome === "done" || outcome === "blocked" ? inLine(wake) : undefined))
+      .catch((error: unknown) => onFailure(messageOf(error)));
+  }
+
+  async function interrupt(): Promise<void> {
+    running?.turn.abort({ outcome: "interrupted" });
+    for (const controller of commands.keys()) controller.abort();
+    questions.dismissAll();
+    await Promise.allSettled([running?.ended, ...commands.values()]);
+  }
+
+  async function configure(choices: Choices): Promise<void> {
+    const chosen = choices.model === undefined ? undefined : await model(choices.model);
+    const changes = Object.entries({ ...choices, model: chosen?.name }).filter(([, value]) => value !== undefined);
+    const changed: Choices = Object.fromEntries(changes);
+    settings.choose(changed);
+    if (chosen && running) running.turn.model = chosen;
+    session.append({ type: "session.configured", ...changed });
+    if (changed.title) saveTitle(services.places.home, session.id, session.clean(changed.title));
+  }
+
+  async function runCommand(name: string, argument: string): Promise<CommandResult> {
+    const known = byName(registry.commands);
+    const command = known.get(name);
+    if (!command) {
+      const { didYouMean } = await import("../base/nearest.ts");
+      throw new ProtocolError("invalidParams", `There is no command /${name}.${didYouMean(name, known.keys(), "/")}`);
+    }
+    const controller = new AbortController();
+    const run = async () => {
+      if (command.needsIdle && running)
+        throw new ProtocolError("busy", `/${name} cannot run while the agent works. Interrupt it first.`);
+      return toResult(await command.run(argument, controller.signal));
+    };
+    const result = command.needsIdle ? inLine(run) : run();
+    commands.set(controller, result);
+    return result.finally(() => commands.delete(controller));
+  }
+
+  function status(): SessionStatus {
+    const { model: named, thinking, permission, profile, theme } = settings.current;
+    const opened = running?.turn.model ?? models.get(named);
+    return {
+      id: session.id,
+      path: session.path,
+      workspace: services.places.workspace,
+      seq: session.seq,
+      running: running !== undefined,
+      model: opened?.name ?? named ?? null,
+      window: opened?.facts.window ?? null,
+      thinking: thinking ?? null,
+      permission,
+      profile,
+      theme: theme ?? null,
+      sandbox: services.exec.kind ?? "unknown",
+      contextTokens: session.tokens,
+      warnings: [...warnings, ...settings.config.warnings],
+      ...session.standing.spent,
+    };
+  }
+
+  return {
+    engine,
+    services,
+    model,
+    status,
+    configure,
+    interrupt,
+    runCommand,
+    answer: questions.answer,
+    send: (sending: Sending) => inLine(() => queue(sending)),
+    async reloadSettings() {
+      await settings.reload();
+      models.clear();
+    },
+    async close() {
+      closed = true;
+      await interrupt();
+      await Promise.allSettled(registry.hooks.onClose.map(async (hook) => hook()));
+      await Promise.all([services.exec.close(), session.close()]);
+    },
+  };
+}
+
+function toResult(output: CommandOutput): CommandResult {
+  if (!output) return { views: [] };
+  if (typeof output === "string") return { views: [{ type: "text", text: output }] };
+  return "views" in output ? output : { views: [output].flat() };
+}

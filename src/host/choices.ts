@@ -1,0 +1,41 @@
+// A session's settings: the layers from files, environment and flags, with its own choices among them.
+import { type Config, type ConfigSources, loadConfig } from "../config/load.ts";
+import type { Settings } from "../plugin/settings.ts";
+import type { Choices } from "../protocol/events.ts";
+
+/** What a resumed session carries on with, unless a flag or the environment says otherwise. A loosened mode is not carried on. */
+const REMEMBERED = ["model", "thinking", "profile"] as const;
+
+export interface LiveSettings {
+  readonly config: Config;
+  readonly current: Settings;
+  /** Takes up the choices in a resumed log. */
+  remember(logged: Choices): void;
+  choose(choices: Choices): void;
+  reload(): Promise<void>;
+}
+
+export async function liveSettings(sources: ConfigSources): Promise<LiveSettings> {
+  const chosen: Choices = {};
+  const config = await loadConfig(sources);
+  const live = {
+    config,
+    current: config.settings,
+    choose({ title: _title, ...choices }: Choices) {
+      Object.assign(chosen, choices);
+      live.current = { ...live.config.settings, ...chosen };
+    },
+    remember(logged: Choices) {
+      const forThisRun = live.config.layers.filter((layer) => layer.forThisRun);
+      for (const key of REMEMBERED) {
+        if (logged[key] !== undefined && !forThisRun.some(({ values }) => key in values))
+          live.choose({ [key]: logged[key] });
+      }
+    },
+    async reload() {
+      live.config = await loadConfig(sources);
+      live.choose({});
+    },
+  };
+  return live;
+}

@@ -1,0 +1,53 @@
+import { toMs } from "../base/duration.ts";
+import { randomId } from "../base/ids.ts";
+import type { Ask } from "../plugin/services.ts";
+import type { Answer } from "../protocol/questions.ts";
+import type { OpenSession } from "../session/session.ts";
+
+export interface Questions {
+  ask: Ask;
+  /** Whether this was the first answer. */
+  answer(id: string, answer: Answer): boolean;
+  dismissAll(): void;
+}
+
+export function createQuestions(
+  session: OpenSession,
+  attended: boolean,
+  timeout: () => string | number | undefined,
+): Questions {
+  const waiting = new Map<string, (answer: Answer) => void>();
+
+  function answer(id: string, given: Answer): boolean {
+    const settle = waiting.get(id);
+    if (!settle) return false;
+    waiting.delete(id);
+    try {
+      session.append({ type: "question.answered", id, answer: given });
+    } finally {
+      settle(given);
+    }
+    return true;
+  }
+
+  const ask: Ask = async (question, signal) => {
+    if (!attended) return undefined;
+    if (signal?.aborted) return {};
+    const id = randomId();
+    const dismiss = () => answer(id, {});
+    const limit = timeout();
+    const timer = limit === undefined ? undefined : setTimeout(dismiss, toMs(limit));
+    signal?.addEventListener("abort", dismiss);
+    try {
+      return await new Promise<Answer>((settle) => {
+        waiting.set(id, settle);
+        session.append({ type: "question.asked", id, question });
+      });
+    } finally {
+      clearTimeout(timer);
+      signal?.removeEventListener("abort", dismiss);
+    }
+  };
+
+  return { ask, answer, dismissAll: () => waiting.forEach((_, id) => answer(id, {})) };
+}

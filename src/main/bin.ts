@@ -1,0 +1,68 @@
+// The executable. It loads the bundle's chunks through V8's code cache, which spares each start their compilation.
+import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { basename, join } from "node:path";
+import { Script } from "node:vm";
+
+/** The main chunk's file name, which holds a hash of the whole build. */
+declare const MAIN_CHUNK: string;
+
+const KEEP_OTHER_CACHES_MS = 7 * 86_400_000;
+const argv = process.argv.slice(2);
+const { SNAFFLE_HOME, HOME } = process.env;
+// The cache is code, so it lives where no sandboxed command can write. It holds the functions that have run, so each kind of run has its own.
+const home = SNAFFLE_HOME || (HOME && join(HOME, ".snaffle"));
+const kind = argv.includes("-p") || argv.includes("--print") ? "print" : argv.length === 0 ? "terminal" : "other";
+const caches = home && join(home, "cache", "code");
+const cache = caches && join(caches, `${MAIN_CHUNK}-${process.version}-${kind}`);
+
+const modules = new Map<string, { exports: unknown }>();
+const uncached = new Map<string, Script>();
+
+function load(specifier: string): unknown {
+  if (!specifier.startsWith("./")) return require(specifier);
+  const name = basename(specifier);
+  const known = modules.get(name);
+  if (known) return known.exports;
+
+  const filename = join(__dirname, name);
+  const cachedData = cache ? unlessItFails(() => readFileSync(join(cache, name))) : undefined;
+  const script = new Script(readFileSync(filename, "latin1"), { filename, cachedData });
+  if (!cachedData || script.cachedDataRejected) uncached.set(name, script);
+  const module = { exports: {} };
+  modules.set(name, module);
+  script.runInThisContext()(
+    module.exports,
+    Object.assign(load, { resolve: require.resolve }),
+    module,
+    filename,
+    __dirname,
+  );
+  return module.exports;
+}
+
+/** The cache is only a help: snaffle runs the same without it. */
+function unlessItFails<Value>(work: () => Value): Value | undefined {
+  try {
+    return work();
+  } catch {
+    return undefined;
+  }
+}
+
+function saveCache(parent: string, folder: string): void {
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  for (const [name, script] of uncached) {
+    const draft = join(folder, `${process.pid}.tmp`);
+    writeFileSync(draft, script.createCachedData(), { flush: true });
+    renameSync(draft, join(folder, name));
+  }
+  for (const other of readdirSync(parent).map((name) => join(parent, name))) {
+    if (Date.now() - statSync(other).mtimeMs > KEEP_OTHER_CACHES_MS) rmSync(other, { recursive: true });
+  }
+}
+
+process.on("exit", (code) => {
+  // A run that failed has not shown which functions matter.
+  if (code === 0 && caches && cache && uncached.size > 0) unlessItFails(() => saveCache(caches, cache));
+});
+void (load(`./${MAIN_CHUNK}`) as typeof import("./main.ts")).main(argv);

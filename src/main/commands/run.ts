@@ -1,0 +1,104 @@
+// `snaffle` and `snaffle -p`: the flags of a run.
+import { UsageError } from "../../base/errors.ts";
+import type { Params } from "../../protocol/methods.ts";
+import { PERMISSION_MODES, THINKING_LEVELS } from "../../protocol/names.ts";
+import { defineSubcommand, type FlagValues, oneOf, WORKSPACE_FLAG } from "../cli.ts";
+
+const FLAGS = {
+  print: { type: "boolean", short: "p", help: "Run once and print the answer" },
+  model: { type: "string", short: "m", value: "PROVIDER/ID", help: "The model" },
+  thinking: { type: "string", value: "LEVEL", help: THINKING_LEVELS.join(", ") },
+  workspace: WORKSPACE_FLAG,
+  "add-dir": { type: "string", multiple: true, value: "DIR", help: "Another folder to work in" },
+  continue: { type: "boolean", short: "c", help: "Go on with this folder's last session" },
+  resume: { type: "string", short: "r", value: "[ID]", bare: "", help: "Go on with a session, or pick one" },
+  fork: { type: "boolean", help: "Go on in a copy of that session" },
+  manual: { type: "boolean", help: "Ask before every change" },
+  ask: { type: "boolean", help: "Ask before what is risky (the default)" },
+  yolo: { type: "boolean", help: "Run what is risky without asking" },
+  strict: { type: "boolean", help: "Refuse what is risky" },
+  trust: { type: "boolean", help: "Trust this folder's settings for this run" },
+  allowedTools: {
+    type: "string",
+    multiple: true,
+    value: "RULES",
+    help: "Calls that run unasked, such as 'Bash(git push:*)'",
+  },
+  disallowedTools: { type: "string", multiple: true, value: "RULES", help: "Calls that are refused" },
+  bare: { type: "boolean", help: "Four tools, and no instructions from files" },
+  "append-system-prompt": { type: "string", value: "TEXT", help: "Add to the system prompt" },
+  image: { type: "string", multiple: true, value: "FILE", help: "Attach a picture or a PDF" },
+  verify: { type: "string", value: "CMD", help: "A check that must pass before the run counts as done" },
+  "max-turns": { type: "string", value: "N", help: "Stop after N model steps" },
+  "max-budget-usd": { type: "string", value: "N", help: "Stop after N US dollars" },
+  timeout: { type: "string", value: "DURATION", help: "Stop after a time, such as 90s or 20m" },
+  "output-format": { type: "string", value: "FORMAT", help: "With -p: text, json or stream-json" },
+  "json-schema": { type: "string", value: "FILE", help: "With -p: a JSON Schema that the answer must fit" },
+} as const;
+export type RunFlags = FlagValues<typeof FLAGS>;
+
+function amount(flag: string, text: string | undefined, form: RegExp, example: string): string | undefined {
+  if (text === undefined || (form.test(text) && Number.parseFloat(text) > 0)) return text;
+  throw new UsageError(`--${flag} takes ${example}, not "${text}".`);
+}
+
+/** Rules are parted by commas or spaces, outside their brackets. */
+const splitRules = (lists: string[] | undefined) =>
+  lists?.flatMap((list) => list.match(/(?:[^\s,(]|\((?:[^()]|\([^()]*\))*\)?)+/g) ?? []);
+
+const defined = (values: Record<string, unknown>) =>
+  Object.fromEntries(Object.entries(values).filter(([, value]) => value !== undefined));
+
+async function openParams(flags: RunFlags): Promise<Params<"session.open">> {
+  const { resolve } = await import("node:path");
+  const modes = PERMISSION_MODES.filter((mode) => flags[mode]);
+  if (modes.length > 1) throw new UsageError(`Choose one of ${modes.map((mode) => `--${mode}`).join(" and ")}.`);
+  const steps = amount("max-turns", flags["max-turns"], /^\d+$/, "a whole number above 0");
+  const dollars = amount("max-budget-usd", flags["max-budget-usd"], /^\d*\.?\d+$/, "an amount such as 2.50");
+  const permissions = defined({
+    allow: splitRules(flags.allowedTools),
+    deny: splitRules(flags.disallowedTools),
+    add_dirs: flags["add-dir"]?.map((folder) => resolve(folder)),
+  });
+  const settings = defined({
+    model: flags.model,
+    thinking: flags.thinking && (await oneOf(flags.thinking, THINKING_LEVELS, "--thinking")),
+    permission: modes[0],
+    permissions: Object.keys(permissions).length > 0 ? permissions : undefined,
+    bare: flags.bare,
+    append_system_prompt: flags["append-system-prompt"],
+    verify: flags.verify,
+    max_turns: steps && Number(steps),
+    max_budget_usd: dollars && Number(dollars),
+    timeout: amount(
+      "timeout",
+      flags.timeout,
+      /^(\d+(\.\d+)?|(\d+(\.\d+)?(ms|s|m|h|d))+)$/,
+      "a duration such as 90s, 20m or 1h30m",
+    ),
+    json_schema: flags["json-schema"] && resolve(flags["json-schema"]),
+  });
+  const resume = flags.resume || (flags.continue || flags.fork || flags.resume === "" ? "latest" : undefined);
+  return { workspace: flags.workspace ?? ".", resume, fork: flags.fork, trust: flags.trust, settings };
+}
+
+export default defineSubcommand({
+  usage: {
+    "[PROMPT]": "Work with the agent in this folder",
+    "-p PROMPT": "Run once. Piped input joins the prompt",
+    "COMMAND --help": "",
+  },
+  flags: FLAGS,
+  examples: [
+    'snaffle -p "Fix the failing test" --verify "npm test"',
+    'git diff | snaffle -p "Review this" --output-format json',
+    'snaffle -p "Now add a test for it" --continue',
+  ],
+  async run(args, flags) {
+    const params = await openParams(flags);
+    const front = flags.print
+      ? (await import("../fronts/print.ts")).runPrint
+      : (await import("../fronts/terminal.ts")).runTerminal;
+    return front(args.join(" "), params, flags);
+  },
+});

@@ -1,0 +1,33 @@
+import { UsageError } from "../../base/errors.ts";
+import type { Params } from "../../protocol/methods.ts";
+import { OUTPUT_FORMATS, print } from "../../ui/print/print.ts";
+import { EXIT_CODES } from "../../ui/print/record.ts";
+import { oneOf } from "../cli.ts";
+import type { RunFlags } from "../commands/run.ts";
+import { withSession } from "../local.ts";
+import { readAttachments } from "./attachments.ts";
+import { readPipedInput } from "./stdin.ts";
+
+const SIGNAL_EXIT_CODES = { SIGHUP: 129, SIGINT: 130, SIGTERM: 143 };
+
+export async function runPrint(words: string, params: Params<"session.open">, flags: RunFlags): Promise<number> {
+  const format = await oneOf(flags["output-format"] ?? "text", OUTPUT_FORMATS, "--output-format");
+  const attachments = readAttachments(flags.image);
+  const piped = await readPipedInput(words.trim() !== "");
+  const prompt = [words, piped].filter((text) => text.trim()).join("\n\n");
+  if (!prompt) throw new UsageError('There is no prompt. Write snaffle -p "what to do", or pipe one in.');
+
+  return withSession(params, async (session) => {
+    let signalled: number | undefined;
+    for (const [signal, code] of Object.entries(SIGNAL_EXIT_CODES)) {
+      process.on(signal, () => {
+        // The first signal stops the turn in good order. A second does not wait for that.
+        if (signalled) process.exit(code);
+        signalled = code;
+        session.call("session.interrupt", {}).catch(() => {});
+      });
+    }
+    const { outcome } = await print(session, { prompt, attachments, format });
+    return signalled ?? EXIT_CODES[outcome];
+  });
+}

@@ -1,0 +1,51 @@
+// From the command line to an exit code.
+import { version } from "../../package.json";
+import { codeOf, UsageError, UserError } from "../base/errors.ts";
+import { inert } from "../base/text.ts";
+import { ERROR_CODES, ProtocolError } from "../protocol/errors.ts";
+import { parseFlags, type Subcommand } from "./cli.ts";
+import runCommand from "./commands/run.ts";
+import { SUBCOMMANDS } from "./subcommands.ts";
+
+const USAGE_CODES: number[] = [ERROR_CODES.noProvider, ERROR_CODES.noSuchSession, ERROR_CODES.invalidParams];
+
+async function dispatch(argv: string[]): Promise<number | void> {
+  const [first = "", ...rest] = argv;
+  if (first === "help" && rest.length <= 1) return dispatch([...rest, "--help"]);
+  if (first === "--version" || first === "-v") return void process.stdout.write(`${version}\n`);
+
+  const named = Object.hasOwn(SUBCOMMANDS, first) ? SUBCOMMANDS[first] : undefined;
+  const command: Subcommand = named ? (await named.load()).default : runCommand;
+  const { args, values } = await parseFlags(named ? rest : argv, command.flags);
+  if (values.help) return void process.stdout.write(`${(await import("./help.ts")).helpText(command, !named)}\n`);
+  if (!named && !values.print && args[0] === first) await refuseMistypedCommand(first);
+  return command.run(args, values);
+}
+
+/** A slip such as `snaffle sesions` must not reach the model as a prompt. */
+async function refuseMistypedCommand(word: string): Promise<void> {
+  if (!/^[a-z-]{4,}$/.test(word)) return;
+  const meant = (await import("../base/nearest.ts")).nearest(word, Object.keys(SUBCOMMANDS));
+  if (meant)
+    throw new UsageError(`There is no command "${word}". Did you mean ${meant}? If it is a prompt, put -- before it.`);
+}
+
+function explain(error: unknown): number {
+  // Only a fault in snaffle itself gets a stack trace.
+  const plain = error instanceof UserError || (error instanceof Error && "syscall" in error);
+  process.stderr.write(`snaffle: ${inert(plain ? error.message : String((error as Error)?.stack ?? error))}\n`);
+  return error instanceof UsageError || (error instanceof ProtocolError && USAGE_CODES.includes(error.code)) ? 2 : 1;
+}
+
+const drained = (stream: NodeJS.WriteStream) =>
+  new Promise((done) => (stream.writableLength > 0 ? stream.write("", done) : done(undefined)));
+
+export async function main(argv: string[]): Promise<never> {
+  process.on("uncaughtException", (error) => {
+    // The reader has gone, as `head` does: end as SIGPIPE would.
+    process.exit(codeOf(error) === "EPIPE" ? 141 : explain(error));
+  });
+  const code = await dispatch(argv).catch(explain);
+  await Promise.all([drained(process.stdout), drained(process.stderr)]);
+  process.exit(code ?? 0);
+}

@@ -1,0 +1,22 @@
+import type { Subcommand } from "./cli.ts";
+
+/** Each subcommand's code loads only when it is run. */
+export const SUBCOMMANDS: Record<string, { summary: string; load(): Promise<{ default: Subcommand }> }> = {
+  setup: { summary: "Choose a provider and a model", load: () => import("./commands/setup.ts") },
+  models: { summary: "List the models that a provider offers", load: () => import("./commands/models.ts") },
+  config: { summary: "Show or change settings", load: () => import("./commands/config.ts") },
+  secret: { summary: "Store keys and tokens", load: () => import("./commands/secret.ts") },
+  trust: {
+    summary: "Let this folder's own settings run things and loosen rules",
+    load: () => import("./commands/trust.ts"),
+  },
+  explain: { summary: "Say what the gate would decide about a command", load: () => import("./commands/explain.ts") },
+  sessions: { summary: "List, show or remove sessions", load: () => import("./commands/sessions.ts") },
+  usage: { summary: "Show tokens, cost and cache hits", load: () => import("./commands/usage.ts") },
+  diff: { summary: "Show what the agent's last turn changed", load: () => import("./commands/diff.ts") },
+  undo: {
+    summary: "Take back the agent's last turn, keeping your own edits",
+    load: () => import("./commands/undo.ts"),
+  },
+  redo: { summary: "Take back an undo", load: () => import("./commands/redo.ts") },
+};

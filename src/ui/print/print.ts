@@ -1,0 +1,58 @@
+// `snaffle -p`: one turn, with the answer on stdout and progress on stderr.
+import { inert } from "../../base/text.ts";
+import type { SessionClient } from "../../client/session.ts";
+import type { TurnReport } from "../../protocol/events.ts";
+import type { Attachment, Update } from "../../protocol/methods.ts";
+import { endingText } from "./lines.ts";
+import { progressOf } from "./progress.ts";
+import { resultRecord } from "./record.ts";
+
+export const OUTPUT_FORMATS = ["text", "json", "stream-json"] as const;
+export type OutputFormat = (typeof OUTPUT_FORMATS)[number];
+
+export interface PrintOptions {
+  prompt: string;
+  attachments: Attachment[];
+  format: OutputFormat;
+}
+
+/** Long enough for a step's next request to leave first, and too short for people to notice. */
+const WRITE_DELAY_MS = 25;
+
+function delayedWriter(stream: "stdout" | "stderr") {
+  let pending = "";
+  let timer: NodeJS.Timeout | undefined;
+  function flush() {
+    clearTimeout(timer);
+    timer = undefined;
+    if (pending) process[stream].write(pending);
+    pending = "";
+  }
+  function line(text: string) {
+    pending += `${text}\n`;
+    timer ??= setTimeout(flush, WRITE_DELAY_MS);
+  }
+  return { line, flush };
+}
+
+export async function print(
+  session: SessionClient,
+  { prompt, attachments, format }: PrintOptions,
+): Promise<TurnReport> {
+  const [out, progress] = [delayedWriter("stdout"), delayedWriter("stderr")];
+  const stream = ({ event }: Update) => void (event && out.line(JSON.stringify(event)));
+  for (const warning of session.opened.warnings) progress.line(`warning: ${inert(warning)}`);
+  await session.watch(session.opened.seq, format === "stream-json" ? stream : progressOf(progress.line));
+  try {
+    const report = await session.run(prompt, attachments);
+    progress.flush();
+    if (format !== "text") out.line(JSON.stringify(resultRecord(report, session.opened)));
+    else if (report.result && report.outcome !== "error")
+      out.line(process.stdout.isTTY ? inert(report.result) : report.result);
+    progress.line(endingText(report));
+    return report;
+  } finally {
+    out.flush();
+    progress.flush();
+  }
+}
