@@ -1,3 +1,40 @@
+import { resolve } from "node:path";
+import * as T from "typebox";
+import { realPath } from "../../base/files.ts";
+import { once } from "../../base/once.ts";
 import type { Plugin } from "../../plugin/plugin.ts";
 
-export const shell: Plugin = { name: "shell", setup() {} };
+const BashInput = T.Object({
+  command: T.String(),
+  timeout: T.Optional(T.Number({ description: "ms, default 120000" })),
+  cwd: T.Optional(T.String()),
+  unsandboxed: T.Optional(T.Boolean({ description: "Asks the user" })),
+});
+
+export const shell: Plugin = {
+  name: "shell",
+  setup(api) {
+    const load = once(() => import("./run.ts"));
+    const folderOf = (cwd = ".") =>
+      realPath(
+        resolve(
+          api.places.workspace,
+          cwd.replace(/^~(?=\/|$)/, () => api.places.userHome),
+        ),
+      );
+
+    api.tool({
+      name: "bash",
+      description: "Run a command in a sandbox, without stdin. Each call is a new shell in the workspace, or in cwd.",
+      input: BashInput,
+      target: ({ command }) => command,
+      effects: ({ command, cwd, unsandboxed = false }) => [{ kind: "run", command, cwd: folderOf(cwd), unsandboxed }],
+      preview: ({ command }) => ({ type: "terminal", command }),
+      run: async (args, context) => (await load()).runCommand(api, { ...args, cwd: folderOf(args.cwd) }, context),
+    });
+    api.on("duringStep", () => {
+      api.exec.warm();
+      load().catch(() => {});
+    });
+  },
+};
