@@ -1,5 +1,5 @@
 // What the core lends to plugins.
-import type { Delta, Event, EventBody } from "../protocol/events.ts";
+import type { Delta, Denial, Event, EventBody } from "../protocol/events.ts";
 import type { Answer, Question } from "../protocol/questions.ts";
 import type { View } from "../protocol/views.ts";
 import type { Prompt } from "./model.ts";
@@ -116,12 +116,16 @@ export interface RunRequest {
   signal?: AbortSignal;
   /** Standard output and standard error, in the order written. */
   onOutput(chunk: Buffer): void;
+  /** Told when a question starts and stops holding the command up, so that a timeout can pause. */
+  onWaiting?(waiting: boolean): void;
 }
 
 export interface RunResult {
   exitCode: number | null;
   /** What the sandbox did that the model should know of, such as refusing a host. */
   notes: string[];
+  /** A host that the command was refused. */
+  denial?: Denial;
 }
 
 export interface Exec {
