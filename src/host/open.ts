@@ -74,23 +74,9 @@ export async function openAgent(
   const session = createSession({ header, path, store: fileStore(path), blobs, mask: secrets.mask });
   const warn = (text: string) => void session.append({ type: "note.shown", source: "snaffle", level: "warning", text });
   const questions = createQuestions(session, attended, () => current().question_timeout);
-  const exec = createExec({
-    places,
-    settings: current,
-    secrets,
-    blobFolder: blobs.folder,
-    warn,
-    permit: (request) => gate.permit(request),
-  });
-  const gate = createGate({
-    places,
-    env,
-    settings: current,
-    exec,
-    blobFolder: blobs.folder,
-    secrets,
-    ask: questions.ask,
-  });
+  const core = { places, env, secrets, settings: current, blobFolder: blobs.folder };
+  const exec = createExec({ ...core, warn, permit: (request) => gate.permit(request) });
+  const gate = createGate({ ...core, exec, ask: questions.ask });
 
   const engine: Engine = { session, gate, registry: emptyRegistry(), thinking: () => current().thinking };
   const services: Services = {
