@@ -1,0 +1,62 @@
+import { expect, test } from "vitest";
+import manifest from "../package.json";
+import { SUBCOMMANDS } from "../src/main/subcommands.ts";
+import { createProject } from "./support/project.ts";
+
+test.for([
+  [["sesions"], "Did you mean sessions?"],
+  [["sessions", "lsit"], "Did you mean list?"],
+  [["-p", "x", "--modle", "a/b"], "Did you mean --model?"],
+  [["-p", "x", "--model"], "--model needs a value"],
+  [["-p", "x", "--model", "--yolo"], "--model needs a value"],
+  [["-p", "x", "--max-turns", "many"], "a whole number"],
+  [["-p", "x", "--timeout", "soon"], "a duration such as"],
+  [["-p", "x", "--output-format", "jsno"], "Did you mean json?"],
+  [["-p", "x", "--yolo", "--strict"], "Choose one of"],
+  [["-p", "x", "--workspace", "nowhere"], "is not a folder"],
+  [["-p", "x", "--resume", "abcdef"], 'no session "abcdef"'],
+  [["-p", "x", "--model", "antropic/claude"], "Did you mean anthropic?"],
+  [["-p", "x", "--model", "anthropic/claude-sonnet-4-6"], "ANTHROPIC_API_KEY"],
+  [["-p", "x"], "No model is set up"],
+  [["-p"], "There is no prompt"],
+])("%j gets one line and exit code 2", async ([args, message]) => {
+  const project = createProject({ git: false });
+  const { code, stdout, stderr } = await project.snaffle(args);
+  expect([code, stdout, stderr]).toEqual([2, "", expect.stringMatching(/^snaffle: .*\n$/)]);
+  expect(stderr).toContain(message);
+  expect(project.logs()).toEqual([]);
+});
+
+test("--version, and --help for every command", async () => {
+  const project = createProject({ git: false });
+  expect((await project.snaffle(["--version"])).stdout).toBe(`${manifest.version}\n`);
+  const overview = (await project.snaffle(["--help"])).stdout;
+  for (const name of Object.keys(SUBCOMMANDS)) {
+    expect(overview).toContain(`\n  ${name} `);
+    expect((await project.snaffle([name, "--help"])).stdout).toContain(`snaffle ${name}`);
+  }
+});
+
+test("the prompt stays within its budget", async () => {
+  const project = createProject();
+  project.put("AGENTS.md", "A rule of the project.\n");
+  const tokensOf = ({ usage }) => usage.input + usage.cacheRead + usage.cacheWrite;
+  const [bare] = (await project.play([], { args: ["--bare"] })).requests;
+  const [full] = (await project.play([])).requests;
+
+  expect(bare.tools.toSorted()).toEqual(["bash", "edit", "read", "write"]);
+  expect(bare.text).not.toContain("A rule of the project.");
+  expect(tokensOf(bare)).toBeLessThanOrEqual(700);
+  expect(tokensOf(full)).toBeLessThanOrEqual(2500);
+});
+
+test("a home that cannot be written gives one line, and no request is made", async () => {
+  const project = createProject();
+  project.put("~/a-file", "");
+  const run = await project.play([], { env: { SNAFFLE_HOME: project.path("~/a-file/home") } });
+  expect([run.code, run.requests.length, run.stderr]).toEqual([
+    1,
+    0,
+    expect.stringMatching(/^snaffle: .*SNAFFLE_HOME.*\n$/),
+  ]);
+});

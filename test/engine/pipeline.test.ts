@@ -1,0 +1,170 @@
+import { expect, test } from "vitest";
+import { openInProcess, toolPlugin } from "../support/host.ts";
+import { call, createProject, until } from "../support/project.ts";
+
+async function open(steps, plugins, params?) {
+  const project = createProject({ git: false });
+  const model = await project.serve(steps);
+  return {
+    model,
+    project,
+    session: await openInProcess(project, model, typeof plugins === "function" ? plugins(project) : plugins, params),
+  };
+}
+
+/** A promise, and the function that resolves it. */
+function latch() {
+  let release;
+  const released = new Promise((resolve) => (release = resolve));
+  return { release, released };
+}
+
+test("reads run side by side, and a change waits for them and holds back later calls", async () => {
+  const order = [];
+  const bothStarted = latch();
+  async function look({ name }) {
+    order.push(`${name} starts`);
+    if (name === "b") bothStarted.release();
+    else await bothStarted.released.then(() => new Promise((done) => setImmediate(done)));
+    order.push(`${name} ends`);
+    return name;
+  }
+  const calls = [call("look", { name: "a" }), call("look", { name: "b" }), call("change"), call("look", { name: "c" })];
+  const { session, model } = await open([calls], ({ workspace }) => [
+    toolPlugin("look", look, () => [{ kind: "read", path: workspace }]),
+    toolPlugin(
+      "change",
+      () => (order.push("change"), "changed"),
+      () => [{ kind: "write", path: `${workspace}/x` }],
+    ),
+  ]);
+  await session.run("Go.");
+
+  expect(order).toEqual(["a starts", "b starts", "b ends", "a ends", "change", "c starts", "c ends"]);
+  expect(model.requests[1].blocks.filter(({ kind }) => kind === "result").map(({ text }) => text)).toEqual([
+    "a",
+    "b",
+    "changed",
+    "c",
+  ]);
+});
+
+test("a call is in the log before it runs", async () => {
+  let last;
+  const { session } = await open([call("peek")], (project) => [
+    toolPlugin("peek", () => ((last = project.events().at(-1)), "seen")),
+  ]);
+  await session.run("Go.");
+  expect(last.type).toBe("tool.started");
+});
+
+test("input sent during a step steers the next one, unless it is taken back", async () => {
+  const gate = latch();
+  const { session, model } = await open([call("wait")], [toolPlugin("wait", () => gate.released)]);
+  const ended = session.run("Go.");
+  await until(() => session.events.some(({ type }) => type === "tool.started"));
+  for (const inputId of ["kept", "kept", "dropped"])
+    await session.call("session.send", { inputId, text: `This was ${inputId}.` });
+  expect(await session.call("session.drop", { inputId: "dropped" })).toEqual({ dropped: true });
+  gate.release("waited");
+  await ended;
+
+  expect(model.requests[1].blocks.slice(-2).map(({ text }) => text)).toEqual(["waited", "This was kept."]);
+});
+
+test("a tool that ignores its signal cannot keep a turn from ending", async () => {
+  const { session, model } = await open(
+    [[call("hang"), call("hang")]],
+    [toolPlugin("hang", () => new Promise(() => {}))],
+  );
+  const ended = session.run("Go.");
+  await until(() => session.events.some(({ type }) => type === "tool.started"));
+  await session.call("session.interrupt", {});
+  expect((await ended).outcome).toBe("interrupted");
+
+  expect((await session.run("And now?")).outcome).toBe("done");
+  expect([model.result(0).text, model.result(1).text]).toEqual([
+    expect.stringContaining("outcome is unknown"),
+    expect.stringContaining("not run"),
+  ]);
+});
+
+test("a plugin can refuse a call, and one that fails to decide refuses it too", async () => {
+  const ran = [];
+  const veto = {
+    name: "veto",
+    setup: (api) =>
+      api.on("authorize", ({ args }) => {
+        if (args.how === "throw") throw new Error("The veto broke.");
+        return { decision: args.how, reason: "Not on Sundays." };
+      }),
+  };
+  const calls = ["deny", "throw", "allow"].map((how) => call("act", { how }));
+  const { session, model } = await open([calls], [veto, toolPlugin("act", ({ how }) => (ran.push(how), "acted"))]);
+  const report = await session.run("Go.");
+
+  expect(ran).toEqual(["allow"]);
+  expect(model.result(0).text).toContain("Not on Sundays.");
+  expect(report).toMatchObject({ outcome: "blocked", denials: [{ tool: "act" }] });
+});
+
+test("a plugin's state follows a rewind and a resume", async () => {
+  let api;
+  let notes;
+  const keeper = {
+    name: "keeper",
+    setup(given) {
+      api = given;
+      notes = api.state(
+        () => [],
+        (all, note) => all.push(note),
+      );
+      api.on("afterReply", () => notes.record(notes.current.length));
+    },
+  };
+  const { session, model, project } = await open([], [keeper]);
+  await session.run("First.");
+  await session.run("Second.");
+  api.session.append({
+    type: "session.rewound",
+    to: session.events.findLast(({ type }) => type === "input.queued").seq,
+  });
+  expect(notes.current).toEqual([0]);
+  await session.close();
+
+  const resumed = await openInProcess(project, model, [keeper], { resume: "latest" });
+  await resumed.run("Third.");
+  expect(notes.current).toEqual([0, 1]);
+  expect(
+    model.requests
+      .at(-1)
+      .blocks.slice(1)
+      .map(({ text }) => text),
+  ).toEqual(["First.", "Done.", "Third."]);
+});
+
+test("a question waits for its first answer, or for its time to run out", async () => {
+  const answers = [];
+  const asker = {
+    name: "asker",
+    setup: (api) =>
+      api.on(
+        "beforeTurnEnd",
+        async () =>
+          void answers.push(await api.ask({ kind: "choice", title: "Which?", choices: [{ id: "a", label: "A" }] })),
+      ),
+  };
+  const { session } = await open([], [asker], { attended: true });
+  const ended = session.run("Go.");
+  await until(() => session.events.at(-1).type === "question.asked");
+  const answer = { questionId: session.events.at(-1).id, answer: { choice: "a" } };
+  expect([await session.call("session.answer", answer), await session.call("session.answer", answer)]).toEqual([
+    { first: true },
+    { first: false },
+  ]);
+  await ended;
+
+  await (await open([], [asker], { attended: true, settings: { question_timeout: "20ms" } })).session.run("Go.");
+  await (await open([], [asker])).session.run("Go.");
+  expect(answers).toEqual([{ choice: "a" }, {}, undefined]);
+});
