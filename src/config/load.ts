@@ -1,6 +1,14 @@
+// From files, the environment and flags to the settings of a session.
+import { join, relative } from "node:path";
+import { realPath } from "../base/files.ts";
+import { oneLine } from "../base/text.ts";
 import type { Env, Places } from "../plugin/services.ts";
 import type { Settings, SettingsLayer } from "../plugin/settings.ts";
-import { DEFAULTS } from "./defaults.ts";
+import { entriesOf, type Layer, mergeLayers, withAbsolutePaths, withEntries } from "./layers.ts";
+import { keepHomePrivate, projectConfigFile, userConfigFile } from "./places.ts";
+import { checked, fromClaude, fromDotenv, fromToml, fromVariables } from "./sources.ts";
+import { type Request, type Want, weigh } from "./trust.ts";
+import { wantOf } from "./wants.ts";
 
 export interface ConfigSources {
   places: Places;
@@ -11,44 +19,109 @@ export interface ConfigSources {
   overrides: Record<string, unknown>;
 }
 
-export interface Layer {
-  /** Where the values came from, for people. */
-  source: string;
-  values: SettingsLayer;
-  /** It came from the environment or from flags, and so beats what a resumed session remembers. */
-  forThisRun?: boolean;
-}
-
 export interface Config {
   settings: Settings;
+  /** What holds, the weakest first. */
   layers: Layer[];
+  /** The project's settings that wait for trust. */
+  skipped: Layer[];
+  /** The user has trusted the workspace, and it has asked for nothing new since. */
   trusted: boolean;
+  request: Request;
+  /** The wants in `request` that the user has not granted. */
+  pending: Want[];
   /** What was skipped and why, for people. */
   warnings: string[];
 }
 
-export async function loadConfig({ env, trust, overrides }: ConfigSources): Promise<Config> {
-  const fromEnv = {
-    model: env.SNAFFLE_MODEL,
-    base_url: env.SNAFFLE_BASE_URL,
-    api_key: env.SNAFFLE_API_KEY,
-    wire: env.SNAFFLE_WIRE,
-    permission: env.SNAFFLE_PERMISSION,
-    context_window: Number(env.SNAFFLE_CONTEXT_WINDOW),
-  };
-  const layers: Layer[] = [
-    {
-      source: "environment",
-      values: Object.fromEntries(Object.entries(fromEnv).filter(([, value]) => value)),
-      forThisRun: true,
-    },
-    { source: "flags", values: overrides, forThisRun: true },
+type Source = [file: string, read: (file: string) => Promise<SettingsLayer | undefined>];
+
+const claudeFiles = (folder: string) =>
+  ["settings.json", "settings.local.json"].map((name): Source => [join(folder, ".claude", name), fromClaude]);
+
+async function readLayers(sources: Source[], folder: string, places: Places): Promise<Layer[]> {
+  const layers: Layer[] = [];
+  for (const [source, read] of sources) {
+    const values = await read(source);
+    if (values) layers.push({ source, values: withAbsolutePaths(values, folder, places) });
+  }
+  return layers;
+}
+
+/** In the user's home folder, the files that would be a project's are the user's own. */
+function projectSources(places: Places): Source[] {
+  const { workspace, userHome, home } = places;
+  const toml: Source = [projectConfigFile(places), fromToml];
+  return [
+    ...(workspace === userHome ? [] : claudeFiles(workspace)),
+    ...(workspace === userHome && realPath(join(workspace, ".snaffle")) === home ? [] : [toml]),
+    [join(workspace, ".env"), fromDotenv],
   ];
-  const settings: Settings = Object.assign({}, DEFAULTS, ...layers.map(({ values }) => values));
+}
+
+/** Parts a project's layers into what holds and what waits for trust. */
+function screen(project: Layer[], own: Layer[], { places, trust }: ConfigSources) {
+  const context = { workspace: places.workspace, own: mergeLayers(own) };
+  const judged = project.map(({ source, values }) => ({
+    source,
+    entries: entriesOf(values).map((entry) => ({
+      ...entry,
+      want: wantOf(entry, relative(places.workspace, source), context),
+    })),
+  }));
+  const request: Request = {
+    wants: judged.flatMap(({ entries }) => entries.flatMap(({ want }) => want ?? [])),
+    limits: project.flatMap(({ values: { permissions } }) => [
+      ...(permissions?.deny ?? []).map((rule) => `deny ${rule}`),
+      ...(permissions?.ask ?? []).map((rule) => `ask ${rule}`),
+    ]),
+  };
+  const { known, pending } = trust ? { known: true, pending: [] } : weigh(places, request);
+  const waiting = new Set<Want | undefined>(pending);
+  const part = (waits: boolean) =>
+    judged.map(({ source, entries }) => ({
+      source,
+      values: withEntries(
+        {},
+        entries.filter(({ want }) => waiting.has(want) === waits),
+      ),
+    }));
+  return { request, known, pending, held: part(false), skipped: part(true) };
+}
+
+const MOST_NAMED = 3;
+
+function skippedWarning(pending: Want[], known: boolean): string {
+  const named = pending.slice(0, MOST_NAMED).map(({ words }) => oneLine(words, 100));
+  if (pending.length > MOST_NAMED) named.push(`and ${pending.length - MOST_NAMED} more`);
+  const cause = known ? "has changed since you trusted it" : "is not trusted";
+  return `This folder ${cause}, so it may not ${named.join("; ")}. To allow that, run \`snaffle trust\`, or pass --trust for one run.`;
+}
+
+export async function loadConfig(sources: ConfigSources): Promise<Config> {
+  const { places, env, overrides } = sources;
+  keepHomePrivate(places);
+  const own = await readLayers(
+    [...claudeFiles(places.userHome), [userConfigFile(places), fromToml]],
+    places.home,
+    places,
+  );
+  const project = await readLayers(projectSources(places), places.workspace, places);
+  const { request, known, pending, held, skipped } = screen(project, own, sources);
+  const flags = await checked(overrides, () => "The settings given for this run");
+  const layers: Layer[] = [
+    ...own,
+    ...held,
+    { source: "environment", values: await fromVariables(env), forThisRun: true },
+    { source: "flags", values: withAbsolutePaths(flags, places.workspace, places), forThisRun: true },
+  ];
   return {
-    settings: { ...settings, permissions: { ...DEFAULTS.permissions, ...settings.permissions } },
+    settings: mergeLayers(layers),
     layers,
-    trusted: trust,
-    warnings: [],
+    skipped,
+    trusted: known && pending.length === 0,
+    request,
+    pending,
+    warnings: pending.length > 0 ? [skippedWarning(pending, known)] : [],
   };
 }

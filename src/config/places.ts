@@ -1,7 +1,7 @@
-import { statSync } from "node:fs";
+import { chmodSync, mkdirSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { UsageError } from "../base/errors.ts";
-import { realPath } from "../base/files.ts";
+import { codeOf, UsageError } from "../base/errors.ts";
+import { isWithin, realPath } from "../base/files.ts";
 import type { Env, Places } from "../plugin/services.ts";
 
 export function placesFor(folder: string, env: Env): Places {
@@ -12,3 +12,21 @@ export function placesFor(folder: string, env: Env): Places {
   const userHome = realPath(resolve(env.HOME || process.getBuiltinModule("node:os").homedir()));
   return { workspace, userHome, home: realPath(resolve(env.SNAFFLE_HOME || join(userHome, ".snaffle"))) };
 }
+
+export const makePrivateFolder = (folder: string): void => void mkdirSync(folder, { recursive: true, mode: 0o700 });
+
+/** The home holds keys and conversations, so one that was made by hand is closed to others too. */
+export function keepHomePrivate({ home, userHome }: Places): void {
+  const stats = statSync(home, { throwIfNoEntry: false });
+  // A folder that is shared on purpose, such as /tmp or the user's home itself, is not ours to close.
+  if (!stats || stats.uid !== process.getuid?.() || stats.mode & 0o1000 || isWithin(userHome, home)) return;
+  try {
+    if (stats.mode & 0o077) chmodSync(home, stats.mode & 0o700);
+  } catch (error) {
+    if (codeOf(error) !== "EROFS") throw error;
+  }
+}
+
+export const userConfigFile = ({ home }: Places): string => join(home, "config.toml");
+
+export const projectConfigFile = ({ workspace }: Places): string => join(workspace, ".snaffle", "config.toml");

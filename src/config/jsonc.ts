@@ -1,0 +1,24 @@
+// JSON as people write it, with comments and trailing commas.
+import {
+  findNodeAtLocation,
+  parse,
+  type ParseError,
+  parseTree,
+  printParseErrorCode,
+} from "jsonc-parser/lib/esm/main.js";
+import { UsageError } from "../base/errors.ts";
+
+const lineAt = (text: string, offset: number) => text.slice(0, offset).split("\n").length;
+
+export function parseJsonc(text: string, file: string): unknown {
+  const errors: ParseError[] = [];
+  const value: unknown = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
+  if (!errors[0]) return value;
+  const fault = printParseErrorCode(errors[0].error)
+    .replace(/\B[A-Z]/g, " $&")
+    .toLowerCase();
+  throw new UsageError(`${file}:${lineAt(text, errors[0].offset)}: This is not valid JSON: ${fault}.`);
+}
+
+export const lineOf = (text: string, path: string[]): number =>
+  lineAt(text, findNodeAtLocation(parseTree(text)!, path)?.offset ?? 0);

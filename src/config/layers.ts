@@ -1,0 +1,93 @@
+// Layers of settings, and how they add up.
+import { resolve } from "node:path";
+import type { Places } from "../plugin/services.ts";
+import type { Settings, SettingsLayer } from "../plugin/settings.ts";
+import { DEFAULTS } from "./defaults.ts";
+
+export interface Layer {
+  /** Where the values came from, for people. */
+  source: string;
+  values: SettingsLayer;
+  /** It came from the environment or from flags, and so beats what a resumed session remembers. */
+  forThisRun?: boolean;
+}
+
+export type Table = Record<string, unknown>;
+
+/** One setting: the keys that lead to it, and its value. */
+export interface Entry {
+  path: string[];
+  value: unknown;
+}
+
+export const isTable = (value: unknown): value is Table =>
+  typeof value === "object" && value !== null && !Array.isArray(value) && !(value instanceof Date);
+
+/** A secretRef is written as a table, but is one value. */
+const hasEntries = (value: unknown): value is Table => isTable(value) && !("secretRef" in value);
+
+/** Lists of rules and paths add up across layers, so that no layer can drop another's. Other lists replace. */
+export const addsUp = ([section]: string[]): boolean => section === "permissions" || section === "sandbox";
+
+/** The settings that may hold a credential: each `api_key`, and a provider's headers. */
+export const holdsSecret = (path: string[]): boolean =>
+  path[0] === "providers" ? path[2] === "api_key" || path[2] === "headers" : path[0] === "api_key";
+
+/** The dotted key, as TOML writes it. */
+export const keyName = (path: string[]): string =>
+  path.map((key) => (/^[\w-]+$/.test(key) ? key : JSON.stringify(key))).join(".");
+
+export const valueAt = (values: unknown, path: string[]): unknown =>
+  path.reduce((table, key) => (isTable(table) && Object.hasOwn(table, key) ? table[key] : undefined), values);
+
+/** Every setting in a layer, with each item of a list that adds up as an entry of its own. */
+export function entriesOf(values: unknown, path: string[] = []): Entry[] {
+  if (hasEntries(values)) return Object.entries(values).flatMap(([key, value]) => entriesOf(value, [...path, key]));
+  if (Array.isArray(values) && addsUp(path)) return values.map((item) => ({ path, value: [item] }));
+  return values === undefined ? [] : [{ path, value: values }];
+}
+
+/** The entries, in order, on top of `base`, which stays as it is. */
+export function withEntries<Values extends object>(base: Values, entries: Entry[]): Values {
+  const root = { ...base } as Table;
+  for (const { path, value } of entries) {
+    let table = root;
+    for (const key of path.slice(0, -1)) table = put(table, key, { ...(valueAt(table, [key]) as Table) });
+    const before = valueAt(table, path.slice(-1));
+    const adds = Array.isArray(value) && Array.isArray(before) && addsUp(path);
+    put(table, path.at(-1)!, adds ? before.concat(value.filter((item) => !before.includes(item))) : value);
+  }
+  return root as Values;
+}
+
+/** Unlike an assignment, this treats `__proto__` as any other key. */
+function put<Value>(table: Table, key: string, value: Value): Value {
+  Object.defineProperty(table, key, { value, enumerable: true, writable: true, configurable: true });
+  return value;
+}
+
+export const mergeLayers = (layers: Layer[]): Settings =>
+  withEntries(
+    DEFAULTS,
+    layers.flatMap(({ values }) => entriesOf(values)),
+  );
+
+const FILES = new Set(["ca_file", "json_schema"]);
+const PATH_LISTS = new Set(["permissions.add_dirs", "sandbox.writable", "sandbox.hidden"]);
+
+export const namesPaths = (path: string[]): boolean => FILES.has(path.join(".")) || PATH_LISTS.has(path.join("."));
+
+/**
+ * Makes a layer's paths absolute. A file that the settings name lies in `folder`, beside them.
+ * Lists of paths speak of the workspace, so that `hidden = [".env"]` means the same wherever it is written.
+ */
+export function withAbsolutePaths(values: SettingsLayer, folder: string, places: Places): SettingsLayer {
+  const absolute = (from: string, path: string) =>
+    /^~(\/|$)/.test(path) ? resolve(places.userHome, `.${path.slice(1)}`) : resolve(from, path);
+  const entries = entriesOf(values).map(({ path, value }): Entry => {
+    if (!namesPaths(path)) return { path, value };
+    if (Array.isArray(value)) return { path, value: value.map((each) => absolute(places.workspace, each)) };
+    return { path, value: value && absolute(folder, value as string) };
+  });
+  return withEntries({}, entries);
+}

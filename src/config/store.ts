@@ -1,0 +1,37 @@
+// The home's small private files: JSON with a version and named entries.
+import { dirname } from "node:path";
+import { UsageError } from "../base/errors.ts";
+import { readText, realPath, writeAtomically } from "../base/files.ts";
+import { withLock } from "../base/lock.ts";
+import { isTable } from "./layers.ts";
+import { makePrivateFolder } from "./places.ts";
+
+const VERSION = 1;
+
+export function readStore<Value>(file: string): Map<string, Value> {
+  const text = readText(file);
+  if (text === undefined) return new Map();
+  let stored: { version?: unknown; entries?: unknown } | null = null;
+  try {
+    stored = JSON.parse(text);
+  } catch {
+    // The parser's message would quote the file, which may hold secrets.
+  }
+  if (Number(stored?.version) > VERSION) throw new UsageError(`${file} is from a newer snaffle. Update this one.`);
+  if (stored?.version !== VERSION || !isTable(stored.entries))
+    throw new UsageError(`${file} is damaged. Mend it, or move it away to start afresh.`);
+  return new Map(Object.entries(stored.entries as Record<string, Value>));
+}
+
+/** Reads, changes and saves the entries while no other process does. Gives what `change` gives. */
+export function changeStore<Value>(file: string, change: (entries: Map<string, Value>) => unknown): Promise<unknown> {
+  makePrivateFolder(dirname(file));
+  const target = realPath(file);
+  return withLock(target, () => {
+    const entries = readStore<Value>(target);
+    const result = change(entries);
+    const text = JSON.stringify({ version: VERSION, entries: Object.fromEntries(entries) }, null, 2);
+    writeAtomically(target, `${text}\n`, 0o600);
+    return result;
+  });
+}

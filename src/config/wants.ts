@@ -1,0 +1,92 @@
+// Which of a project's settings need the user's trust. A setting that is not known to be harmless does.
+import { toMs } from "../base/duration.ts";
+import { isWithin, readText, realPath } from "../base/files.ts";
+import type { Settings } from "../plugin/settings.ts";
+import { type Entry, holdsSecret, keyName, namesPaths, valueAt } from "./layers.ts";
+import type { Want } from "./trust.ts";
+
+/** Whether `value` only adds text or tightens, where the user's own settings have `before`. */
+type Harmless = (value: never, before: never, context: Context) => boolean;
+
+export interface Context {
+  workspace: string;
+  /** The defaults and the user's own files. */
+  own: Settings;
+}
+
+const always = () => true;
+const lower = (value: number, before = Infinity) => value <= before;
+const sameProvider = (model: string, { own }: Context) =>
+  model.includes("/") && own.model?.startsWith(model.slice(0, model.indexOf("/") + 1)) === true;
+
+const HARMLESS: Record<string, Harmless> = {
+  thinking: always,
+  context_window: always,
+  request_timeout: always,
+  retries: always,
+  question_timeout: always,
+  append_system_prompt: always,
+  verify_attempts: always,
+  verify_timeout: always,
+  bare: always,
+  theme: always,
+  compaction: always,
+  guards: always,
+  "permissions.ask": always,
+  "permissions.deny": always,
+  "sandbox.hidden": always,
+  "sandbox.enabled": (enabled: boolean) => enabled,
+  "undo.enabled": (enabled: boolean) => enabled,
+  git_commit: (offered: boolean) => !offered,
+  max_turns: lower,
+  max_budget_usd: lower,
+  timeout: (value: string, before?: string) => before === undefined || toMs(value) <= toMs(before),
+  // Neither of manual and strict is tighter than the other: one asks before an edit, and the other refuses where it would ask.
+  permission: (mode: string, before: string) => before === "yolo" || (before === "ask" && mode !== "yolo"),
+  profile: (name: string, before: string) => before === "build" && ["plan", "review", "explore"].includes(name),
+  model: (model: string, _, context) => sameProvider(model, context),
+  fallback: (models: string[], _, context) => models.every((model) => sameProvider(model, context)),
+  json_schema: (file: string, _, { workspace }) => isWithin(realPath(file), workspace),
+};
+
+const WORDS: Record<string, [kind: Want["kind"], words: (shown: string) => string]> = {
+  verify: ["run", (command) => (command ? `run this check after each turn: ${command}` : "turn off your check")],
+  permission: ["loosen", (mode) => `switch to ${mode} mode`],
+  "permissions.allow": ["loosen", (rule) => `allow ${rule} without asking`],
+  "permissions.add_dirs": ["loosen", (folder) => `work in ${folder} too`],
+  "sandbox.enabled": ["loosen", () => "turn off the sandbox"],
+  "sandbox.writable": ["loosen", (path) => `let commands write ${path}`],
+  "undo.enabled": ["loosen", () => "turn off undo"],
+  model: ["endpoint", (model) => `use the model ${model}`],
+  fallback: ["endpoint", (models) => `fall back on ${models}`],
+  base_url: ["endpoint", (url) => `send your requests, with your key, to ${url}`],
+  proxy: ["endpoint", (url) => `send all requests through ${url}`],
+  ca_file: ["endpoint", (file) => `trust the certificate authorities in ${file}`],
+};
+const OTHER_ENDPOINT_KEYS = ["api_key", "wire", "providers"];
+
+const digest = (text: string) => process.getBuiltinModule("node:crypto").hash("sha256", text);
+
+/** What one of a project's settings asks for, unless it is harmless. */
+export function wantOf({ path, value: given }: Entry, source: string, context: Context): Want | undefined {
+  const key = keyName(path);
+  const before = valueAt(context.own, path);
+  const harmless = HARMLESS[key] ?? HARMLESS[path[0]!];
+  if (given === before || harmless?.(given as never, before as never, context)) return undefined;
+
+  // A path counts as the place that it leads to now, so that a link cannot be turned after trust was given.
+  const value = namesPaths(path) ? [given as string].flat().map((each) => each && realPath(each)) : given;
+  const exact = JSON.stringify(value);
+  const isKey = holdsSecret(path) && typeof value === "string";
+  const shown = isKey
+    ? "a value of its own"
+    : typeof value === "string" || Array.isArray(value)
+      ? [value].flat().join(", ")
+      : exact;
+  const [kind, words] = WORDS[key] ?? [
+    OTHER_ENDPOINT_KEYS.includes(path[0]!) ? "endpoint" : "loosen",
+    () => `set ${key} to ${shown}`,
+  ];
+  const content = key === "ca_file" ? ` ${digest(readText(given as string) ?? "")}` : "";
+  return { kind, words: words(shown), source, fingerprint: `${key} = ${isKey ? digest(exact) : exact}${content}` };
+}
