@@ -1,3 +1,107 @@
-import type { Plugin } from "../../plugin/plugin.ts";
+// Holds a run to its budget: a notice when little is left, a last step for a report, then the outcome `limit`.
+import { UsageError } from "../../base/errors.ts";
+import type { Model } from "../../plugin/model.ts";
+import type { Ending, Plugin, PluginApi, Turn } from "../../plugin/plugin.ts";
+import { callsOf, promptTokens } from "../../protocol/parts.ts";
+import { type Budget, type Kind, left, openBudget, reasonFor, shortOf, whatIsLeftIfLow } from "./budget.ts";
 
-export const budget: Plugin = { name: "budget", setup() {} };
+const LAST_STEP =
+  "The budget is spent. This is your last reply, and no call in it will run. Report where things stand: what is done, what you checked, and what is left.";
+/** The last step starts with at least this share of the time left. */
+const TIME_FOR_REPORT = 0.05;
+
+const unpriced = ({ name }: Model) =>
+  `--max-budget-usd cannot be kept, because the price of ${name} is unknown. Set its \`price\` under [providers.NAME.models.ID] in config.toml, or use --max-turns or --timeout.`;
+
+export const budget: Plugin = {
+  name: "budget",
+  setup(api) {
+    let keeper: ReturnType<typeof keep> | undefined;
+
+    api.on("onInput", async () => {
+      if (api.settings.max_budget_usd === undefined) return;
+      const model = await api.model();
+      if (!model.facts.price) throw new UsageError(unpriced(model));
+    });
+    api.on("beforeStep", (turn) => {
+      const opened = !keeper && openBudget(api.settings, turn.startedAt);
+      if (opened) keeper = keep(api, opened, turn);
+      return keeper?.beforeStep();
+    });
+    api.on("afterReply", (reply) => keeper?.afterReply(promptTokens(reply.usage), callsOf(reply.parts).length > 0));
+    api.on("beforeTurnEnd", () => keeper?.ending());
+    api.on("afterTurn", () => {
+      keeper?.close();
+      keeper = undefined;
+    });
+  },
+};
+
+/** One turn's dealings with a budget. */
+function keep(api: PluginApi, budget: Budget, turn: Turn) {
+  const { report } = turn;
+  const limit = (kind: Kind): Ending => ({ outcome: "limit", reason: reasonFor(budget, kind) });
+  const timer = budget.limits.ms < Infinity ? setTimeout(() => turn.abort(limit("ms")), left(budget, "ms")) : undefined;
+  let charged = 0;
+  let cachedTokens = 0;
+  let askedAt = 0;
+  let slowestReplyMs = 0;
+  let warned = false;
+  let ending: Ending | undefined;
+
+  /** The turn's own total takes in requests outside the conversation, such as summaries. */
+  function charge(): void {
+    budget.dollars += (report.cost ?? charged) - charged;
+    charged = report.cost ?? charged;
+  }
+
+  /** What a step costs with the prompt cached, and what the next one adds for the part that is not. */
+  function forecast(): { usual: number; next: number } {
+    const { price } = turn.model.facts;
+    if (!price) return { usual: 0, next: 0 };
+    const { tokens } = api.session;
+    const usual = (tokens * price.cacheRead + (report.usage.output / (report.steps || 1)) * price.output) / 1e6;
+    const fresh = report.steps > 0 ? Math.max(0, tokens - cachedTokens) : 0;
+    return { usual, next: usual + (fresh * (Math.max(price.input, price.cacheWrite) - price.cacheRead)) / 1e6 };
+  }
+
+  function beforeStep(): Ending | undefined {
+    if (ending) return ending;
+    if (budget.limits.dollars < Infinity && (report.cost === null || !turn.model.facts.price))
+      return { outcome: "limit", reason: unpriced(turn.model) };
+    charge();
+    const { usual, next } = forecast();
+    const spent = shortOf(budget, { steps: 1, dollars: next, ms: 0 });
+    if (spent) return limit(spent);
+
+    const ms = Math.max(2 * slowestReplyMs, timer ? budget.limits.ms * TIME_FOR_REPORT : 0);
+    // Before the first step there is nothing to report.
+    const ends = report.steps > 0 && shortOf(budget, { steps: 2, dollars: next + Math.max(next, 2 * usual), ms });
+    const little = !warned && whatIsLeftIfLow(budget);
+    if (ends) {
+      ending = limit(ends);
+      api.tell(LAST_STEP);
+    } else if (little) {
+      warned = true;
+      api.tell(`This run has ${little} left. Finish what matters most, and leave the work in a sound state.`);
+      api.note(`The budget has ${little} left.`);
+    }
+    budget.steps++;
+    askedAt = Date.now();
+  }
+
+  return {
+    beforeStep,
+    afterReply(tokens: number, hasCalls: boolean) {
+      cachedTokens = tokens;
+      // One slow reply counts for less with each quick one after it.
+      slowestReplyMs = Math.max(Date.now() - askedAt, slowestReplyMs / 2);
+      if (ending && hasCalls) turn.abort(ending);
+    },
+    ending: () => ending,
+    close() {
+      clearTimeout(timer);
+      charge();
+    },
+  };
+}

@@ -1,0 +1,50 @@
+// One allowance of steps, money and time. Every session that works for a run charges the same object.
+import { formatMs, toMs } from "../../base/duration.ts";
+import { formatCost } from "../../base/format.ts";
+import { count } from "../../base/text.ts";
+import type { Settings } from "../../plugin/settings.ts";
+
+export type Amounts = Record<Kind, number>;
+export type Kind = (typeof KINDS)[number];
+
+export interface Budget {
+  /** Infinity where there is no limit. */
+  readonly limits: Amounts;
+  readonly startedAt: number;
+  steps: number;
+  dollars: number;
+}
+
+const KINDS = ["steps", "dollars", "ms"] as const;
+const WORDS = {
+  steps: { flag: "--max-turns", amount: (steps: number) => count(steps, "step") },
+  dollars: { flag: "--max-budget-usd", amount: formatCost },
+  ms: { flag: "--timeout", amount: formatMs },
+};
+const LOW_SHARE = 0.8;
+
+export function openBudget({ max_turns, max_budget_usd, timeout }: Settings, startedAt: number): Budget | undefined {
+  const limits = {
+    steps: max_turns ?? Infinity,
+    dollars: max_budget_usd ?? Infinity,
+    ms: timeout === undefined ? Infinity : toMs(timeout),
+  };
+  return KINDS.some((kind) => limits[kind] < Infinity) ? { limits, startedAt, steps: 0, dollars: 0 } : undefined;
+}
+
+export const left = (budget: Budget, kind: Kind): number =>
+  budget.limits[kind] - (kind === "ms" ? Date.now() - budget.startedAt : budget[kind]);
+
+/** What there is too little of to pay for `amounts`. */
+export const shortOf = (budget: Budget, amounts: Amounts): Kind | undefined =>
+  KINDS.find((kind) => left(budget, kind) < amounts[kind]);
+
+/** Such as "4 steps and $0.35", once any one limit is mostly used. */
+export function whatIsLeftIfLow(budget: Budget): string | undefined {
+  const limited = KINDS.filter((kind) => budget.limits[kind] < Infinity);
+  if (!limited.some((kind) => budget.limits[kind] - left(budget, kind) >= budget.limits[kind] * LOW_SHARE)) return;
+  return limited.map((kind) => WORDS[kind].amount(left(budget, kind))).join(" and ");
+}
+
+export const reasonFor = ({ limits }: Budget, kind: Kind): string =>
+  `The run reached its limit of ${WORDS[kind].amount(limits[kind])}. Raise ${WORDS[kind].flag}, or go on with --continue.`;
