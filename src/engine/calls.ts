@@ -109,11 +109,11 @@ function finish(
   session: OpenSession,
   callId: string,
   target: string,
-  { content, isError = false, view, denial }: ToolResult,
+  { content, isError = false, view, denial, keep }: ToolResult,
   ms = 0,
 ): void {
   const parts = toParts(content.length > 0 ? content : "(no output)");
-  session.append({ type: "tool.finished", callId, target, parts, isError, view, denial, ms });
+  session.append({ type: "tool.finished", callId, target, parts, isError, view, denial, keep, ms });
 }
 
 /** Every call needs a result before the next request, even one that an interruption or a crash cut short. */

@@ -23,6 +23,8 @@ export interface ToolResult {
   isError?: boolean;
   /** The call was refused, which makes the turn's outcome `blocked`. */
   denial?: Denial;
+  /** Compaction leaves it word for word. Of the results that give the same name, such as "plan", only the latest is kept. */
+  keep?: true | string;
 }
 
 export interface ToolContext {

@@ -91,6 +91,11 @@ export const EventBody = T.Union([
     source: T.String(),
     summary: T.String({ description: "For people" }),
     spans: T.Array(T.Object({ from: T.Integer(), to: T.Integer(), text: T.Optional(T.String()) })),
+    cuts: T.Optional(
+      T.Array(T.Object({ seq: T.Integer(), callId: T.Optional(T.String()), parts: T.Array(Part) }), {
+        description: "Shorter content for one message, or for one call's result in it",
+      }),
+    ),
   }),
   event("model.responded", "A whole reply", {
     model: T.String(),
@@ -116,6 +121,11 @@ export const EventBody = T.Union([
     isError: T.Boolean(),
     view: T.Optional(View),
     denial: T.Optional(Denial),
+    keep: T.Optional(
+      T.Union([T.Literal(true), T.String()], {
+        description: "Compaction leaves it, or the latest of this name, word for word",
+      }),
+    ),
     ms: T.Integer(),
   }),
   event("question.asked", "Waits for any client", { id: T.String(), question: Question }),
