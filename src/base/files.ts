@@ -1,6 +1,9 @@
 import {
-  chmodSync,
-  chownSync,
+  closeSync,
+  fchmodSync,
+  fchownSync,
+  openSync,
+  type Stats,
   mkdirSync,
   readFileSync,
   readlinkSync,
@@ -35,18 +38,39 @@ export function realPath(path: string): string {
   return target ? realPath(resolve(dirname(inRealFolder), target)) : inRealFolder;
 }
 
+/** The real path for one that a person or a model typed: `~` is their home, and the rest starts at the workspace. */
+export const locate = (path: string, from: { workspace: string; userHome: string }): string =>
+  realPath(
+    resolve(
+      from.workspace,
+      path.replace(/^~(?=\/|$)/, () => from.userHome),
+    ),
+  );
+
 /** Replaces a file in one step, so that no reader sees half of it. An existing file keeps its mode and owner. */
 export function writeAtomically(path: string, content: string | Uint8Array, mode?: number): void {
   const before = statSync(path, { throwIfNoEntry: false });
   const draft = join(dirname(path), `.snaffle-${randomId()}.tmp`);
   mkdirSync(dirname(path), { recursive: true });
+  const file = openSync(draft, "wx", before?.mode ?? mode);
   try {
-    writeFileSync(draft, content, { flag: "wx", mode: before?.mode ?? mode });
-    if (before && process.getuid?.() === 0) chownSync(draft, before.uid, before.gid);
-    if (before) chmodSync(draft, before.mode);
+    writeFileSync(file, content);
+    if (before) takeOver(file, before);
     renameSync(draft, path);
   } catch (error) {
     rmSync(draft, { force: true });
     throw error;
+  } finally {
+    closeSync(file);
   }
+}
+
+/** By descriptor, since a name could be swapped for a link in the meantime. */
+function takeOver(file: number, { uid, gid, mode }: Stats): void {
+  try {
+    fchownSync(file, process.getuid?.() === 0 ? uid : -1, gid);
+  } catch {
+    // Only a member of the group may give a file to it.
+  }
+  fchmodSync(file, mode);
 }

@@ -85,7 +85,13 @@ async function runThroughHooks(
   async function run(): Promise<ToolResult> {
     turn.signal.throwIfAborted();
     const progress = (text: string) => session.push({ type: "output", callId: call.id, text });
-    const result = await call.tool.run(call.args, { callId: call.id, signal: turn.signal, unsandboxed, progress });
+    const result = await call.tool.run(call.args, {
+      callId: call.id,
+      signal: turn.signal,
+      effects: call.effects,
+      unsandboxed,
+      progress,
+    });
     return typeof result === "string" ? { content: result } : result;
   }
   return registry.hooks.aroundTool.reduceRight<typeof run>((next, hook) => () => hook(call, next, turn), run)();

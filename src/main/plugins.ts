@@ -4,7 +4,6 @@ import { controls } from "../features/controls/index.ts";
 import { files } from "../features/files/index.ts";
 import { guards } from "../features/guards/index.ts";
 import { instructions } from "../features/instructions/index.ts";
-import { media } from "../features/media/index.ts";
 import { prompt } from "../features/prompt/index.ts";
 import { retry } from "../features/retry/index.ts";
 import { search } from "../features/search/index.ts";
@@ -32,7 +31,6 @@ export const BUILT_IN_PLUGINS: Plugin[] = [
   secrets,
   undo,
   files,
-  media,
   shell,
   search,
   // The answer is checked last, once the work has passed.

@@ -30,6 +30,8 @@ export interface ToolResult {
 export interface ToolContext {
   callId: string;
   signal: AbortSignal;
+  /** What the gate judged. */
+  effects: Effect[];
   /** The gate has let this call's command out of the sandbox. */
   unsandboxed: boolean;
   /** Shows output to people while the tool runs. */
