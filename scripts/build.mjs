@@ -3,6 +3,7 @@ import { chmodSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:
 import { join } from "node:path";
 import { rolldown } from "rolldown";
 import { writeCatalogue } from "./catalogue.mjs";
+import { lightenPiTui } from "./lighten-pi-tui.mjs";
 
 process.chdir(join(import.meta.dirname, ".."));
 const manifest = JSON.parse(readFileSync("package.json", "utf8"));
@@ -15,7 +16,7 @@ const escapeNonAscii = (code) =>
 
 async function buildExecutable() {
   const { output } = await (
-    await bundle({ main: "src/main/main.ts" })
+    await bundle({ main: "src/main/main.ts" }, { plugins: [lightenPiTui] })
   ).generate({
     format: "cjs",
     minify: true,

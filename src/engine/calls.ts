@@ -1,5 +1,6 @@
 // The tool pipeline: check the arguments, pass the gate, log, run, log.
 import { messageOf } from "../base/errors.ts";
+import { randomId } from "../base/ids.ts";
 import type { Reply } from "../plugin/model.ts";
 import type { Turn } from "../plugin/plugin.ts";
 import type { Permit, Verdict } from "../plugin/services.ts";
@@ -17,6 +18,7 @@ const NEVER_STARTED = "Interrupted before it started: it was not run.";
 const GRACE_MS = 2000;
 
 const failure = (content: string): ToolResult => ({ content, isError: true });
+const failureFrom = (error: unknown) => failure(messageOf(error));
 const onlyReads = ({ effects }: Call) =>
   effects.length > 0 && effects.every(({ kind }) => kind === "read" || kind === "network");
 
@@ -26,10 +28,7 @@ export async function runCalls(engine: Engine, reply: Reply, turn: Turn): Promis
   const reads: Promise<unknown>[] = [];
   for (const part of callsOf(reply.parts)) {
     if (turn.signal.aborted) break;
-    const call =
-      reply.stop === "length"
-        ? failure(CUT_OFF)
-        : await prepareCall(engine, part).catch((error: unknown) => failure(messageOf(error)));
+    const call = reply.stop === "length" ? failure(CUT_OFF) : await prepareCall(engine, part).catch(failureFrom);
     if ("content" in call) {
       finish(session, part.id, "", call);
     } else if (onlyReads(call)) {
@@ -46,19 +45,26 @@ export async function runCalls(engine: Engine, reply: Reply, turn: Turn): Promis
   await Promise.all(reads);
 }
 
-async function runCall(engine: Engine, call: Call, turn: Turn): Promise<void> {
+/** A call that a plugin makes. It takes the same way as the model's, but its result is for the plugin alone. */
+export async function callTool(engine: Engine, name: string, args: object, turn: Turn): Promise<ToolResult> {
+  const part = { type: "call", id: `inner_${randomId()}`, name, args: JSON.stringify(args) } as const;
+  const call = await prepareCall(engine, part).catch(failureFrom);
+  return "content" in call ? call : runCall(engine, call, turn);
+}
+
+async function runCall(engine: Engine, call: Call, turn: Turn): Promise<ToolResult> {
   const { session } = engine;
   const { id: callId, target } = call;
-  const permit = await seekPermit(engine, call, turn).catch((error: unknown) => failure(messageOf(error)));
-  if (turn.signal.aborted) return;
+  const permit = await seekPermit(engine, call, turn).catch(failureFrom);
+  if (turn.signal.aborted) return finish(session, callId, target, failure(NEVER_STARTED));
   if ("content" in permit) return finish(session, callId, target, permit);
   if (!permit.allowed) return finish(session, callId, target, refusal(call, permit));
 
   const { at } = session.append({ type: "tool.started", callId, target });
   const running = runThroughHooks(engine, call, permit, turn).catch((error: unknown) =>
-    failure(turn.signal.aborted ? INTERRUPTED : messageOf(error)),
+    turn.signal.aborted ? failure(INTERRUPTED) : failureFrom(error),
   );
-  finish(session, callId, target, await unlessStuck(running, turn.signal), Math.max(0, Date.now() - at));
+  return finish(session, callId, target, await unlessStuck(running, turn.signal), Math.max(0, Date.now() - at));
 }
 
 async function seekPermit({ registry, gate }: Engine, call: Call, { signal }: Turn): Promise<Permit> {
@@ -111,15 +117,11 @@ function unlessStuck(running: Promise<ToolResult>, signal: AbortSignal): Promise
   });
 }
 
-function finish(
-  session: OpenSession,
-  callId: string,
-  target: string,
-  { content, isError = false, view, denial, keep }: ToolResult,
-  ms = 0,
-): void {
+function finish(session: OpenSession, callId: string, target: string, result: ToolResult, ms = 0): ToolResult {
+  const { content, isError = false, view, denial, keep } = result;
   const parts = toParts(content.length > 0 ? content : "(no output)");
   session.append({ type: "tool.finished", callId, target, parts, isError, view, denial, keep, ms });
+  return result;
 }
 
 /** Every call needs a result before the next request, even one that an interruption or a crash cut short. */

@@ -1,3 +1,4 @@
+import { callTool } from "../engine/calls.ts";
 import { asNotice } from "../engine/epoch.ts";
 import { byName, register } from "../engine/registry.ts";
 import { request } from "../engine/request.ts";
@@ -38,6 +39,7 @@ export function pluginApi(plugin: string, agent: Agent): PluginApi {
     send: (text) => agent.send({ source: plugin, text }),
     configure: agent.configure,
     reloadSettings: agent.reloadSettings,
+    callTool: (name, args, turn) => callTool(engine, name, args, turn),
     providers: () => [...byName(registry.providers).values()],
     model: agent.model,
     askModel: async (prompt, { model, ...options }) =>

@@ -130,6 +130,9 @@ export interface PluginApi extends Services {
   /** Reads the settings files again, after a change to them or to the workspace's trust. */
   reloadSettings(): Promise<void>;
 
+  /** Runs a tool as the model would, through the gate and into the log. The model does not see the result. */
+  callTool(name: string, args: object, turn: Turn): Promise<ToolResult>;
+
   providers(): Provider[];
   /** The model called `provider/id`, or the session's own. */
   model(name?: string): Promise<Model>;

@@ -32,6 +32,7 @@ const FLAGS = {
   "max-turns": { type: "string", value: "N", help: "Stop after N model steps" },
   "max-budget-usd": { type: "string", value: "N", help: "Stop after N US dollars" },
   timeout: { type: "string", value: "DURATION", help: "Stop after a time, such as 90s or 20m" },
+  plain: { type: "boolean", help: "Plain lines, for screen readers and simple terminals" },
   "output-format": { type: "string", value: "FORMAT", help: "With -p: text, json or stream-json" },
   "json-schema": { type: "string", value: "FILE", help: "With -p: a JSON Schema that the answer must fit" },
 } as const;
