@@ -74,7 +74,14 @@ export async function openAgent(
   const session = createSession({ header, path, store: fileStore(path), blobs, mask: secrets.mask });
   const warn = (text: string) => void session.append({ type: "note.shown", source: "snaffle", level: "warning", text });
   const questions = createQuestions(session, attended, () => current().question_timeout);
-  const core = { places, env, secrets, settings: current, blobFolder: blobs.folder };
+  const core = {
+    places,
+    env,
+    secrets,
+    settings: current,
+    layers: () => settings.config.layers,
+    blobFolder: blobs.folder,
+  };
   const exec = createExec({ ...core, warn, permit: (request) => gate.permit(request) });
   const gate = createGate({ ...core, exec, ask: questions.ask });
 

@@ -21,6 +21,8 @@ export interface Places {
 export interface Secrets {
   /** Reads the value now. From then on it is masked. Throws a UsageError where it is missing. */
   resolve(reference: string | SecretRef): Promise<string>;
+  /** Masks a value from now on, such as a key that was just typed. */
+  learn?(name: string, value: string): void;
   /** The text with each known secret replaced by `[secret:NAME]`. */
   mask(text: string): string;
   /** A `mask` for text that comes in pieces. It holds back what could be the start of a secret, until called with no piece. */
@@ -89,12 +91,23 @@ export interface PermitRequest {
   signal?: AbortSignal;
 }
 
+export interface RuleInForce {
+  rule: string;
+  decision: Verdict["decision"];
+  source: string;
+  /** It came from an "always", so `forget` can remove it. */
+  saved: boolean;
+}
+
 export interface Gate {
+  rules?(): Promise<RuleInForce[]>;
+  /** Removes a saved rule, and says whether there was one. */
+  forget?(rule: string): Promise<boolean>;
   /** The decision, asking nobody. Throws a UserError for a command that does not parse. */
   judge(effects: Effect[]): Promise<Verdict>;
   /** Judges, asks if need be, and saves an "always". Throws as `judge` does. */
   permit(request: PermitRequest): Promise<Permit>;
-  /** Whether a file that a search came across may be shown unasked. */
+  /** Whether a file that a search came across may be shown unasked. It says no until the gate is warm. */
   mayRead(path: string): boolean;
   /** Loads what judging needs. Call it while the model thinks. */
   warm(): Promise<void>;

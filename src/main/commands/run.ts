@@ -4,7 +4,7 @@ import type { Params } from "../../protocol/methods.ts";
 import { PERMISSION_MODES, THINKING_LEVELS } from "../../protocol/names.ts";
 import { defineSubcommand, type FlagValues, oneOf, WORKSPACE_FLAG } from "../cli.ts";
 
-const FLAGS = {
+export const FLAGS = {
   print: { type: "boolean", short: "p", help: "Run once and print the answer" },
   model: { type: "string", short: "m", value: "PROVIDER/ID", help: "The model" },
   thinking: { type: "string", value: "LEVEL", help: THINKING_LEVELS.join(", ") },
@@ -50,7 +50,7 @@ const splitRules = (lists: string[] | undefined) =>
 const defined = (values: Record<string, unknown>) =>
   Object.fromEntries(Object.entries(values).filter(([, value]) => value !== undefined));
 
-async function openParams(flags: RunFlags): Promise<Params<"session.open">> {
+export async function openParams(flags: RunFlags): Promise<Params<"session.open">> {
   const { resolve } = await import("node:path");
   const modes = PERMISSION_MODES.filter((mode) => flags[mode]);
   if (modes.length > 1) throw new UsageError(`Choose one of ${modes.map((mode) => `--${mode}`).join(" and ")}.`);
