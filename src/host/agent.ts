@@ -134,6 +134,7 @@ export function createAgent({ engine, services, settings, questions, warnings, o
       theme: theme ?? null,
       sandbox: services.exec.kind ?? "unknown",
       contextTokens: session.tokens,
+      wantsTrust: settings.config.pending.length > 0,
       warnings: [...warnings, ...settings.config.warnings],
       ...session.standing.spent,
     };

@@ -73,9 +73,9 @@ export function createHost(options: HostOptions): Host {
       );
       return null;
     },
-    "session.send": ({ session, inputId, ...input }) =>
+    "session.send": ({ session, inputId, source = "user", ...input }) =>
       find(session)
-        .agent.send({ ...input, source: "user", id: inputId })
+        .agent.send({ ...input, source, id: inputId })
         .then(() => null),
     "session.drop"({ session, inputId }) {
       const log = find(session).agent.engine.session;
@@ -97,6 +97,13 @@ export function createHost(options: HostOptions): Host {
         argument,
       })),
     "session.command": ({ session, name, argument }) => find(session).agent.runCommand(name, argument),
+    "session.mask": ({ session, text }) => find(session).agent.services.secrets.mask(text),
+    async "workspace.status"({ session }) {
+      const { places, exec } = find(session).agent.services;
+      return { branch: (await import("./branch.ts")).branchOf(places.workspace), sandbox: await exec.sandbox() };
+    },
+    "workspace.paths": async ({ session, query }) =>
+      (await import("./paths.ts")).completePath(find(session).agent.services.places, query),
     "sessions.list"({ workspace, limit = Infinity }) {
       const places = placesFor(workspace ?? "/", options.env);
       const summaries = [];

@@ -16,16 +16,16 @@ export function createQuestions(
   attended: boolean,
   timeout: () => string | number | undefined,
 ): Questions {
-  const waiting = new Map<string, (answer: Answer) => void>();
+  const waiting = new Map<string, { secret?: boolean; settle(answer: Answer): void }>();
 
   function answer(id: string, given: Answer): boolean {
-    const settle = waiting.get(id);
-    if (!settle) return false;
+    const open = waiting.get(id);
+    if (!open) return false;
     waiting.delete(id);
     try {
-      session.append({ type: "question.answered", id, answer: given });
+      session.append({ type: "question.answered", id, answer: open.secret ? { choice: given.choice } : given });
     } finally {
-      settle(given);
+      open.settle(given);
     }
     return true;
   }
@@ -40,7 +40,7 @@ export function createQuestions(
     signal?.addEventListener("abort", dismiss);
     try {
       return await new Promise<Answer>((settle) => {
-        waiting.set(id, settle);
+        waiting.set(id, { secret: question.secret, settle });
         session.append({ type: "question.asked", id, question });
       });
     } finally {

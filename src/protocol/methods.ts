@@ -47,9 +47,16 @@ export const SessionStatus = T.Object({
   contextTokens: T.Integer(),
   usage: Usage,
   cost: Nullable(T.Number()),
+  wantsTrust: T.Boolean({ description: "The workspace has settings that wait for the user's trust" }),
   warnings: T.Array(T.String(), { description: "What went amiss in opening it, such as settings that were skipped" }),
 });
 export type SessionStatus = T.Static<typeof SessionStatus>;
+
+export const WorkspaceStatus = T.Object({
+  branch: Nullable(T.String(), { description: "Or the start of the commit's hash. Null outside a repository" }),
+  sandbox: Choice(["bubblewrap", "seatbelt", "none"]),
+});
+export type WorkspaceStatus = T.Static<typeof WorkspaceStatus>;
 
 export const CommandSummary = T.Object({ name: T.String(), description: T.String(), argument: T.Optional(T.String()) });
 export type CommandSummary = T.Static<typeof CommandSummary>;
@@ -91,6 +98,9 @@ export const METHODS = {
       inputId: T.String(),
       text: T.String(),
       attachments: T.Optional(T.Array(Attachment)),
+      source: T.Optional(
+        Choice(["user", "shell"], { description: "`shell` is a command that the user ran, and its output" }),
+      ),
       quiet: T.Optional(T.Boolean({ description: "It joins the context without starting a turn" })),
     },
     Nothing,
@@ -113,6 +123,21 @@ export const METHODS = {
   ),
   "session.commands": method("Lists the slash commands", { session }, T.Array(CommandSummary)),
   "session.command": method("Runs a slash command", { session, name: T.String(), argument: T.String() }, CommandResult),
+  "session.mask": method(
+    "Replaces known secrets in text that a client is about to keep",
+    { session, text: T.String() },
+    T.String(),
+  ),
+  "workspace.status": method(
+    "The git branch, and what confines commands. It starts the sandbox",
+    { session },
+    WorkspaceStatus,
+  ),
+  "workspace.paths": method(
+    "Completes a path, the best match first. Folders end in a slash",
+    { session, query: T.String() },
+    T.Array(T.String()),
+  ),
   "session.close": method("Stops a session's work and frees it", { session }, Nothing),
   "sessions.list": method(
     "Lists stored sessions, the latest first",

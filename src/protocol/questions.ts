@@ -12,6 +12,8 @@ export const Question = T.Object({
   view: T.Optional(View),
   choices: T.Array(T.Object({ id: T.String(), label: T.String(), detail: T.Optional(T.String()) })),
   freeText: T.Optional(T.Boolean({ description: "Words are welcome, beside a choice or in place of one" })),
+  selected: T.Optional(T.String({ description: "The choice to start on, such as the one in force" })),
+  secret: T.Optional(T.Boolean({ description: "The words are a credential: typed hidden, and never logged" })),
 });
 export type Question = T.Static<typeof Question>;
 
