@@ -29,9 +29,24 @@ const hasEntries = (value: unknown): value is Table => isTable(value) && !("secr
 /** Lists of rules and paths add up across layers, so that no layer can drop another's. Other lists replace. */
 export const addsUp = ([section]: string[]): boolean => section === "permissions" || section === "sandbox";
 
-/** The settings that may hold a credential: each `api_key`, and a provider's headers. */
-export const holdsSecret = (path: string[]): boolean =>
-  path[0] === "providers" ? path[2] === "api_key" || path[2] === "headers" : path[0] === "api_key";
+/** The settings that hold a credential: each `api_key`, and the headers that are named like one. */
+export function holdsSecret(path: string[]): boolean {
+  const [key, header = ""] = path[0] === "providers" ? path.slice(2) : path;
+  return (
+    key === "api_key" || (key === "headers" && /auth|key|token|secret|cookie|pass|credential|signature/i.test(header))
+  );
+}
+
+/** The password in a URL such as a proxy's. */
+export const passwordIn = (value: unknown): string | undefined =>
+  typeof value === "string" ? /^https?:\/\/[^/:]*:([^/]+)@/.exec(value)?.[1] : undefined;
+
+/** A setting's value, fit to be shown. */
+export function concealed({ path, value }: Entry): unknown {
+  if (typeof value !== "string") return value;
+  const password = passwordIn(value);
+  return holdsSecret(path) ? "(hidden)" : password ? value.replace(`:${password}@`, ":(hidden)@") : value;
+}
 
 /** The dotted key, as TOML writes it. */
 export const keyName = (path: string[]): string =>
@@ -71,6 +86,27 @@ export const mergeLayers = (layers: Layer[]): Settings =>
     DEFAULTS,
     layers.flatMap(({ values }) => entriesOf(values)),
   );
+
+/** `anthropic` for `anthropic/claude`. A short name does not say. */
+export const providerOf = (model: string | undefined): string | undefined => /^[^/]+(?=\/)/.exec(model ?? "")?.[0];
+
+/**
+ * `base_url`, `api_key` and `wire` beside a `model` are for that model's provider.
+ * They stay with it when a later layer picks another, so that one service's key never goes to the next.
+ */
+export function withBoundEndpoints(layers: Layer[]): Layer[] {
+  const final = layers.findLast(({ values }) => values.model)?.values.model;
+  return layers.map((layer) => {
+    const owner = providerOf(layer.values.model);
+    // An endpoint that is given for this very run, with its key, is meant for whichever model the run uses.
+    if (!owner || owner === providerOf(final) || (layer.forThisRun && layer.values.base_url)) return layer;
+    const entries = entriesOf(layer.values).map(({ path, value }) => ({
+      path: ["base_url", "api_key", "wire"].includes(path[0]!) ? ["providers", owner, ...path] : path,
+      value,
+    }));
+    return { ...layer, values: withEntries({}, entries) };
+  });
+}
 
 const FILES = new Set(["ca_file", "json_schema"]);
 const PATH_LISTS = new Set(["permissions.add_dirs", "sandbox.writable", "sandbox.hidden"]);

@@ -1,6 +1,11 @@
+// A session's known secrets: where they come from, and keeping them from the log, the model and children.
 import { UsageError } from "../base/errors.ts";
 import type { Env, Places, Secrets } from "../plugin/services.ts";
+import type { SecretRef } from "../plugin/settings.ts";
+import { entriesOf, holdsSecret, isTable, keyName, passwordIn } from "./layers.ts";
 import type { Config } from "./load.ts";
+import { createMasks } from "./mask.ts";
+import { storedSecrets } from "./secret-store.ts";
 
 export interface SecretSources {
   places: Places;
@@ -8,16 +13,111 @@ export interface SecretSources {
   config(): Config;
 }
 
-export function createSecrets({ env }: SecretSources): Secrets {
+/** The variables from which snaffle itself may take a key. */
+export const KEY_VARIABLES = [
+  "SNAFFLE_API_KEY",
+  "ANTHROPIC_API_KEY",
+  "ANTHROPIC_AUTH_TOKEN",
+  "OPENAI_API_KEY",
+  "GEMINI_API_KEY",
+  "GOOGLE_API_KEY",
+  "MINIMAX_API_KEY",
+  "DEEPSEEK_API_KEY",
+  "KIMI_API_KEY",
+  "MOONSHOT_API_KEY",
+  "GROQ_API_KEY",
+  "XAI_API_KEY",
+  "GROK_API_KEY",
+  "OPENROUTER_API_KEY",
+  "OLLAMA_API_KEY",
+  "LLAMA_API_KEY",
+  "LMSTUDIO_API_KEY",
+  "VLLM_API_KEY",
+];
+
+const partsOf = ({ secretRef }: SecretRef) => secretRef.split(/:(.*)/s) as [kind: string, name: string];
+
+/** Text that is plainly meant as a reference would otherwise be sent as the key itself. */
+function refuseStrayReference(text: string): void {
+  const meant = text.replace(/^\$\{?([A-Z_][A-Z\d_]*)\}?$/, "env:$1");
+  if (/^(env|secret|keychain):[\w./-]+$/.test(meant))
+    throw new UsageError(`The settings give "${text}" as a key. For a reference, write { secretRef = "${meant}" }.`);
+}
+
+export function createSecrets({ places, env, config }: SecretSources): Secrets {
+  const masks = createMasks();
+  const variables = new Set<string>();
+  let learned: Config | undefined;
+
+  function learnVariable(name: string): void {
+    variables.add(name);
+    masks.learn(name, env[name] ?? "");
+  }
+
+  function readStored() {
+    const stored = storedSecrets(places);
+    for (const [name, { value, renewal }] of stored) {
+      masks.learn(name, value);
+      if (renewal) masks.learn(name, renewal.refreshToken);
+    }
+    return stored;
+  }
+
+  /** The masks, up to date with the settings. Nothing is forgotten: a key that was replaced may still be live. */
+  function known() {
+    if (learned === config()) return masks;
+    learned = config();
+    readStored();
+    KEY_VARIABLES.forEach(learnVariable);
+    for (const { path, value } of learned.layers.flatMap(({ values }) => entriesOf(values))) {
+      const literal = holdsSecret(path) ? value : passwordIn(value);
+      if (typeof literal === "string") masks.learn(keyName(path), literal.replace(/^(Bearer|Basic|Token) +/i, ""));
+      const [kind, name] = isTable(value) ? partsOf(value as SecretRef) : [];
+      if (kind === "env") learnVariable(name!);
+    }
+    // An untrusted folder's keys are kept from the model too, but it cannot hide other text by calling that a key.
+    for (const { path, value } of learned.skipped.flatMap(({ values }) => entriesOf(values)))
+      if (holdsSecret(path) && /^[\w+=-]{16,}$/.test(value as string)) masks.learn(keyName(path), value as string);
+    return masks;
+  }
+
+  async function lookUp(kind: string, name: string): Promise<string> {
+    if (kind === "keychain") return (await import("./keychain.ts")).readKeychain(name);
+    if (kind === "env") {
+      learnVariable(name);
+      const value = env[name]?.trim();
+      if (value) return value;
+      throw new UsageError(`The settings refer to the variable ${name}, which is not set. Export it, or mend them.`);
+    }
+    const stored = readStored().get(name);
+    if (!stored) throw new UsageError(`There is no secret called ${name}. Store it: snaffle secret set ${name}`);
+    return stored.value;
+  }
+
+  known();
   return {
     async resolve(reference) {
-      if (typeof reference === "string") return reference;
-      throw new UsageError("This build cannot resolve a secretRef.");
+      if (typeof reference === "string") {
+        refuseStrayReference(reference);
+        return reference;
+      }
+      const [kind, name] = partsOf(reference);
+      const value = await lookUp(kind, name);
+      masks.learn(name, value);
+      return (reference.prefix ?? "") + value;
     },
-    mask: (text) => text,
-    masker: () => (piece) => piece ?? "",
-    maskIn: () => undefined,
-    childEnv: () =>
-      Object.fromEntries(Object.entries(env).filter(([name]) => !name.endsWith("_API_KEY"))) as Record<string, string>,
+    learn: masks.learn,
+    mask: (text) => known().mask(text),
+    masker: () => known().masker(),
+    maskIn: (text) => known().maskIn(text),
+    childEnv() {
+      const current = known();
+      return Object.fromEntries(
+        Object.entries(env).filter(
+          (entry): entry is [string, string] =>
+            entry[1] !== undefined && !variables.has(entry[0]) && !current.holdsSecret(entry[1]),
+        ),
+      );
+    },
   };
 }

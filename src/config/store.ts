@@ -24,12 +24,15 @@ export function readStore<Value>(file: string): Map<string, Value> {
 }
 
 /** Reads, changes and saves the entries while no other process does. Gives what `change` gives. */
-export function changeStore<Value>(file: string, change: (entries: Map<string, Value>) => unknown): Promise<unknown> {
+export function changeStore<Value, Result>(
+  file: string,
+  change: (entries: Map<string, Value>) => Result | Promise<Result>,
+): Promise<Result> {
   makePrivateFolder(dirname(file));
   const target = realPath(file);
-  return withLock(target, () => {
+  return withLock(target, async () => {
     const entries = readStore<Value>(target);
-    const result = change(entries);
+    const result = await change(entries);
     const text = JSON.stringify({ version: VERSION, entries: Object.fromEntries(entries) }, null, 2);
     writeAtomically(target, `${text}\n`, 0o600);
     return result;
