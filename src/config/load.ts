@@ -4,8 +4,8 @@ import { realPath } from "../base/files.ts";
 import { oneLine } from "../base/text.ts";
 import type { Env, Places } from "../plugin/services.ts";
 import type { Settings, SettingsLayer } from "../plugin/settings.ts";
-import { entriesOf, type Layer, mergeLayers, withAbsolutePaths, withEntries } from "./layers.ts";
-import { keepHomePrivate, projectConfigFile, userConfigFile } from "./places.ts";
+import { entriesOf, type Layer, mergeLayers, withAbsolutePaths, withBoundEndpoints, withEntries } from "./layers.ts";
+import { configFile, keepHomePrivate } from "./places.ts";
 import { checked, fromClaude, fromDotenv, fromToml, fromVariables } from "./sources.ts";
 import { type Request, type Want, weigh } from "./trust.ts";
 import { wantOf } from "./wants.ts";
@@ -51,7 +51,7 @@ async function readLayers(sources: Source[], folder: string, places: Places): Pr
 /** In the user's home folder, the files that would be a project's are the user's own. */
 function projectSources(places: Places): Source[] {
   const { workspace, userHome, home } = places;
-  const toml: Source = [projectConfigFile(places), fromToml];
+  const toml: Source = [configFile(places, "project"), fromToml];
   return [
     ...(workspace === userHome ? [] : claudeFiles(workspace)),
     ...(workspace === userHome && realPath(join(workspace, ".snaffle")) === home ? [] : [toml]),
@@ -102,19 +102,19 @@ export async function loadConfig(sources: ConfigSources): Promise<Config> {
   const { places, env, overrides } = sources;
   keepHomePrivate(places);
   const own = await readLayers(
-    [...claudeFiles(places.userHome), [userConfigFile(places), fromToml]],
+    [...claudeFiles(places.userHome), [configFile(places, "user"), fromToml]],
     places.home,
     places,
   );
   const project = await readLayers(projectSources(places), places.workspace, places);
   const { request, known, pending, held, skipped } = screen(project, own, sources);
   const flags = await checked(overrides, () => "The settings given for this run");
-  const layers: Layer[] = [
+  const layers = withBoundEndpoints([
     ...own,
     ...held,
     { source: "environment", values: await fromVariables(env), forThisRun: true },
     { source: "flags", values: withAbsolutePaths(flags, places.workspace, places), forThisRun: true },
-  ];
+  ]);
   return {
     settings: mergeLayers(layers),
     layers,
@@ -125,3 +125,7 @@ export async function loadConfig(sources: ConfigSources): Promise<Config> {
     warnings: pending.length > 0 ? [skippedWarning(pending, known)] : [],
   };
 }
+
+/** What holds in a folder without a run's flags. */
+export const loadStandingConfig = ({ places, env }: Pick<ConfigSources, "places" | "env">): Promise<Config> =>
+  loadConfig({ places, env, trust: false, overrides: {} });

@@ -27,6 +27,7 @@ export function keepHomePrivate({ home, userHome }: Places): void {
   }
 }
 
-export const userConfigFile = ({ home }: Places): string => join(home, "config.toml");
+export type Scope = "user" | "project";
 
-export const projectConfigFile = ({ workspace }: Places): string => join(workspace, ".snaffle", "config.toml");
+export const configFile = ({ home, workspace }: Places, scope: Scope): string =>
+  join(scope === "user" ? home : join(workspace, ".snaffle"), "config.toml");

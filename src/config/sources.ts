@@ -10,7 +10,8 @@ import { isOrdinary } from "./ordinary.ts";
 type Locate = (path: string[]) => string | Promise<string>;
 
 export async function checked(values: unknown, locate: Locate): Promise<SettingsLayer> {
-  if (!isOrdinary(values)) await (await import("./check.ts")).checkSettings(values, locate);
+  const [problem] = isOrdinary(values) ? [] : (await import("./check.ts")).settingsProblems(values);
+  if (problem) throw new UsageError(`${await locate(problem.path)}: ${problem.message}`);
   return values as SettingsLayer;
 }
 

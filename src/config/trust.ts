@@ -1,6 +1,7 @@
 // What a folder's files ask for, and what of it the user has granted.
 import { join } from "node:path";
 import type { Places } from "../plugin/services.ts";
+import type { View } from "../protocol/views.ts";
 import { changeStore, readStore } from "./store.ts";
 
 /** Something that a folder's files may do only with the user's trust. */
@@ -51,9 +52,20 @@ export function weigh(places: Places, { wants, limits }: Request): { known: bool
 /** Grants exactly what the user was shown, whatever the files say by now. */
 export function grantTrust(places: Places, { wants, limits }: Request): Promise<unknown> {
   const grant: Grant = { fingerprints: wants.map(({ fingerprint }) => fingerprint), limits };
-  return changeStore<Grant>(trustFile(places), (grants) => grants.set(places.workspace, grant));
+  return changeStore(trustFile(places), (grants) => grants.set(places.workspace, grant));
 }
 
 /** Whether there was any trust to take back. */
-export const revokeTrust = (places: Places): Promise<unknown> =>
-  changeStore<Grant>(trustFile(places), (grants) => grants.delete(places.workspace));
+export const revokeTrust = (places: Places): Promise<boolean> =>
+  changeStore(trustFile(places), (grants) => grants.delete(places.workspace));
+
+/** Wants, for people. Characters that could hide or forge a line are spelled out. */
+export const wantsView = (wants: Want[]): View => ({
+  type: "list",
+  items: wants.map(({ words, source }) => ({
+    text: words.replace(/[\0-\x1f\x7f-\x9f\u200b-\u200f\u2028-\u202e\u2066-\u2069]/g, (unit) =>
+      unit === "\n" ? "\\n" : `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`,
+    ),
+    detail: source,
+  })),
+});

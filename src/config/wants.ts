@@ -2,7 +2,7 @@
 import { toMs } from "../base/duration.ts";
 import { isWithin, readText, realPath } from "../base/files.ts";
 import type { Settings } from "../plugin/settings.ts";
-import { type Entry, holdsSecret, keyName, namesPaths, valueAt } from "./layers.ts";
+import { concealed, type Entry, isTable, keyName, namesPaths, providerOf, valueAt } from "./layers.ts";
 import type { Want } from "./trust.ts";
 
 /** Whether `value` only adds text or tightens, where the user's own settings have `before`. */
@@ -16,8 +16,7 @@ export interface Context {
 
 const always = () => true;
 const lower = (value: number, before = Infinity) => value <= before;
-const sameProvider = (model: string, { own }: Context) =>
-  model.includes("/") && own.model?.startsWith(model.slice(0, model.indexOf("/") + 1)) === true;
+const sameProvider = (model: string, { own }: Context) => (providerOf(model) ?? "") === providerOf(own.model);
 
 const HARMLESS: Record<string, Harmless> = {
   thinking: always,
@@ -77,16 +76,17 @@ export function wantOf({ path, value: given }: Entry, source: string, context: C
   // A path counts as the place that it leads to now, so that a link cannot be turned after trust was given.
   const value = namesPaths(path) ? [given as string].flat().map((each) => each && realPath(each)) : given;
   const exact = JSON.stringify(value);
-  const isKey = holdsSecret(path) && typeof value === "string";
-  const shown = isKey
-    ? "a value of its own"
-    : typeof value === "string" || Array.isArray(value)
-      ? [value].flat().join(", ")
-      : exact;
+  const open = concealed({ path, value });
+  const shown = isTable(open) ? exact : [open].flat().join(", ");
   const [kind, words] = WORDS[key] ?? [
     OTHER_ENDPOINT_KEYS.includes(path[0]!) ? "endpoint" : "loosen",
     () => `set ${key} to ${shown}`,
   ];
   const content = key === "ca_file" ? ` ${digest(readText(given as string) ?? "")}` : "";
-  return { kind, words: words(shown), source, fingerprint: `${key} = ${isKey ? digest(exact) : exact}${content}` };
+  return {
+    kind,
+    words: words(shown),
+    source,
+    fingerprint: `${key} = ${open === value ? exact : digest(exact)}${content}`,
+  };
 }

@@ -1,10 +1,83 @@
 import { UsageError } from "../../base/errors.ts";
-import { defineSubcommand } from "../cli.ts";
+import { inert } from "../../base/text.ts";
+import { allKeys } from "../../config/check.ts";
+import { loadStandingConfig } from "../../config/load.ts";
+import {
+  getSetting,
+  listSettings,
+  overriddenBy,
+  setSetting,
+  settingsView,
+  settingText,
+  unsetSetting,
+} from "../../config/manage.ts";
+import { placesFor } from "../../config/places.ts";
+import { defineSubcommand, JSON_FLAG, oneOf, WORKSPACE_FLAG } from "../cli.ts";
+import { printLine, printListing } from "../output.ts";
+
+const OPERANDS = { list: [], get: ["KEY"], set: ["KEY", "VALUE"], unset: ["KEY"], keys: [] };
+
+const warn = (text: string) => void process.stderr.write(`${inert(text)}\n`);
 
 export default defineSubcommand({
-  usage: { config: "" },
-  flags: {},
-  run() {
-    throw new UsageError("This build has no config command.");
+  usage: {
+    "config [list]": "Every setting that holds here, and where it came from",
+    "config get KEY": "One value, or a table of them. Exits with 1 where it is not set",
+    "config set KEY VALUE": "Save a setting in your config.toml",
+    "config unset KEY": "Remove one",
+    "config keys": "Every key that there is",
+  },
+  flags: {
+    project: { type: "boolean", help: "With set and unset: change this folder's .snaffle/config.toml" },
+    json: JSON_FLAG,
+    workspace: WORKSPACE_FLAG,
+  },
+  examples: [
+    "snaffle config set model anthropic/claude-sonnet-4-6",
+    'snaffle config set verify "npm test" --project',
+    `snaffle config set permissions.deny '["Bash(git push:*)"]'`,
+    "snaffle config set providers.openai.api_key env:WORK_OPENAI_KEY",
+  ],
+  async run([word = "list", ...operands], { json, project, workspace = "." }) {
+    const action = await oneOf(word, ["list", "get", "set", "unset", "keys"], "snaffle config");
+    const [key = "", text = ""] = operands;
+    if (operands.length !== OPERANDS[action].length)
+      throw new UsageError(
+        `Write: snaffle config ${[action, ...OPERANDS[action]].join(" ")}${action === "set" ? ", with quotes around a value that has spaces" : ""}.`,
+      );
+    if (project && action !== "set" && action !== "unset") throw new UsageError("--project goes with set and unset.");
+    const places = placesFor(workspace, process.env);
+    const load = () => loadStandingConfig({ places, env: process.env });
+
+    if (action === "keys") {
+      const keys = allKeys().map(({ key: name, schema }) => ({ key: name, description: schema.description ?? "" }));
+      return printListing(json, keys, () => ({
+        type: "table",
+        columns: ["KEY", "MEANING"],
+        rows: keys.map(Object.values),
+      }));
+    }
+    if (action === "list") {
+      const rows = listSettings(await load());
+      return printListing(json, rows, () => settingsView(rows, places));
+    }
+    if (action === "get") {
+      const value = getSetting(await load(), key);
+      if (value === undefined) warn(`${key} is not set.`);
+      else printListing(json, value, () => ({ type: "text", text: settingText(key, value) }));
+      return value === undefined ? 1 : 0;
+    }
+    const scope = project ? "project" : "user";
+    printLine(await (action === "set" ? setSetting(places, scope, key, text) : unsetSetting(places, scope, key)));
+    // The change is made. What would still keep it from holding is worth a word, but is no failure.
+    try {
+      const config = await load();
+      const winner = overriddenBy(config, places, scope, key);
+      if (action === "set" && winner) warn(`${winner} sets ${key} too, and wins.`);
+      if (project) config.warnings.forEach(warn);
+    } catch (error) {
+      if (!(error instanceof UsageError)) throw error;
+      warn(`Still to mend: ${error.message}`);
+    }
   },
 });

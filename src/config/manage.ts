@@ -1,0 +1,151 @@
+// What `snaffle config` and /config do.
+import { parse } from "smol-toml";
+import { UsageError } from "../base/errors.ts";
+import { oneLine } from "../base/text.ts";
+import type { Places } from "../plugin/services.ts";
+import type { View } from "../protocol/views.ts";
+import { settingsProblems } from "./check.ts";
+import { DEFAULTS } from "./defaults.ts";
+import {
+  addsUp,
+  concealed,
+  type Entry,
+  entriesOf,
+  holdsSecret,
+  isTable,
+  keyName,
+  type Layer,
+  valueAt,
+  withEntries,
+} from "./layers.ts";
+import type { Config } from "./load.ts";
+import { isMaskable } from "./mask.ts";
+import { configFile, type Scope } from "./places.ts";
+import { saveSettings } from "./save.ts";
+import { VARIABLES } from "./sources.ts";
+import { tomlValue } from "./toml-edit.ts";
+
+export interface Row {
+  key: string;
+  /** Keys and passwords are left out of it. */
+  value: unknown;
+  source: string;
+  /** It waits for trust. */
+  skipped?: true;
+}
+
+function attempt<Value>(work: () => Value): Value | undefined {
+  try {
+    return work();
+  } catch {
+    return undefined;
+  }
+}
+
+function parseKey(key: string): string[] {
+  const [entry] = /^[^\n=#]+$/.test(key) ? entriesOf(attempt(() => parse(`${key} = 0`))) : [];
+  if (entry) return isTable(entry.value) ? [...entry.path, "secretRef"] : entry.path;
+  throw new UsageError(
+    `"${key}" is not a key. Write dots between its parts, and quotes around a part that holds other signs.`,
+  );
+}
+
+const problemsAt = (path: string[], value: unknown) => settingsProblems(withEntries({}, [{ path, value }]));
+
+function refuseUnknown(path: string[]): void {
+  const unknown = problemsAt(path, null).find(
+    (problem) => problem.path.length < path.length || problem.message.includes("not a known key"),
+  );
+  if (unknown) throw new UsageError(unknown.message);
+}
+
+/** The key decides how its text is read, so that `verify true` is a command and `bare true` is not. */
+function parseValue(path: string[], text: string): unknown {
+  const fits = (value: unknown) => problemsAt(path, value).length === 0;
+  if (fits({ secretRef: text })) return { secretRef: text };
+  // A mistyped table must not pass for the key itself.
+  if (fits(text) && !(text.startsWith("{") && fits({ secretRef: "env:NAME" }))) return text;
+  const value = attempt(() => parse(`value = ${text}`).value) ?? attempt(() => JSON.parse(text) as unknown) ?? null;
+  const [problem] = problemsAt(path, value);
+  if (problem) throw new UsageError(problem.message);
+  return value;
+}
+
+export async function setSetting(places: Places, scope: Scope, key: string, text: string): Promise<string> {
+  const path = parseKey(key);
+  const value = parseValue(path, text);
+  const isKey = (entry: Entry) => holdsSecret(entry.path) && typeof entry.value === "string" && isMaskable(entry.value);
+  if (scope === "project" && entriesOf(value, path).some(isKey))
+    throw new UsageError(
+      `A key does not belong in a project's file. Run \`snaffle secret set NAME\`, and set ${keyName(path)} to secret:NAME.`,
+    );
+  const { file } = await saveSettings(places, scope, [{ path, value }]);
+  return `Saved ${keyName(path)} in ${file}.`;
+}
+
+/** Any key can be removed, since an unknown one is what breaks a file. */
+export async function unsetSetting(places: Places, scope: Scope, key: string): Promise<string> {
+  const path = parseKey(key);
+  const { file, changed } = await saveSettings(places, scope, [{ path, value: undefined }]);
+  if (!changed) refuseUnknown(path);
+  return changed ? `Removed ${keyName(path)} from ${file}.` : `${file} does not set ${keyName(path)}.`;
+}
+
+const shownEntries = (values: unknown, from?: string[]) =>
+  entriesOf(values, from).map((entry) => ({ path: entry.path, value: concealed(entry) }));
+
+/** The value that holds, or the table of them. */
+export function getSetting({ settings }: Config, key: string): unknown {
+  const path = parseKey(key);
+  refuseUnknown(path);
+  const value = valueAt(settings, path);
+  return valueAt(withEntries({}, shownEntries(value, path)), path) ?? value;
+}
+
+export function settingText(key: string, value: unknown): string {
+  if (typeof value === "string") return value;
+  if (!isTable(value) || "secretRef" in value) return tomlValue(value);
+  return entriesOf(value)
+    .map((entry) => `${key}.${keyName(entry.path)} = ${tomlValue(entry.value)}`)
+    .join("\n");
+}
+
+const sourceName = (source: string, key: string) =>
+  source === "environment" ? VARIABLES[key.split(".").at(-1)!]! : source;
+
+/** The later source, if any, that replaces what a file says about `key`. */
+export function overriddenBy({ layers }: Config, places: Places, scope: Scope, key: string): string | undefined {
+  const path = parseKey(key);
+  const later = layers.slice(layers.findIndex(({ source }) => source === configFile(places, scope)) + 1);
+  const winner = later.findLast(({ values }) =>
+    entriesOf(values).some(
+      (entry) => keyName(entry.path) === keyName(path) && !(Array.isArray(entry.value) && addsUp(path)),
+    ),
+  );
+  return winner && sourceName(winner.source, keyName(path));
+}
+
+/** Each value that holds, with its source, and then each that waits for trust. Lists that add up have a row for each item. */
+export function listSettings({ layers, skipped }: Config): Row[] {
+  const rowsOf = ({ source, values }: Layer) =>
+    shownEntries(values).map(({ path, value }): [string, Row] => {
+      const key = keyName(path);
+      const row = { key, value, source: sourceName(source, key) };
+      return [Array.isArray(value) && addsUp(path) ? `${key} ${value[0]}` : key, row];
+    });
+  const holding = new Map([{ source: "default", values: DEFAULTS }, ...layers].flatMap(rowsOf));
+  return [
+    ...[...holding.values()].sort((a, b) => Number(a.key > b.key) - Number(a.key < b.key)),
+    ...skipped.flatMap(rowsOf).map(([, row]): Row => ({ ...row, skipped: true })),
+  ];
+}
+
+export const settingsView = (rows: Row[], { userHome }: Places): View => ({
+  type: "table",
+  columns: ["KEY", "VALUE", "FROM"],
+  rows: rows.map(({ key, value, source, skipped }) => [
+    key,
+    oneLine(tomlValue(value), 70),
+    `${source.startsWith(`${userHome}/`) ? `~${source.slice(userHome.length)}` : source}${skipped ? " (skipped until trusted)" : ""}`,
+  ]),
+});
