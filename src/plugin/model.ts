@@ -14,6 +14,8 @@ export interface UserMessage {
   readonly parts: readonly Part[];
   /** Compaction leaves it word for word. */
   readonly keep: boolean;
+  /** It stands in for older messages: the `seq` of the `context.edited` that put it here. Cache marks go by this. */
+  readonly edit?: number;
 }
 
 export interface AssistantMessage {
@@ -82,6 +84,10 @@ export interface ModelFacts {
   window: number;
   maxOutput: number;
   vision: boolean;
+  /** It takes a PDF as it is. */
+  pdf?: boolean;
+  /** The levels that it accepts. Any other becomes the nearest of these. */
+  thinking?: readonly Thinking[];
   price?: Price;
   /** How long an unused prompt stays cached. */
   cacheSeconds: number;
@@ -95,14 +101,37 @@ export interface Model {
   respond(request: ModelRequest): Promise<Reply>;
 }
 
+/** What someone who sets a provider up needs to know. */
+export interface ProviderFacts {
+  title: string;
+  /** The environment variables that may hold its key, the usual one first. */
+  keyVariables?: readonly string[];
+  /** The page that hands out keys. */
+  keyPage?: string;
+  /** It is a server on the user's own machine, and needs no key. */
+  local?: boolean;
+  /** Where it is unless the settings say otherwise. */
+  baseUrl?: string;
+  defaultModel?: string;
+}
+
+export interface ListedModel {
+  id: string;
+  window?: number;
+  price?: Price;
+}
+
 export interface Provider {
   name: string;
+  about?: ProviderFacts;
+  /** It has a key, or the user has said where it is. Nothing is asked of the service. */
+  configured?(): boolean;
   /** Throws a UsageError where something that it needs, such as a key, is missing. */
   open(id: string): Promise<Model>;
   /** The id that it would use for a name without a provider or, given no name, its default model if it has a key. */
   pick?(shortName?: string): string | undefined | Promise<string | undefined>;
   /** The models on offer, from the service itself. */
-  list(signal?: AbortSignal): Promise<{ id: string; window?: number; price?: Price }[]>;
+  list(signal?: AbortSignal): Promise<ListedModel[]>;
 }
 
 export class ModelError extends UserError {
