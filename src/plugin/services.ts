@@ -22,7 +22,7 @@ export interface Secrets {
   /** Reads the value now. From then on it is masked. Throws a UsageError where it is missing. */
   resolve(reference: string | SecretRef): Promise<string>;
   /** Masks a value from now on, such as a key that was just typed. */
-  learn?(name: string, value: string): void;
+  learn(name: string, value: string): void;
   /** The text with each known secret replaced by `[secret:NAME]`. */
   mask(text: string): string;
   /** A `mask` for text that comes in pieces. It holds back what could be the start of a secret, until called with no piece. */

@@ -42,7 +42,8 @@ export function* listSessions(home: string, workspace?: string): Generator<Sessi
     .sort((a, b) => b.updatedAt - a.updatedAt);
   for (const { id, updatedAt } of stored) {
     const summary = summarise(home, id, Math.round(updatedAt));
-    if (summary && (!workspace || summary.workspace === workspace)) yield summary;
+    // The hash can be another folder's too. A log that cannot be read names none.
+    if (summary && (!workspace || [workspace, ""].includes(summary.workspace))) yield summary;
   }
 }
 
