@@ -9,7 +9,7 @@ const SIGNS: [RegExp, string][] = [
   ],
   [
     /Could not resolve host|Temporary failure in name resolution|Network is unreachable|\b(EAI_AGAIN|ENETUNREACH)\b/i,
-    "In the sandbox, only programs that honour HTTP_PROXY and HTTPS_PROXY reach other machines.",
+    "In the sandbox, only programs that honour HTTP_PROXY and HTTPS_PROXY reach other machines (Node does with NODE_USE_ENV_PROXY=1).",
   ],
   [
     /Permission denied \(publickey|could not read Username|Unable to locate credentials|gh auth login|\bENEEDAUTH\b|gpg failed to sign/,

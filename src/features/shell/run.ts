@@ -4,9 +4,9 @@ import { ifExists, UserError } from "../../base/errors.ts";
 import { tail } from "../../base/text.ts";
 import type { Services } from "../../plugin/plugin.ts";
 import type { ToolContext, ToolResult } from "../../plugin/tool.ts";
-import { createCapture } from "./capture.ts";
+import { createCapture } from "../../base/capture.ts";
 import { sandboxHint } from "./hints.ts";
-import { createScreen } from "./screen.ts";
+import { createScreen } from "../../base/screen.ts";
 
 const DEFAULT_TIMEOUT_MS = 120_000;
 const LONGEST_TIMEOUT_MS = 2 * 3_600_000;
@@ -35,6 +35,19 @@ function paced(show: (text: string) => void) {
   };
 }
 
+/** A timeout whose clock stops while the command waits for the user's answer. */
+function deadline(ms: number, onExpiry: () => void) {
+  let left = ms;
+  let since = Date.now();
+  let timer: NodeJS.Timeout | undefined = setTimeout(onExpiry, left);
+  return function setPaused(paused: boolean): void {
+    if (timer) left -= Date.now() - since;
+    since = Date.now();
+    clearTimeout(timer);
+    timer = paused ? undefined : setTimeout(onExpiry, Math.max(left, 0));
+  };
+}
+
 export async function runCommand(
   { exec, secrets, session }: Services,
   { command, cwd, timeout }: { command: string; cwd: string; timeout?: number },
@@ -56,12 +69,12 @@ export async function runCommand(
   const limit = timeoutMs(timeout);
   const controller = new AbortController();
   const stop = () => controller.abort();
-  const timer = setTimeout(stop, limit);
+  const setPaused = deadline(limit, stop);
   signal.addEventListener("abort", stop);
-  const { exitCode, notes } = await exec
-    .run({ command, cwd, unsandboxed, signal: controller.signal, onOutput })
+  const { exitCode, notes, denial } = await exec
+    .run({ command, cwd, unsandboxed, signal: controller.signal, onOutput, onWaiting: setPaused })
     .finally(() => {
-      clearTimeout(timer);
+      setPaused(true);
       signal.removeEventListener("abort", stop);
       live.stop();
     });
@@ -76,6 +89,7 @@ export async function runCommand(
   return {
     content: [output, ...[...notes, hint].map((note) => note && `[${note}]`), status].filter(Boolean).join("\n"),
     isError: exitCode !== 0,
+    denial,
     view: { type: "terminal", command, exitCode },
   };
 }

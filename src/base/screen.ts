@@ -1,6 +1,6 @@
 // Turns a command's bytes into the text that a terminal would be left showing.
 import { StringDecoder } from "node:string_decoder";
-import { head, inert } from "../../base/text.ts";
+import { head, inert } from "./text.ts";
 
 const BINARY = "[binary data left out]\n";
 /** A line may still be drawn over until it ends. One that is longer than this is no progress bar. */

@@ -1,10 +1,10 @@
 // Keeps both ends of a command's output in memory, and all of it in a file once it is too long to send.
 import { closeSync, ftruncateSync, mkdirSync, openSync, readSync, writeSync } from "node:fs";
 import { join } from "node:path";
-import { messageOf } from "../../base/errors.ts";
-import { formatCount } from "../../base/format.ts";
-import { randomId } from "../../base/ids.ts";
-import { head, tail } from "../../base/text.ts";
+import { messageOf } from "./errors.ts";
+import { formatCount } from "./format.ts";
+import { randomId } from "./ids.ts";
+import { head, tail } from "./text.ts";
 
 const HEAD_LENGTH = 10_000;
 /** Errors and summaries come last. */
