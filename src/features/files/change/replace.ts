@@ -1,0 +1,91 @@
+// `edit`, on text.
+import { UserError } from "../../../base/errors.ts";
+import { asShown } from "../text.ts";
+import { reindenter } from "./indent.ts";
+import { exactSpans, looseSpans, type Span } from "./match.ts";
+import { endingAt, rewrite } from "./rewrite.ts";
+import { unescaped } from "./slips.ts";
+
+const LISTED_MATCHES = 10;
+
+export interface Replaced {
+  text: string;
+  matches: number;
+  /** Of the first match, from 1. */
+  line: number;
+  /** The match was not exact. */
+  loose: boolean;
+}
+
+/** Undefined where nothing matches. Throws where too much does. */
+export function replaceText(text: string, old: string, fresh: string, all = false): Replaced | undefined {
+  // The model is not shown the carriage returns of line endings, so one that it writes is meant literally.
+  if (old.includes("\r") && text.includes(old)) {
+    const spans = allowed(text, exactSpans(text, old, !all), all);
+    return {
+      text: spliced(text, spans, () => fresh),
+      matches: spans.length,
+      line: lineAt(text, spans[0]!),
+      loose: false,
+    };
+  }
+  if (old.includes("\r\n")) return replaceText(text, asShown(old), asShown(fresh), all);
+
+  const shown = asShown(text);
+  const [said, wanted] = [old.split("\n"), fresh.split("\n")];
+  const loose = !shown.includes(old);
+  const lines = loose ? shown.split("\n") : [];
+  const spans = loose ? allowed(shown, looseSpans(lines, said)) : allowed(shown, exactSpans(shown, old, !all), all);
+  const [first] = spans;
+  if (!first) {
+    if (old.includes("\n") || !/\\[nt"']/.test(old) || unescaped(old).length === old.length) return undefined;
+    const replaced = replaceText(text, unescaped(old), fresh.includes("\n") ? fresh : unescaped(fresh));
+    return replaced && { ...replaced, loose: true };
+  }
+
+  const midLine = first.start > 0 && shown[first.start - 1] !== "\n";
+  const reindent = loose
+    ? reindenter(said, shown.slice(first.start, first.end).split("\n"), wanted, lines, midLine ? 1 : 0)
+    : undefined;
+  let [ending, endingHolds] = ["", -1];
+  const replaced = spliced(text, inFile(text, spans), ({ start, end }) => {
+    // Found once a line, since a minified file can have a million matches on one.
+    if (end > endingHolds) [ending, endingHolds] = [endingAt(text, end), text.indexOf("\n", end) >>> 0];
+    return rewrite({ actual: text.slice(start, end), said, wanted, ending, reindent });
+  });
+  return { text: replaced, matches: spans.length, line: lineAt(shown, first), loose };
+}
+
+/** The matches, which must be no more than one unless `all`. That is undefined for loose ones, which it does not cover. */
+function allowed(text: string, found: Iterable<Span>, all?: boolean): Span[] {
+  const spans: Span[] = [];
+  for (const span of found) if (spans.push(span) > LISTED_MATCHES && !all) break;
+  if (spans.length <= 1 || all) return spans;
+  const lines = [...new Set(spans.slice(0, LISTED_MATCHES).map((span) => lineAt(text, span)))].join(", ");
+  const times = spans.length > LISTED_MATCHES ? `over ${LISTED_MATCHES}` : spans.length;
+  throw new UserError(
+    all === undefined
+      ? `Not changed: old_string has no exact match, and ${times} near ones (lines ${lines}). Copy the text exactly.`
+      : `Not changed: old_string matches ${times} places (lines ${lines}). Add context, or set replace_all.`,
+  );
+}
+
+function lineAt(text: string, { start }: Span): number {
+  let line = 1;
+  for (let at = text.indexOf("\n"); at >= 0 && at < start; at = text.indexOf("\n", at + 1)) line++;
+  return line;
+}
+
+/** From offsets in the text as shown to offsets in the file's own, which has its carriage returns. */
+function inFile(text: string, spans: Span[]): Span[] {
+  let [dropped, next] = [0, text.indexOf("\r\n")];
+  function shifted(offset: number): number {
+    for (; next >= 0 && next < offset + dropped; next = text.indexOf("\r\n", next + 2)) dropped++;
+    return offset + dropped;
+  }
+  return spans.map(({ start, end }) => ({ start: shifted(start), end: shifted(end) }));
+}
+
+const spliced = (text: string, spans: Span[], replacement: (span: Span) => string): string =>
+  spans.map((span, index) => text.slice(spans[index - 1]?.end ?? 0, span.start) + replacement(span)).join("") +
+  text.slice(spans.at(-1)!.end);

@@ -1,0 +1,99 @@
+// File tools run outside the sandbox, while commands inside it can swap a folder for a link at any moment.
+// So every open is of the real path that the gate judged, and follows no link on the way.
+import { closeSync, constants, existsSync, mkdirSync, openSync, readdirSync, readlinkSync, type Stats } from "node:fs";
+import { basename, dirname, join, parse, relative } from "node:path";
+import { codeOf, UserError } from "../../base/errors.ts";
+import { isWithin, locate } from "../../base/files.ts";
+import { nearest } from "../../base/nearest.ts";
+import type { PluginApi } from "../../plugin/plugin.ts";
+import type { Effect } from "../../plugin/tool.ts";
+
+/** macOS can refuse a link anywhere in a path. Node passes the flag on but has no name for it. */
+const O_NOFOLLOW_ANY = 0x20000000;
+const ON_LINUX = process.platform === "linux";
+const GUARDS = constants.O_NONBLOCK | (process.platform === "darwin" ? O_NOFOLLOW_ANY : constants.O_NOFOLLOW);
+
+const REASONS: Record<string, string> = {
+  EACCES: "permission denied",
+  EPERM: "not permitted",
+  EROFS: "the file system is read-only",
+  ENOSPC: "the disk is full",
+  EDQUOT: "the disk quota is used up",
+  ENOTDIR: "part of the path is a file",
+  ELOOP: "it has become a link",
+};
+
+const moved = (name: string) => new UserError(`${name} leads somewhere else than when the call was permitted.`);
+
+/** The real path for `name`, which must be one that the gate judged. */
+export function judgedPath(api: PluginApi, name: string, effects: Effect[]): string {
+  const path = locate(name, api.places);
+  if (!effects.some((effect) => "path" in effect && effect.path === path)) throw moved(name);
+  return path;
+}
+
+export function openReal(path: string, flags = constants.O_RDONLY): number {
+  const file = openSync(path, flags | GUARDS);
+  if (!ON_LINUX || readlinkSync(`/proc/self/fd/${file}`) === path) return file;
+  closeSync(file);
+  throw moved(path);
+}
+
+export function withOpen<Value>(path: string, work: (file: number) => Value, flags?: number): Value {
+  const file = openReal(path, flags);
+  try {
+    return work(file);
+  } finally {
+    closeSync(file);
+  }
+}
+
+/** Gives `work` a name for the folder that stays true whatever is renamed meanwhile. Only Linux has such names. */
+export const withFolder = <Value>(folder: string, work: (pinned: string) => Value): Value =>
+  withOpen(folder, (file) => work(ON_LINUX ? `/proc/self/fd/${file}` : folder), constants.O_DIRECTORY);
+
+/** Gives `work` such a name for an entry of a folder. */
+export const withEntry = <Value>(path: string, work: (pinned: string) => Value): Value =>
+  withFolder(dirname(path), (folder) => work(join(folder, basename(path))));
+
+/** Makes a folder and those above it, telling `made` of each. */
+export function makeFolder(folder: string, made: (folder: string) => void): void {
+  if (existsSync(folder)) return;
+  makeFolder(dirname(folder), made);
+  withEntry(folder, (pinned) => mkdirSync(pinned));
+  made(folder);
+}
+
+export function assertFile(name: string, stats: Stats): void {
+  if (stats.isDirectory()) throw new UserError(`${name} is a folder.`);
+  if (!stats.isFile()) throw new UserError(`${name} is a pipe, a socket or a device, not a file.`);
+}
+
+/** The system's error in plain words, under the name that the model used. */
+export function explained(error: unknown, verb: string, name: string): unknown {
+  const reason = REASONS[codeOf(error) ?? ""];
+  return reason ? new UserError(`Cannot ${verb} ${name}: ${reason}.`) : error;
+}
+
+export function noSuchFile(api: PluginApi, name: string, path: string): UserError {
+  const near = nearPath(path);
+  const { workspace } = api.places;
+  const hint = near && api.gate.mayRead(near) && (isWithin(near, workspace) ? relative(workspace, near) : near);
+  return new UserError(`There is no ${name}.${hint ? ` Did you mean ${hint}?` : ""}`);
+}
+
+/** An existing path that differs from a missing one by a slip in each name, or by its extension. */
+function nearPath(path: string): string | undefined {
+  if (existsSync(path)) return path;
+  const folder = nearPath(dirname(path));
+  if (!folder) return undefined;
+  try {
+    const names = readdirSync(folder);
+    const { name: stem, base } = parse(path);
+    const found = nearest(base, names) ?? names.find((name) => parse(name).name === stem);
+    return found && join(folder, found);
+  } catch {
+    // Not a folder, or not ours to list: there is no hint to give.
+    return undefined;
+  }
+}

@@ -1,0 +1,66 @@
+// Bytes as text and back, without loss: what an edit leaves alone must come out as it went in.
+import { isUtf8 } from "node:buffer";
+
+export interface TextFile {
+  /** Without its byte order mark. A byte that is not UTF-8 is held as a lone surrogate, and shown as U+FFFD. */
+  text: string;
+  /** The bytes for a new text in this file's encoding. */
+  encode(text: string): Buffer;
+}
+
+const BOM = "\ufeff";
+const SEQUENCE_OR_BYTE = /[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}|[\xf0-\xf4][\x80-\xbf]{3}|[\x80-\xff]/g;
+const STRAY_BASE = 0xdc00;
+
+export function utf16Of(bytes: Buffer): "utf-16le" | "utf-16be" | undefined {
+  if (bytes[0] === 0xfe && bytes[1] === 0xff) return "utf-16be";
+  // UTF-32 starts the same way, then has two zeros.
+  if (bytes[0] === 0xff && bytes[1] === 0xfe && (bytes[2] !== 0 || bytes[3] !== 0)) return "utf-16le";
+}
+
+export function decodeFile(bytes: Buffer): TextFile {
+  const utf16 = bytes.length % 2 === 0 && utf16Of(bytes);
+  if (utf16) {
+    const inOrder = (units: Buffer) => (utf16 === "utf-16be" ? Buffer.from(units).swap16() : units);
+    return {
+      text: inOrder(bytes).toString("utf16le", 2),
+      encode: (text) => inOrder(Buffer.from(BOM + text, "utf16le")),
+    };
+  }
+  const all = decodeUtf8(bytes);
+  const mark = all.startsWith(BOM) ? BOM : "";
+  return { text: all.slice(mark.length), encode: (text) => encodeUtf8(mark + text) };
+}
+
+export function decodeUtf8(bytes: Buffer): string {
+  if (isUtf8(bytes)) return bytes.toString();
+  return bytes.toString("latin1").replace(SEQUENCE_OR_BYTE, (found) => {
+    const sequence = Buffer.from(found, "latin1");
+    return isUtf8(sequence)
+      ? sequence.toString()
+      : String.fromCharCode(...Array.from(sequence, (byte) => STRAY_BASE + byte));
+  });
+}
+
+function encodeUtf8(text: string): Buffer {
+  if (text.isWellFormed()) return Buffer.from(text);
+  const pieces = text.split(/([\udc80-\udcff]+)/u);
+  // Latin-1 writes the low byte of each unit, which is the byte that a stray stands for.
+  return Buffer.concat(pieces.map((piece, index) => Buffer.from(piece, index % 2 ? "latin1" : "utf8")));
+}
+
+/** The text as the model is shown it. */
+export const asShown = (text: string): string => text.replaceAll("\r\n", "\n").toWellFormed();
+
+/** Judged by its start: a zero byte, or more control characters than any text has. */
+export function isBinary(bytes: Buffer): boolean {
+  if (utf16Of(bytes)) return false;
+  const start = bytes.toString("latin1", 0, 8192);
+  const controls = start.match(/[\x01-\x06\x0e-\x1a]/g)?.length ?? 0;
+  return start.includes("\0") || controls > 2 + start.length / 16;
+}
+
+export function formatBytes(size: number): string {
+  const power = Math.min(3, Math.floor(Math.log2(size || 1) / 10));
+  return `${Number((size / 1024 ** power).toFixed(1))} ${["bytes", "KB", "MB", "GB"][power]}`;
+}

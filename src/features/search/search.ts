@@ -1,0 +1,101 @@
+import { head } from "../../base/text.ts";
+import type { PluginApi } from "../../plugin/plugin.ts";
+import type { ToolContext } from "../../plugin/tool.ts";
+import { collect, Complaint, type Hit, type Search } from "./collect.ts";
+import { scopeOf } from "./scope.ts";
+
+export { scopeOf };
+
+const LINE_CHARACTERS = 300;
+/** ripgrep cuts lines well past what is shown, so that a secret which straddles our cut is still whole when it is masked. */
+const RIPGREP_COLUMNS = 5000;
+
+interface FindArgs {
+  pattern: string;
+  path?: string;
+  head_limit?: number;
+}
+
+interface GrepArgs extends FindArgs {
+  glob?: string;
+  output_mode?: "content" | "files_with_matches" | "count";
+  ignore_case?: boolean;
+  context?: number;
+  multiline?: boolean;
+  // Claude Code's names, which models use from habit. They are honoured, but not worth their tokens in the schema.
+  "-i"?: unknown;
+  "-A"?: unknown;
+  "-B"?: unknown;
+  "-C"?: unknown;
+  type?: unknown;
+}
+
+const answer = (lines: string[], ...notes: (string | undefined)[]) =>
+  [...(lines.length > 0 ? lines : ["No matches."]), ...notes.filter(Boolean)].join("\n");
+
+export async function find(api: PluginApi, args: FindArgs, context: ToolContext): Promise<string> {
+  const scope = scopeOf(api, args.path, args.pattern);
+  const { hits, note } = await collect(api, { scope, flags: ["--files"], limit: args.head_limit }, context);
+  return answer(
+    hits.map(({ name }) => name),
+    note,
+  );
+}
+
+export async function grep(api: PluginApi, args: GrepArgs, context: ToolContext): Promise<string> {
+  const { output_mode: mode = "content" } = args;
+  const scope = scopeOf(api, args.path, args.glob);
+  const search: Search = {
+    // ripgrep would search files of either type, so the glob is left to `covers`.
+    scope: args.type ? { ...scope, names: undefined } : scope,
+    flags: flagsFor(args),
+    limit: args.head_limit,
+    describe: mode === "files_with_matches" ? undefined : (rest) => clipped(api.secrets.mask(rest)),
+  };
+  const lines = (hits: Hit[]) =>
+    hits.map(({ name, detail }, index) => {
+      if (mode !== "content") return detail ? `${name}:${detail}` : name;
+      // Each file is named once.
+      return name === hits[index - 1]?.name ? detail : `${name}\n${detail}`;
+    });
+  try {
+    const { hits, note } = await collect(api, search, context);
+    return answer(lines(hits), note);
+  } catch (error) {
+    if (!(error instanceof Complaint) || !error.message.includes("regex parse error")) throw error;
+    // Most bad patterns are code, such as `run(`, and trying that spares the model a step.
+    const { hits, note } = await collect(api, { ...search, flags: [...search.flags, "--fixed-strings"] }, context);
+    if (hits.length === 0) throw error;
+    return answer(lines(hits), note, "[Not a valid regex, so it was taken literally.]");
+  }
+}
+
+function clipped(line: string): string {
+  return line.length > LINE_CHARACTERS ? `${head(line, LINE_CHARACTERS)}…` : line.replace(/\r$/, "");
+}
+
+function flagsFor(args: GrepArgs): string[] {
+  const around = (side: unknown) => Math.max(0, Math.trunc(Number(side ?? args.context ?? args["-C"])) || 0);
+  const output = {
+    files_with_matches: ["--files-with-matches"],
+    count: ["--count"],
+    content: [
+      "--line-number",
+      "--no-context-separator",
+      `--before-context=${around(args["-B"])}`,
+      `--after-context=${around(args["-A"])}`,
+      `--max-columns=${RIPGREP_COLUMNS}`,
+      "--max-columns-preview",
+    ],
+  };
+  return [
+    ...output[args.output_mode ?? "content"],
+    "--with-filename",
+    "--crlf",
+    "--engine=auto",
+    ...(args.ignore_case || args["-i"] === true ? ["--ignore-case"] : []),
+    ...(args.multiline ? ["--multiline", "--multiline-dotall"] : []),
+    ...(args.type ? [`--type=${String(args.type)}`] : []),
+    `--regexp=${args.pattern}`,
+  ];
+}
