@@ -8,7 +8,7 @@ import { judgedPath } from "../disk.ts";
 import type { Seen } from "../seen.ts";
 import { type Change, type Plan, type Planner, startPlan } from "./change.ts";
 import { commit } from "./commit.ts";
-import { diffView } from "./diff.ts";
+import { diffView } from "./view.ts";
 
 export { planEdit, planWrite } from "./edit.ts";
 export { planPatch } from "./patch.ts";

@@ -1,6 +1,6 @@
 // Puts the model's new text in place of a match, keeping every byte that it did not mean to change.
 import { UserError } from "../../../base/errors.ts";
-import { changedBlocks } from "./diff.ts";
+import { changedBlocks } from "../../../base/diff.ts";
 import type { Reindent } from "./indent.ts";
 import { refusePlaceholder } from "./placeholder.ts";
 import { withOwnMarks } from "./slips.ts";

@@ -1,9 +1,5 @@
-import { relative } from "node:path";
+// Line diffs in time that grows with the text, whatever is in it.
 import { diffArrays } from "diff";
-import { isWithin } from "../../../base/files.ts";
-import type { FileDiff, View } from "../../../protocol/views.ts";
-import { asShown, decodeFile, isBinary } from "../text.ts";
-import type { Change } from "./change.ts";
 
 const CONTEXT_LINES = 3;
 const MOST_HUNK_CHARACTERS = 200_000;
@@ -49,25 +45,15 @@ export function changedBlocks(old: string[], fresh: string[]): Block[] {
   return blocks;
 }
 
-export const diffView = (changes: Change[], workspace: string): View => ({
-  type: "diff",
-  files: changes.map(({ path, before, after }) => ({
-    path: isWithin(path, workspace) ? relative(workspace, path) : path,
-    change: !before ? "added" : after ? "changed" : "removed",
-    ...compare(before, after),
-  })),
-});
-
-function compare(before?: Buffer, after?: Buffer): Pick<FileDiff, "hunks" | "note"> {
-  if ([before, after].some((bytes) => bytes && isBinary(bytes))) return { hunks: "", note: "A binary file" };
+/** Unified diff hunks, from the first `@@` line. Empty where the texts are the same or the diff is too long to show. */
+export function hunksBetween(before: string, after: string): string {
   const hunks = unified(linesOf(before), linesOf(after));
-  if (hunks.length > MOST_HUNK_CHARACTERS) return { hunks: "", note: "The diff is too long to show" };
-  return hunks === "" && before && after ? { hunks, note: "Only line endings change" } : { hunks };
+  return hunks.length > MOST_HUNK_CHARACTERS ? "" : hunks;
 }
 
 /** A last line without a newline carries the usual mark, so it differs from the same line with one. */
-function linesOf(bytes?: Buffer): string[] {
-  const lines = bytes ? asShown(decodeFile(bytes).text).split("\n") : [];
+function linesOf(text: string): string[] {
+  const lines = text.split("\n");
   const last = lines.pop();
   if (last) lines.push(`${last}\n\\ No newline at end of file`);
   return lines;
