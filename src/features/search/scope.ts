@@ -1,6 +1,6 @@
 // Where a search starts and which files it covers. A path that exists is taken literally, whatever signs are in it.
-import { existsSync, statSync } from "node:fs";
-import { basename, join } from "node:path";
+import { existsSync } from "node:fs";
+import { basename } from "node:path";
 import picomatch from "picomatch";
 import { locate } from "../../base/files.ts";
 import type { PluginApi } from "../../plugin/plugin.ts";
@@ -19,9 +19,9 @@ export function scopeOf({ places }: PluginApi, path = ".", glob = ""): Scope {
   const base = locate(path, places);
   const isGlob = !existsSync(base) && GLOB_SIGNS.test(path);
   const outer = isGlob ? split(path, places) : { root: base, rest: "" };
-  const isFolder = (name: string) => statSync(join(outer.root, name), { throwIfNoEntry: false })?.isDirectory();
+  const isFolder = glob !== "" && existsSync(`${outer.root}/${glob}/`);
   // A glob without a slash is for names at any depth.
-  const isPath = !isGlob && !glob.startsWith("!") && (glob.includes("/") || (glob.length < 256 && isFolder(glob)));
+  const isPath = !isGlob && !glob.startsWith("!") && (glob.includes("/") || isFolder);
   const inner = isPath ? split(glob, { ...places, workspace: outer.root }) : { root: outer.root, rest: glob };
 
   const tests = [
