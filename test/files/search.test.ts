@@ -12,15 +12,17 @@ function projectWith(files, options?) {
   return project;
 }
 
-/** Each case is a call and its whole result. */
-async function expectResults(project, cases, options?) {
+/** Each case is a call and its whole result. Gives those that came out otherwise. */
+async function surprises(project, cases, options?) {
   const said = await results(project, [cases.map(([step]) => step)], options);
-  expect(said).toEqual(cases.map(([, text]) => (typeof text === "string" ? text : expect.stringMatching(text))));
+  return cases
+    .map(([{ args }, expected], index) => ({ args, expected, said: said[index] }))
+    .filter(({ expected, said }) => (typeof expected === "string" ? said !== expected : !expected.test(said)));
 }
 
 test("grep's modes and options", async () => {
   const project = projectWith({ "b.ts": "one\r\nrun(Two)\r\nthree\r\n", "a/c.py": "two\n--files\n", "z.bin": "two\0" });
-  await expectResults(project, [
+  const wrong = await surprises(project, [
     [grep("two", { ignore_case: true }), "a/c.py\n1:two\nb.ts\n2:run(Two)"],
     [grep("two", { "-i": true, output_mode: "files_with_matches" }), "a/c.py\nb.ts"],
     [grep("e$", { output_mode: "count" }), "b.ts:2"],
@@ -39,6 +41,7 @@ test("grep's modes and options", async () => {
     [grep("absent", { glob: "*.rs" }), "No matches."],
     [grep("x", { path: "nowhere" }), "!There is no file or folder nowhere."],
   ]);
+  expect(wrong).toEqual([]);
 });
 
 test.for([true, false])("ignored files are skipped unless named, and dotfiles are seen (git: %s)", async (git) => {
@@ -47,23 +50,25 @@ test.for([true, false])("ignored files are skipped unless named, and dotfiles ar
     { ".gitignore": "dist/\nmade.js\n", ...Object.fromEntries(names.map((name) => [name, "hit\n"])) },
     { git },
   );
-  await expectResults(project, [
+  const wrong = await surprises(project, [
     [find("**/*"), ".github/c.js\n.gitignore\na.js"],
     [find("*.js"), ".github/c.js\na.js"],
     [grep("hit", { glob: "*.js", output_mode: "files_with_matches" }), ".github/c.js\na.js"],
     [grep("hit", { path: "dist" }), "dist/b.js\n1:hit"],
     [find("dist/*.js"), "dist/b.js"],
   ]);
+  expect(wrong).toEqual([]);
 });
 
 test("an ignore file above the repository hides nothing", async () => {
-  await expectResults(projectWith({ "../.gitignore": "*\n", "a.js": "" }), [[find("*.js"), "a.js"]]);
+  const wrong = await surprises(projectWith({ "../.gitignore": "*\n", "a.js": "" }), [[find("*.js"), "a.js"]]);
+  expect(wrong).toEqual([]);
 });
 
 test("a path that exists is taken literally before it is tried as a glob", async () => {
   const page = "app/[shop]/(admin)/page.tsx";
   const project = projectWith({ [page]: "hit\n", "app/s/admin/page.tsx": "hit\n", "app/[id].ts": "" });
-  await expectResults(project, [
+  const wrong = await surprises(project, [
     [grep("hit", { path: "app/[shop]/(admin)/" }), `${page}\n1:hit`],
     [grep("hit", { glob: "app/[shop]/**" }), `${page}\n1:hit`],
     [grep("hit", { path: "app/*/admin" }), "app/s/admin/page.tsx\n1:hit"],
@@ -74,6 +79,7 @@ test("a path that exists is taken literally before it is tried as a glob", async
     [find("app/*.ts*"), "app/[id].ts"],
     [find("*.tsx", { path: "app/s" }), "app/s/admin/page.tsx"],
   ]);
+  expect(wrong).toEqual([]);
 });
 
 test("results past the cap are the first in path order", async () => {
@@ -81,11 +87,12 @@ test("results past the cap are the first in path order", async () => {
   const project = projectWith(Object.fromEntries(names.map((name) => [name, "hit\n"])));
   const first = (amount) =>
     `${names.slice(0, amount).join("\n")}\n[Only the first ${amount} results. Narrow the search.]`;
-  await expectResults(project, [
+  const wrong = await surprises(project, [
     [find("*.txt"), first(200)],
     [grep("hit", { output_mode: "files_with_matches", head_limit: 7 }), first(7)],
     [find("*.txt", { head_limit: 600 }), names.join("\n")],
   ]);
+  expect(wrong).toEqual([]);
 });
 
 test("a search shows nothing that a read could not", async () => {
@@ -96,7 +103,7 @@ test("a search shows nothing that a read could not", async () => {
     "~/outside.txt": "hit\n",
   });
   symlinkSync(project.userHome, project.path("out"));
-  await expectResults(
+  const wrong = await surprises(
     project,
     [
       [grep("hit"), /^open\.txt\n1:hit x{285}\[secret:.*…$/],
@@ -105,4 +112,5 @@ test("a search shows nothing that a read could not", async () => {
     ],
     { args: ["--disallowedTools", "Read(private/**)"] },
   );
+  expect(wrong).toEqual([]);
 });
