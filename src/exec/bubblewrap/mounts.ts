@@ -1,0 +1,95 @@
+// The boundary as bubblewrap's mounts.
+import { closeSync, constants, mkdirSync, openSync, readlinkSync } from "node:fs";
+import { dirname } from "node:path";
+import { isWithin } from "../../base/files.ts";
+import type { Env } from "../../plugin/services.ts";
+import { type Access, accessUnder, type Rules } from "../boundary/boundary.ts";
+import { attempt, entryAt, targetOf } from "../boundary/look.ts";
+import { emptyFileIn } from "../caches.ts";
+import { O_PATH } from "../job.ts";
+import { readProc } from "../processes.ts";
+import type { Terms } from "../sandbox.ts";
+
+export interface Mount {
+  path: string;
+  access: Access;
+  isFolder: boolean;
+  /** Differs once another file stands at the path, which the mount then no longer covers. */
+  key: string;
+}
+
+const ancestors = (path: string): string[] => (path === "/" ? [] : [...ancestors(dirname(path)), dirname(path)]);
+
+/** Socket files at which other programs listen. A network namespace does not hide those. */
+function sockets(env: Env): string[] {
+  // Listening sockets, and those for datagrams.
+  const rows = readProc("/proc/net/unix").matchAll(/^\S+ \S+ \S+ (?:00010000 \S+|\S+ 0002) \S+ +\d+ (\/.*)/gm);
+  const named = [env.SSH_AUTH_SOCK, env.DOCKER_HOST?.replace("unix://", ""), env.TMUX?.split(",")[0]];
+  return [...new Set([...[...rows].map(([, path]) => Buffer.from(path!, "latin1").toString()), ...named])]
+    .flatMap((path) => (path && !isWithin(path, "/run") && targetOf(path)) || [])
+    .filter((path) => !isWithin(path, "/dev") && entryAt(path)?.isSocket());
+}
+
+/** In the order of mounting. */
+export function planMounts({ layout, env }: Terms): Mount[] {
+  for (const folder of layout.hooks) {
+    if (!entryAt(folder) && entryAt(`${dirname(folder)}/objects`)) attempt(() => mkdirSync(folder));
+  }
+  const mounts = new Map<string, Mount>();
+  const mounted: Rules = new Map([["/", layout.rules.get("/")!]]);
+  function add(path: string, access: Access): void {
+    const entry = entryAt(path);
+    if (entry) mounts.set(path, { path, access, isFolder: entry.isDirectory(), key: `${access} ${entry.ino} ${path}` });
+    mounted.set(path, access);
+  }
+
+  for (const [path, access] of [...layout.rules]
+    .filter(([path]) => targetOf(path) === path)
+    .sort(([a], [b]) => a.length - b.length)) {
+    const around = accessUnder(mounted, path);
+    if (path === "/" || (access === around && access !== "write")) continue;
+    // A mount point cannot be renamed, so no command can move a protected path away and make its own.
+    for (const folder of ancestors(path)) {
+      if (!mounted.has(folder) && accessUnder(mounted, folder) === "write") add(folder, "write");
+    }
+    add(path, access);
+  }
+  for (const path of sockets(env)) if (accessUnder(mounted, path) !== "hidden") add(path, "hidden");
+  return [...mounts.values()].sort((a, b) => a.path.length - b.path.length);
+}
+
+/** Some version managers, and NixOS, put links in /run on the PATH. */
+function pathInRun(searchPath = ""): string[] {
+  const kept = new Map<string, string[]>();
+  for (const folder of searchPath.split(":").filter((entry) => entry.startsWith("/run/") && targetOf(entry))) {
+    const link = [...ancestors(folder), folder].find((path) => entryAt(path)?.isSymbolicLink());
+    kept.set(link ?? folder, link ? ["--symlink", targetOf(link)!, link] : ["--ro-bind", folder, folder]);
+  }
+  return [...kept.values()].flat();
+}
+
+/** Mounting by descriptor leaves no moment in which a link could take a checked path's place. */
+function openExactly(path: string): number {
+  const fd = openSync(path, O_PATH | constants.O_NOFOLLOW);
+  if (readlinkSync(`/proc/self/fd/${fd}`) === path) return fd;
+  closeSync(fd);
+  throw new Error(`${path} changed while the sandbox started.`);
+}
+
+/** `pass` hands a descriptor to bubblewrap, and gives its number there. */
+export function mountArguments(mounts: Mount[], { layout, env }: Terms, pass: (fd: number) => number): string[] {
+  const root = layout.rules.get("/") === "write" ? "--bind" : "--ro-bind";
+  const args = [root, "/", "/", "--dev", "/dev", "--proc", "/proc"];
+  const emptied: string[] = [];
+  for (const { path, access, isFolder } of mounts) {
+    if (access !== "hidden") {
+      args.push(access === "write" ? "--bind-fd" : "--ro-bind-fd", String(pass(openExactly(path))), path);
+    } else if (isFolder) {
+      args.push("--tmpfs", path, ...(path === "/run" ? pathInRun(env.PATH) : []));
+      emptied.push("--remount-ro", path);
+    } else {
+      args.push("--ro-bind", emptyFileIn(layout.caches), path);
+    }
+  }
+  return [...args, ...emptied];
+}

@@ -1,0 +1,70 @@
+import { chmodSync, closeSync, constants, fstatSync, openSync, readlinkSync, renameSync, symlinkSync } from "node:fs";
+import { writeFileSync } from "node:fs";
+import { basename, join, resolve } from "node:path";
+import { messageOf } from "../../base/errors.ts";
+import { realPath } from "../../base/files.ts";
+import { randomId } from "../../base/ids.ts";
+import { inert, oneLine } from "../../base/text.ts";
+import { attempt } from "../boundary/look.ts";
+import { withoutPlanted } from "./git-config.ts";
+import type { Change, GuardParts, Held } from "./guard.ts";
+
+/** Works in a folder that stays the same folder, even if a command swaps a link into its path meanwhile. */
+function inFolder(folder: string, work: (anchor: string) => void): void {
+  const fd = openSync(folder, constants.O_RDONLY | constants.O_DIRECTORY | constants.O_NOFOLLOW);
+  try {
+    const anchor = process.platform === "linux" ? `/proc/self/fd/${fd}` : folder;
+    if (anchor !== folder && readlinkSync(anchor) !== folder) throw new Error("its folder has moved");
+    // Taking away the right to write must not keep a planted file in place.
+    const { mode } = fstatSync(fd);
+    if (!(mode & 0o200)) chmodSync(anchor, mode | 0o200);
+    work(anchor);
+  } finally {
+    closeSync(fd);
+  }
+}
+
+/** Moves the changed file aside, so that nothing is lost if the change was the user's, and writes what may stay. */
+export async function putBack(
+  { path, isConfig, before, now }: Change,
+  folder: string,
+  { places, boundary, program }: GuardParts,
+): Promise<{ kept?: Held; text?: string }> {
+  let kept = before;
+  let what = path;
+  if (isConfig && now.type === "file") {
+    const mayWorkIn = (tree: string) => attempt(() => boundary.accessTo(realPath(resolve(folder, tree)))) === "write";
+    const old = before?.type === "file" ? before.bytes : Buffer.alloc(0);
+    const clean = async () => withoutPlanted(old, now.bytes, { git: program("git"), scratch: places.home, mayWorkIn });
+    // A file that git cannot read goes back whole.
+    const cleaned = await clean().catch(() => undefined);
+    if (cleaned?.keys.length === 0) return { kept: now };
+    if (cleaned) {
+      kept = { ...now, bytes: cleaned.bytes };
+      what = `${oneLine(cleaned.keys.join(", "), 200)} in ${path}`;
+    }
+  }
+
+  const name = basename(path);
+  const aside = `${name}.blocked-${randomId()}`;
+  try {
+    inFolder(folder, (anchor) => {
+      const place = join(anchor, name);
+      renameSync(place, join(anchor, aside));
+      if (kept?.type === "link") symlinkSync(kept.target, place);
+      if (kept?.type === "file") writeFileSync(place, kept.bytes, { flag: "wx", mode: kept.mode });
+    });
+  } catch (error) {
+    return {
+      text: inert(
+        `A change to ${what} could run code outside the sandbox, and putting it back failed: ${messageOf(error)}.`,
+      ),
+    };
+  }
+  return {
+    kept,
+    text: inert(
+      `A change to ${what} was put back, since it could run code outside the sandbox. The changed file is kept as ${aside}.`,
+    ),
+  };
+}

@@ -1,0 +1,42 @@
+// Which addresses an answer about a host covers.
+import { BlockList, isIP } from "node:net";
+import { networkInterfaces } from "node:os";
+
+function ranges(...subnets: string[]): (address: string) => boolean {
+  const list = new BlockList();
+  const family = (address: string) => (isIP(address) === 6 ? "ipv6" : "ipv4");
+  for (const [address, bits] of subnets.map((subnet) => subnet.split("/") as [string, string])) {
+    list.addSubnet(address, Number(bits), family(address));
+  }
+  return (address) => isIP(address) !== 0 && list.check(address, family(address));
+}
+
+/** A connection to the unspecified address lands on loopback too. */
+const isLoopback = ranges("127.0.0.0/8", "0.0.0.0/8", "::/127");
+const isPrivate = ranges(
+  ..."10.0.0.0/8 172.16.0.0/12 192.168.0.0/16 100.64.0.0/10 169.254.0.0/16 192.0.0.0/24 224.0.0.0/3".split(" "),
+  ..."fc00::/7 fe80::/9 ff00::/8 64:ff9b:1::/48".split(" "),
+);
+
+const ownAddresses = () =>
+  Object.values(networkInterfaces()).flatMap((all) => all?.map(({ address }) => address) ?? []);
+
+/** The name under which the user is asked about a host. */
+export const askedAs = (host: string): string => (isLoopback(host) ? "localhost" : host);
+
+export interface Route {
+  /** The only addresses to connect to, so that a second lookup cannot give others. */
+  addresses: string[];
+  /** The user must allow this as well. */
+  alsoAsk?: string;
+}
+
+/** A name that leads into the user's own machine or network is not what they took it for when they allowed it. */
+export function routeFor(host: string, addresses: string[], own: string[] = ownAddresses()): Route {
+  const isExpected = (address: string) =>
+    host === "localhost" ? isLoopback(address) : !isLoopback(address) && !isPrivate(address) && !own.includes(address);
+  const expected = isIP(host) ? addresses : addresses.filter(isExpected);
+  if (expected.length > 0 || addresses.length === 0) return { addresses: expected };
+  const alsoAsk = askedAs(addresses[0]!);
+  return { addresses: addresses.filter((address) => askedAs(address) === alsoAsk), alsoAsk };
+}
