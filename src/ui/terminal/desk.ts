@@ -1,0 +1,235 @@
+// The open session and what the user can do to it, whichever face shows it.
+import { messageOf, UserError } from "../../base/errors.ts";
+import { randomId } from "../../base/ids.ts";
+import { openSession, type SessionClient } from "../../client/session.ts";
+import { emptyTranscript, foldTranscript } from "../../client/transcript.ts";
+import type { EventOf } from "../../protocol/events.ts";
+import type {
+  Attachment,
+  CommandSummary,
+  Connection,
+  Params,
+  SessionStatus,
+  Update,
+  WorkspaceStatus,
+} from "../../protocol/methods.ts";
+import { textOf } from "../../protocol/parts.ts";
+import { FRONT_COMMANDS, type FrontCommand } from "./commands.ts";
+import type { Face, Surroundings } from "./face.ts";
+
+/** A path such as /usr/bin is no command. */
+const SLASH_COMMAND = /^\/([\w:-]+)(?:\s+([^]*))?$/;
+const CHANGES_STATUS = new Set([
+  "session.configured",
+  "session.rewound",
+  "model.responded",
+  "context.edited",
+  "turn.ended",
+]);
+
+export class Desk {
+  readonly connection: Connection;
+  readonly surroundings: Surroundings;
+  /** Resolves with the exit code once the user has left. */
+  readonly left: Promise<number>;
+  leave!: (code: number) => void;
+  face!: Face;
+  session?: SessionClient;
+  status?: SessionStatus;
+  workspace?: WorkspaceStatus;
+  transcript = emptyTranscript();
+  readonly ownCommands = new Map<string, FrontCommand>(Object.entries(FRONT_COMMANDS));
+  /** The front's and the host's. */
+  commands: CommandSummary[] = [];
+  /** The slash commands that are at work. */
+  readonly working = new Set<{ name: string; since: number; typed: boolean }>();
+  /** Input waits for this, so that the user can type before the session is open. */
+  ready: Promise<unknown> = Promise.resolve();
+
+  readonly #params: Params<"session.open">;
+  readonly #asked = new Map<string, AbortController>();
+  /** What the user wrote for input that still waits. The log has it with secrets masked. */
+  readonly #waiting = new Map<string, string>();
+  #unwatch?: () => void;
+
+  constructor(connection: Connection, params: Params<"session.open">, surroundings: Surroundings) {
+    this.connection = connection;
+    this.surroundings = surroundings;
+    this.#params = { ...params, attended: true };
+    this.left = new Promise((resolve) => (this.leave = resolve));
+  }
+
+  get running(): boolean {
+    return this.transcript.runningSince !== undefined;
+  }
+
+  get busy(): boolean {
+    return this.running || this.working.size > 0;
+  }
+
+  /** Opens a session in place of the one that is open. */
+  async open(which: Pick<Params<"session.open">, "resume" | "fork">): Promise<void> {
+    const session = await openSession(this.connection, {
+      ...this.#params,
+      resume: undefined,
+      fork: undefined,
+      ...which,
+    });
+    const [transcript, old] = [emptyTranscript(), this.session];
+    this.#unwatch?.();
+    this.#unwatch = await session.watch(0, (update) => {
+      foldTranscript(transcript, update);
+      if (this.session === session) this.#heard(update);
+    });
+    Object.assign(this, { session, transcript, status: session.opened });
+    this.face.begin();
+    await Promise.all([this.refresh(), this.#listCommands(), old?.call("session.close", {})]);
+  }
+
+  async refresh(): Promise<void> {
+    this.status = await this.session!.call("session.status", {});
+    this.face.update();
+  }
+
+  /** Reads the branch and the sandbox's state again, in the background. */
+  survey(): void {
+    this.#unlessClosed(async () => {
+      this.workspace = await this.session!.call("workspace.status", {});
+      this.face.update();
+    });
+  }
+
+  /** Shows a failure to the user, and says whether there was none. */
+  async attempt(work: () => unknown): Promise<boolean> {
+    try {
+      await work();
+      return true;
+    } catch (error) {
+      if ((error as Error | undefined)?.name !== "AbortError")
+        this.face.show({ kind: "error", text: messageOf(error) });
+      return false;
+    }
+  }
+
+  /** Acts on what the user entered. A message that could not be sent goes back to them. */
+  async submit(text: string, attachments: Attachment[] = []): Promise<void> {
+    await this.ready;
+    const [, name, argument = ""] = SLASH_COMMAND.exec(text) ?? [];
+    if (name && this.#knows(name)) {
+      this.face.show({ kind: "typed", text: await this.session!.call("session.mask", { text }) });
+      return void (await this.attempt(() => this.run(name, argument, true)));
+    }
+    const sent = await this.attempt(async () => {
+      if (name) throw await this.#unknownCommand(name);
+      if (/^!\s*\S/.test(text)) return (await import("./shell.ts")).runShell(this, text.slice(1).trim());
+      const inputId = randomId();
+      this.#waiting.set(inputId, text);
+      await this.session!.call("session.send", { inputId, text, attachments });
+    });
+    if (!sent && !name) this.face.draft(text);
+  }
+
+  /** Runs a slash command, and shows what it gives. */
+  async run(name: string, argument = "", typed = false): Promise<void> {
+    if (this.ownCommands.has(name)) return this.ownCommands.get(name)!.run(this, argument.trim());
+    const work = { name, since: Date.now(), typed };
+    this.working.add(work);
+    this.face.update();
+    try {
+      const { views, draft } = await this.session!.call("session.command", { name, argument });
+      for (const view of views) this.face.show({ kind: "view", view });
+      if (draft) this.face.draft(draft);
+    } finally {
+      this.working.delete(work);
+      this.#unlessClosed(() => Promise.all([this.refresh(), this.#listCommands()]));
+    }
+  }
+
+  interrupt(): void {
+    void this.attempt(() => this.session?.call("session.interrupt", {}));
+  }
+
+  /** Returns the messages that the model has not been given yet to the editor. */
+  async takeBack(): Promise<void> {
+    const texts = [];
+    for (const { id, source, parts } of Array.from(this.transcript.queued.values())) {
+      const text = this.#waiting.get(id) ?? textOf(parts);
+      if (source === "user" && (await this.session!.call("session.drop", { inputId: id })).dropped) texts.push(text);
+    }
+    for (const text of texts.reverse()) this.face.draft(text);
+  }
+
+  /** manual, ask, plan, and round again. The other modes are entered by name only. */
+  async cycleMode(): Promise<void> {
+    await (this.ready = this.ready.then(() =>
+      this.attempt(async () => {
+        const { permission, profile } = await this.session!.call("session.status", {});
+        const toPlan = profile !== "plan" && permission === "ask";
+        const next = profile !== "plan" && permission === "manual" ? "ask" : "manual";
+        const leaving = profile === "plan" ? { profile: "build" } : {};
+        await this.session!.call("session.configure", toPlan ? { profile: "plan" } : { permission: next, ...leaving });
+      }),
+    ));
+  }
+
+  #knows(name: string): boolean {
+    return this.commands.some((command) => command.name === name);
+  }
+
+  async #unknownCommand(name: string): Promise<UserError> {
+    const { didYouMean } = await import("../../base/nearest.ts");
+    const hint =
+      didYouMean(
+        name,
+        this.commands.map((command) => command.name),
+        "/",
+      ) || " /help lists them.";
+    return new UserError(`There is no command /${name}.${hint}`);
+  }
+
+  async #listCommands(): Promise<void> {
+    const own = [...this.ownCommands].map(([name, { description, argument }]) => ({
+      name,
+      description,
+      argument,
+    }));
+    const hosts = await this.session!.call("session.commands", {});
+    this.commands = [...own, ...hosts].sort((a, b) => (a.name < b.name ? -1 : 1));
+  }
+
+  /** For figures that nobody needs once the session has closed, which is the one way for asking to fail. */
+  #unlessClosed(work: () => Promise<unknown>): void {
+    work().catch(() => {});
+  }
+
+  #heard(update: Update): void {
+    this.face.update(update);
+    const { event } = update;
+    if (!event) return;
+    if (event.type === "question.asked") void this.attempt(() => this.#ask(event));
+    if (event.type === "question.answered") this.#asked.get(event.id)?.abort();
+    if (event.type === "message.added" && event.inputId) this.#waiting.delete(event.inputId);
+    // The host finishes with the event first.
+    if (CHANGES_STATUS.has(event.type)) queueMicrotask(() => this.#unlessClosed(() => this.refresh()));
+    if (event.type !== "turn.ended") return;
+    this.survey();
+    // After an interruption or a failure, what was typed ahead may no longer be what the user wants.
+    if (event.outcome !== "done" && event.outcome !== "blocked")
+      queueMicrotask(() => this.#unlessClosed(() => this.takeBack()));
+  }
+
+  async #ask({ id, question }: EventOf<"question.asked">): Promise<void> {
+    const controller = new AbortController();
+    const session = this.session!;
+    this.#asked.set(id, controller);
+    const typed = [...this.working].some((work) => work.typed);
+    const expected = typed && !(this.running && question.kind === "approval");
+    const answer = await this.face.ask(question, { expected, signal: controller.signal });
+    this.#asked.delete(id);
+    if (controller.signal.aborted) return;
+    // Backing out of the agent's question stops the agent, as the same key does at any other time.
+    const dismissed = answer.choice === undefined && answer.text === undefined;
+    if (dismissed && this.running && !expected) this.interrupt();
+    else await session.call("session.answer", { questionId: id, answer });
+  }
+}

@@ -1,0 +1,88 @@
+// A tool call: one line, and under it the little of its result that matters at a glance.
+import { formatMs } from "../../../base/duration.ts";
+import { count, oneLine, tail } from "../../../base/text.ts";
+import type { ToolEntry } from "../../../client/transcript.ts";
+import { textOf } from "../../../protocol/parts.ts";
+import { exact } from "../exact.ts";
+import { visibleWidth } from "../pi.ts";
+import { bold, type Colour, muted, paint } from "../theme.ts";
+import { diffCounts, drawDiff } from "./diff.ts";
+import { clean, clip, firstLines, indent, moreLines, wrap } from "./layout.ts";
+import { drawCommand, drawView } from "./view.ts";
+
+const MARKS: Record<ToolEntry["state"], [Colour, string]> = {
+  waiting: ["muted", "○"],
+  running: ["accent", "○"],
+  done: ["success", "●"],
+  failed: ["error", "✗"],
+};
+const OUTPUT_LINES = 5;
+const VIEW_LINES = 16;
+const SLOW_MS = 2000;
+
+/** A call that has not started has no target yet. Its first argument is most often that. */
+function targetOf({ target, call }: ToolEntry): string {
+  const first =
+    target ||
+    /^\s*\{\s*"\w+"\s*:\s*"((?:[^"\\]|\\.){0,200})/
+      .exec(call.args)?.[1]
+      ?.replace(/\\([n"\\])/g, (_, escaped) => (escaped === "n" ? " " : escaped));
+  return oneLine(exact(first ?? ""), 400);
+}
+
+/** A result of many lines that has no view, as a search gives, is only counted. */
+function isCounted({ result }: ToolEntry): boolean {
+  return Boolean(result && !result.view && !result.isError && textOf(result.parts).trim().includes("\n"));
+}
+
+function facts(entry: ToolEntry): string {
+  const { view, ms = 0, parts = [] } = entry.result ?? {};
+  const partial = view?.type === "file" && view.lines > 0 && view.lines < (view.totalLines ?? Infinity);
+  return [
+    view?.type === "diff" && diffCounts(view.files),
+    view?.type === "file" &&
+      muted(partial ? `lines ${view.firstLine}-${view.firstLine + view.lines - 1}` : count(view.lines, "line")),
+    view?.type === "image" && muted("picture"),
+    isCounted(entry) && muted(count(textOf(parts).trim().split("\n").length, "line")),
+    ms >= SLOW_MS && muted(formatMs(ms)),
+  ]
+    .filter(Boolean)
+    .join(" ");
+}
+
+/** The end of the output, which is where a command says how it went. */
+function lastLines(output: string, width: number): string[] {
+  const lines = output.trimEnd().split("\n");
+  const shown = lines.length <= OUTPUT_LINES ? lines : lines.slice(1 - OUTPUT_LINES);
+  return [
+    ...(shown === lines ? [] : [moreLines(lines.length - shown.length, "earlier")]),
+    ...shown.map((line) => muted(clip(clean(line.slice(0, 4 * width)), width))),
+  ];
+}
+
+function drawBody(entry: ToolEntry, width: number, expanded: boolean): string[] {
+  const { result, output } = entry;
+  if (!result) return output.trim() ? lastLines(tail(output, 2000), width).slice(1 - OUTPUT_LINES) : [];
+  const { view, denial, isError } = result;
+  const text = textOf(result.parts).trimEnd();
+  if (denial && !view) return wrap(paint("error", clean(`Refused: ${denial.reason}`)), width);
+  const most = expanded ? Infinity : VIEW_LINES;
+  if (view?.type === "diff")
+    return drawDiff(view.files, width, { most, named: view.files.length > 1 || view.files[0]?.path !== entry.target });
+  if (view?.type === "terminal") {
+    const printed = view.output ?? text;
+    if (expanded) return [...drawCommand(view.command, width), ...wrap(clean(printed), width)];
+    return printed === "(no output)" || !printed ? [] : lastLines(printed, width);
+  }
+  if (view && view.type !== "file" && view.type !== "image") return drawView(view, width, most);
+  if (expanded) return wrap(clean(text), width);
+  if (view || isCounted(entry)) return [];
+  return firstLines(wrap(paint(isError ? "error" : "muted", clean(text.slice(0, 2000))), width), OUTPUT_LINES);
+}
+
+export function drawCard(entry: ToolEntry, width: number, expanded: boolean): string[] {
+  const start = `${paint(...MARKS[entry.state])} ${bold(oneLine(clean(entry.call.name), 64))}`;
+  const end = facts(entry);
+  const target = clip(targetOf(entry), width - visibleWidth(`${start} ${end && `  ${end}`}`));
+  return [`${start} ${target}${end && `  ${end}`}`, ...indent(drawBody(entry, width - 2, expanded))];
+}

@@ -1,0 +1,58 @@
+import type { MarkdownTheme } from "@earendil-works/pi-tui";
+import { band, bold, colourless, italic, muted, paint, strikethrough, underline } from "../theme.ts";
+import { highlight } from "./highlight.ts";
+import { clean, indent, wrap } from "./layout.ts";
+import { lazy } from "./lazy.ts";
+import { type Piece, piecesOf } from "./pieces.ts";
+
+const library = lazy(async () => {
+  const { setCapabilities } = await import("@earendil-works/pi-tui/dist/terminal-image.js");
+  // A link's target is always spelt out, so that its words cannot hide where it leads.
+  setCapabilities({ images: null, trueColor: false, hyperlinks: false });
+  return import("@earendil-works/pi-tui/dist/components/markdown.js");
+});
+
+const STYLES: MarkdownTheme = {
+  heading: (text) => paint("accent", text),
+  link: (text) => paint("name", text),
+  linkUrl: muted,
+  code: (text) => (colourless ? `\`${text}\`` : paint("code", text)),
+  codeBlock: (text) => paint("code", text),
+  codeBlockBorder: muted,
+  quote: muted,
+  quoteBorder: (text) => paint("rule", text),
+  hr: (text) => paint("rule", text),
+  listBullet: (text) => muted(text.replace(/^- /, "• ")),
+  bold,
+  italic,
+  strikethrough,
+  underline,
+};
+
+/** Parsing takes more than linear time on some text. A piece this long is no prose, and is shown as it is. */
+const LONGEST_PROSE = 20_000;
+/** The parser would swallow a link's definition, and its uses are in other pieces. */
+const DEFINITION = /^(?=\[[^\]\n]+\]:)/gm;
+
+function drawProse(text: string, width: number): string[] {
+  if (text.length > LONGEST_PROSE && !text.startsWith("|")) return wrap(text, width);
+  // Formulas stay as written: a shell's $VARIABLES are likelier here than LaTeX.
+  const markdown = new (library().Markdown)(text.replace(DEFINITION, "\\"), 0, 0, STYLES, undefined, {
+    renderLatex: false,
+  });
+  return markdown.render(Math.max(2, width)).map((line) => line.trimEnd());
+}
+
+/** Code starts in the first column, so that it can be copied as it is. Without colour, only an indent can set it apart. */
+const drawCode = (code: string, language: string, width: number) =>
+  colourless ? indent(wrap(code, width - 2)) : wrap(highlight(code, language), width).map((line) => band("code", line));
+
+export function drawPiece({ text, language, indent: depth }: Piece, width: number): string[] {
+  const margin = Math.min(depth, width >> 1);
+  const lines =
+    language === undefined ? drawProse(clean(text), width - margin) : drawCode(clean(text), language, width - margin);
+  return indent(lines, " ".repeat(margin));
+}
+
+export const drawMarkdown = (text: string, width: number): string[] =>
+  piecesOf(text).flatMap((piece, index) => [...(index > 0 && piece.gap ? [""] : []), ...drawPiece(piece, width)]);

@@ -1,0 +1,134 @@
+// The conversation in the order shown: finished blocks, which are painted once, and the few that may still change.
+import { tail } from "../../base/text.ts";
+import type { Entry, Transcript } from "../../client/transcript.ts";
+import type { Update } from "../../protocol/methods.ts";
+import { type Block, drawBlock } from "./draw/block.ts";
+import { clean, hang, moreLines } from "./draw/layout.ts";
+import { createSplitter, type Piece } from "./draw/pieces.ts";
+import type { Shown } from "./face.ts";
+import { italic, muted } from "./theme.ts";
+
+const LIVE_THINKING_LINES = 3;
+const MOST_LIVE_ENTRIES = 30;
+/** How much of a resumed session goes into the scrollback. */
+const RESUMED_LINES = 500;
+
+const isFinished = (entry: Entry) => entry.kind !== "tool" || entry.result !== undefined;
+
+export type Feed = ReturnType<typeof createFeed>;
+
+export function createFeed(transcript: Transcript, about: string) {
+  let blocks: Block[] = [{ kind: "banner", about, seq: 0 }];
+  /** How many blocks have been painted, and how many entries have become blocks. */
+  let [painted, taken] = [0, 0];
+  let seq = transcript.entries.at(-1)?.seq ?? 0;
+  let { draft } = transcript;
+  let splitter = createSplitter();
+  let thinkingShown = false;
+  /** What of the last reply was shown as it streamed, and so is left out when its entries come. */
+  let streamed = { seq: 0, text: false, thinking: false };
+
+  const asBlock = (piece: Piece): Block => ({ kind: "piece", piece, seq });
+
+  function closeThinking(): void {
+    if (!thinkingShown && draft.thinking.trim()) blocks.push({ kind: "thinking", text: draft.thinking, seq });
+    thinkingShown = true;
+  }
+
+  function closeDraft(failed: boolean): void {
+    closeThinking();
+    blocks.push(...splitter.end().map(asBlock));
+    if (failed && draft.text.trim())
+      show({ kind: "note", level: "warning", text: "That reply broke off, and does not count." });
+    streamed = { seq, text: draft.text !== "", thinking: draft.thinking !== "" };
+    [draft, splitter, thinkingShown] = [transcript.draft, createSplitter(), false];
+  }
+
+  function takeFinished(): void {
+    for (let entry; (entry = transcript.entries[taken]) && isFinished(entry); taken++) {
+      const repeats =
+        (entry.kind === "text" || entry.kind === "thinking") && entry.seq === streamed.seq && streamed[entry.kind];
+      if (!repeats) blocks.push(entry);
+    }
+  }
+
+  const show = (shown: Shown): void => void blocks.push({ ...shown, seq });
+
+  /** The last `most` lines, drawing no block before them. */
+  function lastLines(most: number, width: number): { lines: string[]; whole: boolean } {
+    const drawn: string[][] = [];
+    let [index, length] = [blocks.length, 0];
+    while (index > 0 && length < most) {
+      drawn.push(drawBlock(blocks[--index]!, blocks[index - 1], width));
+      length += drawn.at(-1)!.length;
+    }
+    return {
+      lines: drawn
+        .reverse()
+        .flat()
+        .slice(Math.max(0, length - most)),
+      whole: index === 0 && length <= most,
+    };
+  }
+
+  function unfinished(): Block[] {
+    const piece = splitter.open();
+    return [...transcript.entries.slice(taken, taken + MOST_LIVE_ENTRIES), ...(piece ? [asBlock(piece)] : [])];
+  }
+
+  takeFinished();
+  let resumed = blocks.length > 1;
+
+  return {
+    show,
+    /** Every block, for the pager. */
+    all: (): Block[] => [...blocks, ...unfinished()],
+
+    update({ event, delta }: Update): void {
+      seq = event?.seq ?? seq;
+      if (transcript.draft !== draft) closeDraft(event?.type === "model.failed");
+      if (delta?.type === "text") {
+        closeThinking();
+        for (const piece of splitter.push(delta.text)) blocks.push(asBlock(piece));
+      }
+      if (event?.type === "session.rewound") {
+        blocks = blocks.filter((block) => block.seq < event.to);
+        [painted, taken] = [blocks.length, transcript.entries.length];
+      }
+      takeFinished();
+    },
+
+    /** The lines that have become final since `markPainted`. */
+    fresh(width: number): string[] {
+      if (!resumed) {
+        return blocks.slice(painted).flatMap((block, index) =>
+          // The user's own command has already written to the terminal.
+          block.kind === "input" && block.source === "shell"
+            ? []
+            : drawBlock(block, blocks[painted + index - 1], width),
+        );
+      }
+      const { lines, whole } = lastLines(RESUMED_LINES, width);
+      return whole ? lines : ["", muted("… earlier messages (ctrl+o)"), ...lines];
+    },
+    markPainted: (): void => void ([painted, resumed] = [blocks.length, false]),
+    /** How many lines at most must be drawn to put back a window's worth, and all that is not painted yet. */
+    again(rows: number, width: number): string[] {
+      return lastLines(Math.max(rows, this.fresh(width).length), width).lines;
+    },
+
+    live(width: number): string[] {
+      const open = unfinished();
+      const lines = open.flatMap((block, index) => drawBlock(block, open[index - 1] ?? blocks.at(-1), width));
+      const unseen = transcript.entries.length - taken - MOST_LIVE_ENTRIES;
+      if (unseen > 0) lines.push(moreLines(unseen));
+      if (thinkingShown || !draft.thinking.trim()) return lines;
+      // Wrapping starts at a paragraph, so that the words keep their places as more arrive.
+      const recent = tail(draft.thinking, 4000).trimEnd();
+      const thought = clean(
+        recent.slice(recent.lastIndexOf("\n", recent.length - LIVE_THINKING_LINES * width) + 1),
+      ).replace(/\n+/g, "\n");
+      return [...lines, "", ...hang("  ", italic(muted(thought)), width).slice(-LIVE_THINKING_LINES)];
+    },
+  };
+}

@@ -1,0 +1,70 @@
+// `!command`: the user's own command, in a pseudo-terminal of its own, outside the sandbox and the gate.
+import { randomId } from "../../base/ids.ts";
+import { createScreen } from "../../base/screen.ts";
+import { head, inert, tail } from "../../base/text.ts";
+import type { Desk } from "./desk.ts";
+
+const KEPT_FROM_EACH_END = 12_000;
+/** What an editor or a pager draws between these is gone when it ends. */
+const ALTERNATE_SCREEN = /\x1b\[\?(?:1049|1047|47)([hl])/;
+
+/** Keeps the two ends of what the terminal was left showing. */
+function createRecorder() {
+  const screen = createScreen();
+  let [start, end, skipped, hidden] = ["", "", 0, false];
+  function keep(text: string): void {
+    const first = end ? "" : head(text, KEPT_FROM_EACH_END - start.length);
+    const rest = end + text.slice(first.length);
+    start += first;
+    end = tail(rest, KEPT_FROM_EACH_END);
+    skipped += rest.length - end.length;
+  }
+  return {
+    add(output: string): void {
+      for (const [index, part] of output.split(ALTERNATE_SCREEN).entries()) {
+        if (index % 2 === 1) hidden = part === "h";
+        else if (!hidden) keep(screen(Buffer.from(part)));
+      }
+    },
+    finish(): string {
+      keep(screen());
+      // Whole lines only around the gap, so that no secret is cut in two and missed by the mask.
+      if (skipped === 0) return start + end;
+      return `${start.slice(0, start.lastIndexOf("\n") + 1)}[about ${skipped} characters left out]\n${end.slice(end.indexOf("\n") + 1 || end.length)}`;
+    },
+  };
+}
+
+async function runInTerminal(command: string, cwd: string): Promise<{ output: string; status?: string }> {
+  const { spawn } = await import("@lydell/node-pty");
+  const { stdin, stdout, env } = process;
+  const size = () => [stdout.columns || 80, stdout.rows || 24] as const;
+  const [cols, rows] = size();
+  stdout.write(`\n! ${inert(command)}\n`);
+  const child = spawn(env.SHELL || "/bin/sh", ["-c", command], { name: env.TERM, cwd, cols, rows, env: { ...env } });
+  const recorder = createRecorder();
+  const type = (keys: string) => child.write(keys);
+  const resize = () => child.resize(...size());
+  let atLineStart = true;
+  child.onData((output) => {
+    stdout.write(output);
+    recorder.add(output);
+    if (inert(output)) atLineStart = inert(output).endsWith("\n");
+  });
+  stdin.setRawMode(true).on("data", type).resume();
+  stdout.on("resize", resize);
+  const { exitCode, signal } = await new Promise<{ exitCode: number; signal?: number }>((done) => child.onExit(done));
+  stdout.off("resize", resize);
+  stdin.off("data", type).pause().setRawMode(false);
+  const status = signal ? `Ended by signal ${signal}` : exitCode === 0 ? undefined : `Exit code ${exitCode}`;
+  stdout.write(`${atLineStart ? "" : "\n"}${status ? `${status}\n` : ""}`);
+  return { output: recorder.finish().trimEnd(), status };
+}
+
+export async function runShell(desk: Desk, command: string): Promise<void> {
+  const { output, status } = await desk.face.lend(() => runInTerminal(command, desk.status!.workspace));
+  const text = ["I ran this in my own terminal:", `$ ${command}`, output, status].filter(Boolean).join("\n");
+  await desk.session!.call("session.send", { inputId: randomId(), text, source: "shell", quiet: true });
+  desk.survey();
+  await desk.refresh();
+}

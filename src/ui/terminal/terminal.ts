@@ -1,0 +1,80 @@
+// The terminal UI from start to end.
+import type { Attachment, Connection, Params } from "../../protocol/methods.ts";
+import type { FrontCommand } from "./commands.ts";
+import { Desk } from "./desk.ts";
+import type { Surroundings } from "./face.ts";
+
+export interface TerminalOptions {
+  params: Params<"session.open">;
+  surroundings: Surroundings;
+  plain: boolean;
+  /** Asks which session to resume. */
+  pick: boolean;
+  prompt: string;
+  attachments: Attachment[];
+  /** More commands of the front's own. */
+  commands?: Record<string, FrontCommand>;
+  /** The host lives on in another process, so leaving does not interrupt its work. */
+  attached?: boolean;
+}
+
+const SIGNAL_EXIT_CODES = { SIGHUP: 129, SIGINT: 130, SIGQUIT: 131, SIGTERM: 143 };
+/** Starting the sandbox holds the process for a moment, so the first keys go before it. */
+const SURVEY_DELAY_MS = 100;
+
+/** What must be settled before the first message: which session, whether to trust the folder, and a model. */
+async function prepare(desk: Desk, { params, pick, prompt, plain }: TerminalOptions): Promise<void> {
+  const step = async (name: string, argument = "") => {
+    if (prompt !== `/${name}`) await desk.attempt(() => desk.run(name, argument));
+    await desk.refresh();
+  };
+  await desk.open(pick ? {} : { resume: params.resume, fork: params.fork });
+  const { theme, id } = desk.status!;
+  if (theme && !plain) await desk.attempt(() => desk.face.restyle(theme));
+  if (pick) await step("resume", params.fork ? "--fork" : "");
+  if (desk.status!.wantsTrust) await step("trust");
+  // A session that was picked has shown its own warnings.
+  if (desk.status!.id === id)
+    for (const text of desk.status!.warnings) desk.face.show({ kind: "note", level: "warning", text });
+  if (desk.status!.window === null) await step("setup");
+  setTimeout(() => desk.survey(), SURVEY_DELAY_MS);
+}
+
+function leaveOnSignals(desk: Desk, plain: boolean): void {
+  let signalled = false;
+  for (const [signal, code] of Object.entries(SIGNAL_EXIT_CODES)) {
+    process.on(signal, () => {
+      // Outside raw mode these two are keys, meant for the plain face or for the user's editor.
+      if ((signal === "SIGINT" || signal === "SIGQUIT") && (plain || !process.stdin.isRaw)) return;
+      if (signalled) process.exit(code);
+      signalled = true;
+      desk.leave(code);
+    });
+  }
+}
+
+/** Gives the exit code. The editor takes keys before the session has opened. */
+export async function runTerminalUi(connection: Connection, options: TerminalOptions): Promise<number> {
+  const { params, surroundings, plain, prompt, attachments } = options;
+  const desk = new Desk(connection, params, surroundings);
+  for (const [name, command] of Object.entries(options.commands ?? {})) desk.ownCommands.set(name, command);
+  const makeFace = plain ? (await import("./plain.ts")).plainFace : (await import("./full.ts")).fullFace;
+  leaveOnSignals(desk, plain);
+  desk.face = makeFace(desk);
+  const prepared = prepare(desk, options);
+  // If the session cannot be opened, nothing that was entered runs.
+  desk.ready = new Promise((go) => prepared.then(go, () => {}));
+  if (prompt) void desk.submit(prompt, attachments);
+  else for (const attachment of attachments) desk.face.attach(attachment);
+
+  let code;
+  try {
+    code = await Promise.race([desk.left, prepared.then(() => desk.left)]);
+    if (!options.attached) await desk.session?.call("session.interrupt", {});
+  } finally {
+    await desk.face.end();
+  }
+  if (desk.transcript.entries.some((entry) => entry.kind === "input" && entry.source === "user"))
+    process.stdout.write(`\nTo go on: snaffle --resume ${desk.status!.id.slice(0, 8)}\n`);
+  return code;
+}
