@@ -1,10 +1,15 @@
-import { UsageError } from "../../base/errors.ts";
-import { defineSubcommand } from "../cli.ts";
+import { diffLast } from "../../features/undo/revert/actions.ts";
+import { defineSubcommand, JSON_FLAG } from "../cli.ts";
+import { printListing } from "../output.ts";
+import { TURN_FLAGS, withTurns } from "./undo.ts";
 
 export default defineSubcommand({
-  usage: { diff: "" },
-  flags: {},
-  run() {
-    throw new UsageError("This build has no diff command.");
+  usage: { diff: "Show what the agent's last turn changed, which is what undo would take back" },
+  flags: { json: JSON_FLAG, ...TURN_FLAGS },
+  examples: ["snaffle diff", "snaffle diff --session 3f9a --json"],
+  async run(args, { json, ...flags }) {
+    const files = await withTurns(args, flags, diffLast);
+    if (files.length > 0 || json) printListing(json, files, () => ({ type: "diff", files }));
+    else process.stderr.write("No changes to show.\n");
   },
 });

@@ -1,10 +1,9 @@
-import { UsageError } from "../../base/errors.ts";
+import { redoLast } from "../../features/undo/revert/actions.ts";
 import { defineSubcommand } from "../cli.ts";
+import { printOutcome, TURN_FLAGS, withTurns } from "./undo.ts";
 
 export default defineSubcommand({
-  usage: { redo: "" },
-  flags: {},
-  run() {
-    throw new UsageError("This build has no redo command.");
-  },
+  usage: { redo: "Take back the last undo, keeping edits made since. It never asks" },
+  flags: TURN_FLAGS,
+  run: (args, flags) => withTurns(args, flags, redoLast).then(printOutcome),
 });

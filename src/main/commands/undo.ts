@@ -1,10 +1,72 @@
+import { createInterface } from "node:readline/promises";
 import { UsageError } from "../../base/errors.ts";
-import { defineSubcommand } from "../cli.ts";
+import { inert } from "../../base/text.ts";
+import { placesFor } from "../../config/places.ts";
+import { type Outcome, standing, undoLast } from "../../features/undo/revert/actions.ts";
+import { turnsIn } from "../../features/undo/revert/history.ts";
+import { startOf, turnsWith } from "../../features/undo/store/journal.ts";
+import { openStore } from "../../features/undo/store/store.ts";
+import type { PluginApi } from "../../plugin/plugin.ts";
+import type { Ask } from "../../plugin/services.ts";
+import { findSession, listSessions, readEvents, readHeader } from "../../session/shelf.ts";
+import { viewText } from "../../ui/print/view.ts";
+import { defineSubcommand, type FlagValues, WORKSPACE_FLAG } from "../cli.ts";
+import { withSession } from "../local.ts";
+
+export const TURN_FLAGS = {
+  session: { type: "string", value: "ID", help: "That session's turns, in place of all in this folder" },
+  workspace: WORKSPACE_FLAG,
+} as const;
+
+/** The store knows every session's turns, but only the logs know of later ones that have no snapshots. */
+function turnsOfFolder(api: PluginApi): string[] {
+  const { home, workspace } = api.places;
+  const turns = new Set(turnsWith(openStore(api.places), "jsonl"));
+  const newest = startOf(standing(api, [...turns]).at(-1) ?? "0");
+  for (const { id, updatedAt } of listSessions(home, workspace)) {
+    if (updatedAt < newest) break;
+    for (const turn of turnsIn(readEvents(home, id))) turns.add(turn);
+  }
+  return [...turns].sort();
+}
+
+/** Runs `work` on the turns that the flags choose. No log is written to, so their session may be open elsewhere. */
+export function withTurns<Value>(
+  args: string[],
+  flags: FlagValues<typeof TURN_FLAGS>,
+  work: (api: PluginApi, turns: string[]) => Promise<Value>,
+): Promise<Value> {
+  if (args.length > 0) throw new UsageError(`This works on a whole turn, and takes no "${args[0]}". See --help.`);
+  const { home, workspace: here } = placesFor(flags.workspace ?? ".", process.env);
+  const id = flags.session === undefined ? undefined : findSession(home, here, flags.session);
+  const workspace = id ? readHeader(home, id).workspace : here;
+  return withSession({ workspace }, (_, api) => work(api, id ? turnsIn(readEvents(home, id)) : turnsOfFolder(api)));
+}
+
+export function printOutcome({ text, done }: Outcome): number {
+  process[done === "not" ? "stderr" : "stdout"].write(`${inert(text)}\n`);
+  return done === "wholly" ? 0 : 1;
+}
+
+const askOnTerminal: Ask = async ({ title, view, choices }) => {
+  if (!process.stdin.isTTY || !process.stderr.isTTY) return undefined;
+  const terminal = createInterface({ input: process.stdin, output: process.stderr });
+  const closed = new Promise<string>((done) => terminal.on("close", () => done("")));
+  process.stderr.write(`${inert(title)}\n${view ? viewText(view) : ""}\n`);
+  const offer = choices.map(({ id, label }) => `[${id[0]}] ${label}`).join("  ");
+  const typed = (await Promise.race([terminal.question(`${offer}: `).catch(() => ""), closed])).trim().toLowerCase();
+  terminal.close();
+  return { choice: choices.find(({ id }) => typed && id.startsWith(typed))?.id };
+};
 
 export default defineSubcommand({
-  usage: { undo: "" },
-  flags: {},
-  run() {
-    throw new UsageError("This build has no undo command.");
+  usage: { undo: "Take back what the agent's last turn did to files. Run it again to go further back" },
+  flags: {
+    yes: { type: "boolean", short: "y", help: "Do not ask first" },
+    force: { type: "boolean", help: "Overwrite other edits where they clash with the agent's. Redo brings them back" },
+    ...TURN_FLAGS,
   },
+  examples: ["snaffle undo", "snaffle undo --session 3f9a --yes"],
+  run: (args, { yes, force, ...flags }) =>
+    withTurns(args, flags, (api, turns) => undoLast(api, turns, { yes, force, ask: askOnTerminal })).then(printOutcome),
 });

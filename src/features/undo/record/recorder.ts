@@ -1,0 +1,230 @@
+// Tells the agent's changes from everyone else's through one turn, and writes its journal.
+import { rmSync, utimesSync } from "node:fs";
+import { dirname } from "node:path";
+import { messageOf } from "../../../base/errors.ts";
+import { isWithin } from "../../../base/files.ts";
+import type { Release } from "../../../base/lock.ts";
+import type { PluginApi } from "../../../plugin/plugin.ts";
+import { headOf, pin } from "../store/git.ts";
+import {
+  appendLine,
+  byPath,
+  claimTurn,
+  fileOf,
+  JOURNAL_FORMAT,
+  type Line,
+  type Recorded,
+  removeTurn,
+  versionsIn,
+} from "../store/journal.ts";
+import { shown, statOf, toRaw } from "../store/paths.ts";
+import { isOverBudget, prune } from "../store/prune.ts";
+import { MB, openStore } from "../store/store.ts";
+import { type Change, look, surelySame, type Version } from "../store/version.ts";
+import { REGENERATED } from "./coverage.ts";
+import { createSnapshots } from "./snapshots.ts";
+
+/** While a command runs, the journal's time is kept this fresh. After a kill, that says when the command ended. */
+export const HEARTBEAT_MS = 100;
+/** File times lag the clock by up to a tick. */
+const TICK_MS = 10;
+const OFF = "snapshots were off (undo.enabled)";
+
+export interface TurnFacts {
+  id: string;
+  prompt: string;
+  /** Notes in the session's log that this turn has a journal, or that it turned out not to need one. */
+  mark(changed: boolean): void;
+  warnOnce(text: string): void;
+}
+
+export type Recorder = ReturnType<typeof createRecorder>;
+
+export function createRecorder(api: PluginApi, { id, prompt, mark, warnOnce }: TurnFacts) {
+  const { workspace } = api.places;
+  const store = openStore(api.places);
+  const journalPath = fileOf(store, id, "jsonl");
+  const snapshots = createSnapshots(api, store, fileOf(store, id, "state"));
+  const changes: Recorded[] = [];
+  const commandTimes: [start: number, end: number][] = [];
+  /** Why there are no snapshots, from some point of the turn on. */
+  let failure = api.settings.undo.enabled ? undefined : OFF;
+  let calls = 0;
+  let commands = 0;
+  /** A tool may call other tools, so commands can nest. */
+  let commandsRunning = 0;
+  let head: string | undefined;
+  let release: Release | undefined;
+  let line: Promise<unknown> = Promise.resolve();
+
+  const write = (entry: Line) => appendLine(journalPath, entry);
+
+  /** Snapshot work runs one piece at a time. A failure does not stop the agent: it is told, and undo then declines. */
+  function safely<Value>(work: () => Value | Promise<Value>): Promise<Value | undefined> {
+    const done = line.then(async () => {
+      try {
+        return failure ? undefined : await work();
+      } catch (error) {
+        failure = `its snapshots failed (${messageOf(error)})`;
+        api.note(`This turn cannot be undone: ${failure}.`, { level: "warning" });
+      }
+    });
+    line = done.catch(() => {});
+    return done;
+  }
+
+  async function begin(): Promise<void> {
+    if (calls++ > 0) return;
+    mark(true);
+    await safely(async () => {
+      store.create();
+      release = await claimTurn(store, id);
+      write({ type: "began", format: JOURNAL_FORMAT, prompt });
+    });
+  }
+
+  function record(found: Change[], by: Recorded["by"]): void {
+    const recorded = found.map((change) => ({ ...change, by }));
+    for (const change of recorded) changes.push(change);
+    if (failure) return;
+    write({ type: "called", changes: recorded });
+    if (commandsRunning > 0) write({ type: "calling" });
+  }
+
+  /** What has changed since the last look is a command's work if one was running, and otherwise someone else's. */
+  async function catchUp(byCommand = commandsRunning > 0): Promise<void> {
+    const found = await snapshots.catchUp();
+    if (byCommand) record(found, "command");
+    snapshots.note(found);
+  }
+
+  function capture(path: string, before?: Version): Version | undefined {
+    const after = look(path);
+    if (after?.kind === "file" && !failure) snapshots.keep({ path, before, after });
+    return after;
+  }
+
+  /** Runs a file tool. It names what it writes, so it need not wait for the baseline. */
+  async function writing<Value>(paths: string[], work: () => Promise<Value>): Promise<Value> {
+    await begin();
+    const seenByCommand = (path: string) => commandsRunning > 0 && !failure && isWithin(path, workspace);
+    const targets = new Set(paths.filter((path) => !seenByCommand(path)).map(toRaw));
+    if (targets.size === 0) return work();
+    for (const path of targets) if (!statOf(dirname(path))) targets.add(dirname(path));
+    const writes = [...targets].map((path) => ({ path, before: capture(path) }));
+    await safely(() => write({ type: "calling", writes }));
+    try {
+      return await work();
+    } finally {
+      const found = writes
+        .map(({ path, before }) => ({ path, before, after: capture(path, before) }))
+        .filter(({ before, after }) => !surelySame(before, after));
+      if (failure) record(found, "tool");
+      else await safely(() => record(found, "tool"));
+    }
+  }
+
+  /** Runs something that may change any file. */
+  async function running<Value>(work: () => Promise<Value>): Promise<Value> {
+    await begin();
+    const first = commands++ === 0;
+    await safely(async () => {
+      await snapshots.baseline();
+      const warning = first && snapshots.warning();
+      if (warning) warnOnce(warning);
+      if (first) head = headOf(workspace);
+      await catchUp();
+      write({ type: "calling" });
+    });
+    commandsRunning++;
+    const start = Date.now();
+    const beat = () => void safely(() => utimesSync(journalPath, new Date(), new Date()));
+    const heartbeat = setInterval(beat, HEARTBEAT_MS);
+    try {
+      return await work();
+    } finally {
+      clearInterval(heartbeat);
+      commandTimes.push([start - TICK_MS, Date.now()]);
+      commandsRunning--;
+      await safely(() => catchUp(true));
+    }
+  }
+
+  /** Looks at everything. What raised no event is put down to a command if its time says so. */
+  const reconcile = () =>
+    safely(async () => {
+      await snapshots.baseline();
+      await catchUp();
+      const missed = await snapshots.rescan();
+      const duringCommand = ({ path, after }: Change) => {
+        const at = after?.kind === "file" ? statOf(path)?.ctimeMs : undefined;
+        return at !== undefined && commandTimes.some(([start, end]) => at >= start && at <= end + 1);
+      };
+      record(missed.filter(duringCommand), "command");
+      snapshots.note(missed);
+    });
+
+  const pinChanges = () =>
+    safely(() => pin(store, api.env, versionsIn(changes), (api.settings.undo.max_store_mb * MB) / 2));
+
+  function filesChanged(): string[] {
+    const isFile = (version?: Version) => version?.kind === "file" || version?.kind === "link";
+    return [...byPath(store, changes)]
+      .filter(([, runs]) => versionsIn(runs).some(isFile))
+      .map(([path]) => shown(path, workspace))
+      .sort();
+  }
+
+  async function finishJournal(): Promise<void> {
+    const headMoved = commands > 0 && headOf(workspace) !== head;
+    if (byPath(store, changes).size === 0 && !headMoved) {
+      removeTurn(store, id);
+      mark(false);
+    } else {
+      const uncovered =
+        commands > 0 ? snapshots.tree.find(({ why }) => why === REGENERATED).map(({ path }) => path) : [];
+      write({ type: "ended", headMoved, uncovered });
+      rmSync(fileOf(store, id, "state"), { force: true });
+    }
+    const budget = api.settings.undo.max_store_mb * MB;
+    if (!isOverBudget(store, budget)) return;
+    await snapshots.survey();
+    const present = snapshots.tree.find(({ copy }) => copy !== undefined).map(({ after }) => after);
+    await prune(store, budget, present);
+  }
+
+  /** Closes the journal, and gives the files that the agent changed. */
+  async function end(): Promise<string[]> {
+    try {
+      if (calls === 0) return [];
+      if (commands > 0) await reconcile();
+      await pinChanges();
+      const files = filesChanged();
+      await safely(finishJournal);
+      // A journal with a gap would restore the wrong thing.
+      if (failure && release) removeTurn(store, id);
+      return files;
+    } finally {
+      snapshots.close();
+      release?.();
+    }
+  }
+
+  return {
+    id,
+    store,
+    changes,
+    snapshots,
+    /** How many calls that can change files have begun. */
+    calls: () => calls,
+    failure: () => failure,
+    /** Starts on the baseline. A failure shows when a command needs it. */
+    prepare: () => void (failure ?? snapshots.survey().catch(() => {})),
+    writing,
+    running,
+    reconcile,
+    pinChanges,
+    filesChanged,
+    end,
+  };
+}

@@ -1,0 +1,89 @@
+// What the session's log says about snapshots, and the recorder of the running turn.
+import { oneLine } from "../../base/text.ts";
+import type { PluginApi, Turn } from "../../plugin/plugin.ts";
+import type { Event } from "../../protocol/events.ts";
+import { textOf } from "../../protocol/parts.ts";
+import type { Recorder } from "./record/recorder.ts";
+
+export type Mark =
+  /** The turn may have changed files or, at its end, did not. */
+  | { turn: string; changed: boolean }
+  /** The model has been told that the turn is undone, or back. */
+  | { turn: string; undone: boolean }
+  /** `git_commit` has committed everything up to this many of the turn's changes. */
+  | { turn: string; count: number };
+
+export interface Past {
+  /** Each turn that changed files, by id. */
+  turns: Map<string, { seq: number; undone: boolean }>;
+  /** Each turn that the user began, with the `seq` of its start. */
+  messages: { seq: number; text: string }[];
+  /** The `seq` of a turn that has not taken its first message yet. */
+  starting?: number;
+  committed?: { turn: string; count: number };
+}
+
+export const emptyPast = (): Past => ({ turns: new Map(), messages: [] });
+
+export function foldPast(past: Past, event: Event): void {
+  if (event.type === "turn.started") past.starting = event.seq;
+  if (event.type === "message.added" && event.inputId && past.starting) {
+    if (event.source === "user") past.messages.push({ seq: past.starting, text: textOf(event.parts.slice(-1)) });
+    past.starting = undefined;
+  }
+  if (event.type !== "plugin.recorded" || event.plugin !== "undo") return;
+  const mark = event.data as Mark;
+  if ("count" in mark) past.committed = mark;
+  else if ("undone" in mark) Object.assign(past.turns.get(mark.turn) ?? {}, { undone: mark.undone });
+  else if (mark.changed) past.turns.set(mark.turn, { seq: event.seq, undone: false });
+  else past.turns.delete(mark.turn);
+}
+
+export const mark = ({ session }: PluginApi, data: Mark): void =>
+  void session.append({ type: "plugin.recorded", plugin: "undo", data });
+
+export interface Tracker {
+  past(): Past;
+  /** The turn's recorder, which is loaded and made on first use. */
+  recorder(turn: Turn): Promise<Recorder>;
+  /** The same, if it has been asked for. */
+  started(turn: Turn): Promise<Recorder> | undefined;
+}
+
+const trackers = new WeakMap<object, Tracker>();
+
+/** One for each session, which the `undo` and `verify` plugins share. */
+export function trackerOf(api: PluginApi): Tracker {
+  if (!trackers.has(api.session)) trackers.set(api.session, createTracker(api));
+  return trackers.get(api.session)!;
+}
+
+function createTracker(api: PluginApi): Tracker {
+  const past = api.session.fold(emptyPast, foldPast);
+  const recorders = new WeakMap<Turn, Promise<Recorder>>();
+  let warned = false;
+
+  async function create({ startedAt }: Turn): Promise<Recorder> {
+    const { createRecorder } = await import("./record/recorder.ts");
+    // Ids sort by time.
+    const id = `${startedAt}-${api.session.id}`;
+    return createRecorder(api, {
+      id,
+      prompt: oneLine(past.current.messages.at(-1)?.text ?? "", 60),
+      mark: (changed) => mark(api, { turn: id, changed }),
+      warnOnce(text) {
+        if (!warned) api.note(text, { level: "warning" });
+        warned = true;
+      },
+    });
+  }
+
+  return {
+    past: () => past.current,
+    started: (turn) => recorders.get(turn),
+    recorder(turn) {
+      if (!recorders.has(turn)) recorders.set(turn, create(turn));
+      return recorders.get(turn)!;
+    },
+  };
+}
