@@ -12,6 +12,13 @@ export interface Network {
   caFile?: string;
 }
 
+/** A session's network, from its plugin interface. */
+export const networkOf = (api: { env: Network["env"]; settings: { proxy?: string; ca_file?: string } }): Network => ({
+  env: api.env,
+  proxy: api.settings.proxy,
+  caFile: api.settings.ca_file,
+});
+
 const routes = new Map<string, Promise<{ agent: Agent; secureContext?: SecureContext }>>();
 
 /** A request that the caller writes and ends. It keeps its connection alive, has no timeout and follows no redirect. */

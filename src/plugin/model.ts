@@ -3,6 +3,7 @@ import { UserError } from "../base/errors.ts";
 import type { Part, ReplyPart, ToolSpec, Usage } from "../protocol/content.ts";
 import type { Delta } from "../protocol/events.ts";
 import type { ModelFault, Thinking } from "../protocol/names.ts";
+import type { ProviderSettings } from "./settings.ts";
 
 // A message never changes once made, so a wire may keep its bytes in a WeakMap. `seq` is its event in the log.
 
@@ -15,7 +16,7 @@ export interface UserMessage {
   /** Compaction leaves it word for word. */
   readonly keep: boolean;
   /** It stands in for older messages: the `seq` of the `context.edited` that put it here. Cache marks go by this. */
-  readonly edit?: number;
+  readonly ledger?: number;
 }
 
 export interface AssistantMessage {
@@ -33,6 +34,8 @@ export interface CallResult {
   readonly target: string;
   readonly parts: readonly Part[];
   readonly isError: boolean;
+  /** Compaction leaves it word for word, or this text in its place. */
+  readonly keep?: true | string;
 }
 
 /** The results of all the calls in the message before it, in call order. It shares that message's `seq`. */
@@ -110,7 +113,7 @@ export interface ProviderFacts {
   keyPage?: string;
   /** It is a server on the user's own machine, and needs no key. */
   local?: boolean;
-  /** Where it is unless the settings say otherwise. */
+  /** Where it is, by the settings as they stand. */
   baseUrl?: string;
   defaultModel?: string;
 }
@@ -126,11 +129,13 @@ export interface Provider {
   about?: ProviderFacts;
   /** It has a key, or the user has said where it is. Nothing is asked of the service. */
   configured?(): boolean;
+  /** The same provider with settings that beat all others, to try them before they are saved. */
+  with?(settings: ProviderSettings): Provider;
   /** Throws a UsageError where something that it needs, such as a key, is missing. */
   open(id: string): Promise<Model>;
   /** The id that it would use for a name without a provider or, given no name, its default model if it has a key. */
   pick?(shortName?: string): string | undefined | Promise<string | undefined>;
-  /** The models on offer, from the service itself. */
+  /** The models on offer, from the service itself. One attempt. */
   list(signal?: AbortSignal): Promise<ListedModel[]>;
 }
 

@@ -2,9 +2,9 @@
 // so a body of any length is a few slices of memory that is already there.
 import type { Message } from "../plugin/model.ts";
 import { messageTokens, textTokens } from "../plugin/tokens.ts";
-import { textPart } from "../protocol/parts.ts";
 import { CACHE_CONTROL, markedMessages } from "./marks.ts";
-import { itemsOf, type Replay, toJson } from "./replay.ts";
+import { GO_ON, itemsOf, type Replay, toJson } from "./replay.ts";
+import { withObjectRoot } from "./schemas.ts";
 import type { Envelope } from "./wire.ts";
 
 const PAGE_BYTES = 128 * 1024;
@@ -12,8 +12,6 @@ const MARK = Buffer.from(`,"cache_control":${JSON.stringify(CACHE_CONTROL)}`);
 /** A mark goes inside a message's last block, before `}]}`. */
 const MARK_DEPTH = 3;
 const CLOSING = Buffer.from("]}");
-/** No service goes on from a reply that it has finished. */
-const GO_ON: Message = { role: "user", seq: 0, source: "snaffle", parts: [textPart("Continue.")], keep: false };
 
 /** A message's items, each with a comma before it. */
 interface Piece {
@@ -51,7 +49,10 @@ export function bodyWriter(replay: Replay) {
   function openingOf(envelope: Envelope) {
     const keys = Object.keys(envelope) as (keyof Envelope)[];
     if (opening && keys.every((key) => opening!.envelope[key] === envelope[key])) return opening;
-    const json = toJson(wire.envelope(envelope, target)).slice(0, -CLOSING.length);
+    const json = toJson(wire.envelope({ ...envelope, tools: envelope.tools.map(withObjectRoot) }, target)).slice(
+      0,
+      -CLOSING.length,
+    );
     return (opening = { envelope, bytes: Buffer.from(json), hasItems: !json.endsWith("[") });
   }
 

@@ -1,7 +1,6 @@
 // Where a provider is, and which key may go there.
-import { resolve } from "node:path";
 import { UsageError } from "../base/errors.ts";
-import type { Network } from "../base/http.ts";
+import { type Network, networkOf } from "../base/http.ts";
 import type { PluginApi } from "../plugin/plugin.ts";
 import type { ProviderSettings, SecretRef } from "../plugin/settings.ts";
 import type { WireName } from "../protocol/names.ts";
@@ -13,6 +12,8 @@ export interface Account {
   name: string;
   preset: Preset;
   ownsTopLevel(): boolean;
+  /** Settings that are being tried out. */
+  trial?: ProviderSettings;
 }
 
 export interface Endpoint {
@@ -34,8 +35,13 @@ type Sourced<Value> = [value: Value, setting: string];
 const firstSet = <Value>(...choices: Sourced<Value | undefined>[]) =>
   choices.find((choice): choice is Sourced<Value> => Boolean(choice[0]));
 
-const topLevel = (account: Account): ProviderSettings => (account.ownsTopLevel() ? account.api.settings : {});
-const ownSettings = ({ api, name }: Account): ProviderSettings => api.settings.providers[name] ?? {};
+const topLevel = (account: Account): ProviderSettings => ({
+  ...(account.ownsTopLevel() && !account.trial?.base_url ? account.api.settings : {}),
+  ...account.trial,
+});
+// The key and the headers of one address are not tried at another.
+const ownSettings = ({ api, name, trial }: Account): ProviderSettings =>
+  trial?.base_url ? trial : (api.settings.providers[name] ?? {});
 const originOf = (url: string | undefined) => (url && URL.canParse(url) ? new URL(url).origin : undefined);
 
 function gatewayUrl({ api, preset }: Account): string | undefined {
@@ -53,7 +59,7 @@ const chosenUrl = (account: Account) =>
 
 function chosenKey(account: Account): Sourced<string | SecretRef> | undefined {
   const { api, name, preset } = account;
-  const origin = originOf(chosenUrl(account)?.[0] ?? preset.baseUrl);
+  const origin = originOf(baseUrlOf(account));
   const gateway = gatewayUrl(account);
   // Keys in the environment belong to the gateway that the environment names, if it names one.
   const variables =
@@ -70,6 +76,8 @@ function chosenKey(account: Account): Sourced<string | SecretRef> | undefined {
     [variable && api.env[variable], variable ?? ""],
   );
 }
+
+export const baseUrlOf = (account: Account): string | undefined => chosenUrl(account)?.[0] ?? account.preset.baseUrl;
 
 export const hasKey = (account: Account): boolean => chosenKey(account) !== undefined;
 
@@ -88,8 +96,6 @@ export function endpointOf(account: Account): Endpoint {
   const [key, keySetting] = chosenKey(account) ?? [undefined, preset.keyVariables?.[0] ?? `providers.${name}.api_key`];
   if (vendor && !key && !own.headers) throw missingKey(account, keySetting);
 
-  const { proxy, ca_file } = api.settings;
-  const caFile = ca_file && resolve(api.places.home, ca_file.replace(/^~(?=\/)/, api.places.userHome));
   const read = async (value: string | SecretRef, setting: string) => {
     const text = (await api.secrets.resolve(value)).trim();
     if (/[^\t -~]/.test(text))
@@ -102,7 +108,7 @@ export function endpointOf(account: Account): Endpoint {
     vendor,
     urlSetting,
     keySetting,
-    network: { env: api.env, proxy, caFile },
+    network: networkOf(api),
     async credentials() {
       const headers: Record<string, string> = {};
       for (const [header, value] of Object.entries(own.headers ?? {}))
@@ -114,6 +120,7 @@ export function endpointOf(account: Account): Endpoint {
 
 function missingKey({ api, preset }: Account, setting: string): UsageError {
   const { title, keyPage, tokenVariable, urlVariable } = preset;
+  if (preset.planFor) return new UsageError(`You are not signed in to ${title}. Run \`snaffle setup\`.`);
   const remedy =
     tokenVariable && api.env[tokenVariable]
       ? `${tokenVariable} goes only to a gateway: set ${urlVariable} too, or set ${setting}.`

@@ -1,25 +1,28 @@
 // A model's facts: the settings' word first, then the server's, then the catalogue's.
+import { isLoopback } from "../base/http.ts";
 import type { ModelFacts, Price } from "../plugin/model.ts";
 import type { Usage } from "../protocol/content.ts";
 import { type Thinking, THINKING_LEVELS } from "../protocol/names.ts";
 import { promptTokens } from "../protocol/parts.ts";
 import { type Entry, lookUp } from "./catalogue/index.ts";
-import type { Account } from "./endpoint.ts";
+import type { Account, Endpoint } from "./endpoint.ts";
 import { makerOf, presetFor } from "./presets.ts";
 
 export type Facts = ModelFacts & Pick<Entry, "control" | "tiers">;
 
 const UNKNOWN = { window: 128_000, localWindow: 32_768, maxOutput: 16_384, cacheSeconds: 300 };
 
-/** The catalogue's entry. A gateway's copy of a model has its abilities, but a price of its own. */
-export async function entryFor({ name, preset }: Account, id: string): Promise<Entry | undefined> {
+const FREE: Price = { input: 0, cacheRead: 0, cacheWrite: 0, output: 0 };
+
+/** What the catalogue knows. A gateway's copy of a model has its abilities, but a price of its own. */
+export async function entryFor({ name, preset }: Account, { base }: Endpoint, id: string): Promise<Partial<Entry>> {
+  // Ollama passes its `cloud` models on to a paid service.
+  if (preset.local) return isLoopback(base) && !id.endsWith("cloud") ? { price: FREE } : {};
   const own = await lookUp(name, id);
-  const maker = own || preset.local ? undefined : makerOf(id);
-  const original = maker && (await lookUp(maker, id));
-  return original ? { ...original, price: undefined, tiers: undefined } : own;
+  return own ?? { ...(await lookUp(makerOf(id) ?? "", id)), price: undefined, tiers: undefined };
 }
 
-export function factsOf(account: Account, id: string, known: Partial<Entry> = {}): Facts {
+export function factsOf(account: Account, id: string, known: Partial<Entry>): Facts {
   const { api, name, preset } = account;
   const set = api.settings.providers[name]?.models?.[id] ?? {};
   const maker = presetFor(preset.baseUrl ? name : (makerOf(id) ?? name));
@@ -54,7 +57,7 @@ export function factsOf(account: Account, id: string, known: Partial<Entry> = {}
 
 export function costOf({ price, tiers }: Facts, usage: Usage): number | null {
   // A server that counts nothing has not said that the reply was free.
-  if (!price || promptTokens(usage) + usage.output === 0) return null;
+  if (!price || (price.input > 0 && promptTokens(usage) + usage.output === 0)) return null;
   const rates: Price = tiers?.findLast(({ above }) => promptTokens(usage) > above) ?? price;
   const { input, cacheRead, cacheWrite, output } = usage;
   return (

@@ -1,7 +1,8 @@
 // Registers a provider for each preset and for each one in the settings.
 import type { Provider } from "../plugin/model.ts";
-import type { Plugin, PluginApi } from "../plugin/plugin.ts";
-import { type Account, hasKey, isConfigured } from "./endpoint.ts";
+import type { Plugin } from "../plugin/plugin.ts";
+import type { Settings } from "../plugin/settings.ts";
+import { type Account, baseUrlOf, hasKey, isConfigured } from "./endpoint.ts";
 import { openModel } from "./model.ts";
 import { idFor, makerOf, presetFor, PRESETS } from "./presets.ts";
 
@@ -25,13 +26,17 @@ export const providers: Plugin = {
     function settleOwner(model: string | undefined): void {
       if (owner || !model) return;
       const [first = ""] = model.split("/");
-      owner = first !== model || registered.has(first) ? first : (makerOf(model) ?? UNNAMED);
+      owner = first !== model || registered.has(first) ? first : (providerOf(model, api.settings) ?? UNNAMED);
       if (api.settings.base_url) register(owner);
     }
 
-    for (const name of [...Object.keys(PRESETS), ...Object.keys(api.settings.providers)]) register(name);
-    if (api.settings.base_url && !api.settings.model) register(UNNAMED);
-    settleOwner(api.settings.model);
+    function registerAll(): void {
+      for (const name of [...Object.keys(PRESETS), ...Object.keys(api.settings.providers)]) register(name);
+      if (api.settings.base_url && !api.settings.model) register(UNNAMED);
+      settleOwner(api.settings.model);
+    }
+
+    registerAll();
     // A resumed session may have moved on to another provider since its first.
     api.session.fold(
       () => undefined,
@@ -40,33 +45,55 @@ export const providers: Plugin = {
   },
 };
 
-function createProvider(account: Account, onOpen: () => void): Provider {
+/** Whose a name without a provider is. What the user has set up comes before the model's maker, so who pays stays the same. */
+function providerOf(shortName: string, { providers }: Settings): string | undefined {
+  const maker = makerOf(shortName);
+  const names = Object.keys(providers);
+  const plan = maker && names.find((name) => presetFor(name).planFor === maker && providers[name]!.api_key);
+  return names.find((name) => Object.hasOwn(providers[name]!.models ?? {}, shortName)) ?? plan ?? maker;
+}
+
+function createProvider(account: Account, onUse: () => void): Provider {
   const { api, name, preset } = account;
-  const list: Provider["list"] = async (signal) => (await import("./list.ts")).listModels(account, signal);
+  const usual = () => preset.defaultModel ?? Object.keys(api.settings.providers[name]?.models ?? {})[0];
+  const fullId = (id: string) => idFor(presetFor(preset.planFor ?? name), id) ?? id;
+
+  async function list(signal?: AbortSignal) {
+    onUse();
+    return (await import("./list.ts")).listModels(account, signal);
+  }
+
+  async function onlyModel(): Promise<string | undefined> {
+    const models = await list();
+    return models.length === 1 ? models[0]!.id : undefined;
+  }
+
+  function unasked(): string | undefined {
+    // A key that the user has saved comes before one that happens to be in the environment.
+    const saved = Object.entries(api.settings.providers).filter(
+      ([other, { api_key }]) => api_key && presetFor(other).defaultModel,
+    );
+    return hasKey(account) && (saved.length === 0 || saved.some(([other]) => other === name)) ? usual() : undefined;
+  }
+
   return {
     name,
-    about: preset,
+    get about() {
+      return { ...preset, baseUrl: baseUrlOf(account) };
+    },
     configured: () => isConfigured(account),
-    list(signal) {
-      if (name === UNNAMED) onOpen();
-      return list(signal);
-    },
+    with: (trial) => createProvider({ ...account, trial }, () => {}),
+    list,
     open(id) {
-      onOpen();
-      return openModel(account, preset.aliases ? (idFor(preset, id) ?? id) : id);
+      onUse();
+      return openModel(account, fullId(id));
     },
-    async pick(wanted) {
-      const named = namedModels(api, name);
-      if (wanted === undefined) return hasKey(account) ? (preset.defaultModel ?? named[0]) : undefined;
-      if (wanted === name) return preset.defaultModel ?? named[0] ?? (await list())[0]?.id;
-      if (named.includes(wanted) || (name === UNNAMED && account.ownsTopLevel() && !wanted.includes("/")))
-        return wanted;
-      // A model that the user's settings give to another provider is that one's, whoever made it.
-      const claimed = Object.keys(api.settings.providers).some((other) => namedModels(api, other).includes(wanted));
-      return claimed ? undefined : idFor(preset, wanted);
+    pick(wanted) {
+      const unnamed = name === UNNAMED && Boolean(api.settings.base_url);
+      if (wanted === undefined) return unnamed && !api.settings.model ? onlyModel() : unasked();
+      if (wanted === name) return usual() ?? onlyModel();
+      const provider = providerOf(wanted, api.settings) ?? (unnamed && !wanted.includes("/") ? name : undefined);
+      return provider === name ? fullId(wanted) : undefined;
     },
   };
 }
-
-const namedModels = ({ settings }: PluginApi, provider: string) =>
-  Object.keys(settings.providers[provider]?.models ?? {});

@@ -6,7 +6,7 @@ export const CACHE_CONTROL = { type: "ephemeral" } as const;
 /** The indexes of the messages to mark. A mark writes its prefix, and finds an earlier one at most 20 blocks back. */
 export function markedMessages(messages: readonly Message[]): number[] {
   const inputBefore = (end: number) => messages.findLastIndex(({ role }, index) => index < end && role !== "assistant");
-  const editOf = (message: Message) => (message.role === "user" && message.edit) || 0;
+  const editOf = (message: Message) => (message.role === "user" && message.ledger) || 0;
   const tail = inputBefore(messages.length);
   const replied = messages.findLastIndex(({ role }) => role === "assistant");
   const latestEdit = messages.reduce((latest, message) => Math.max(latest, editOf(message)), 0);

@@ -1,9 +1,13 @@
 // A model on any wire: one request, from the prompt to the priced reply.
 import { toMs } from "../base/duration.ts";
+import { isLoopback } from "../base/http.ts";
 import { type Model, ModelError, type ModelRequest, type Reply } from "../plugin/model.ts";
+import { promptTokens } from "../protocol/parts.ts";
 import { bodyWriter } from "./body.ts";
+import type { Entry } from "./catalogue/index.ts";
 import { type Account, endpointOf, urlOf } from "./endpoint.ts";
 import { costOf, entryFor, factsOf, nearestLevel } from "./facts.ts";
+import { alternating } from "./replay.ts";
 import { Failure, streamAnswer } from "./transport.ts";
 import { loadWire, type Target } from "./wire.ts";
 
@@ -12,13 +16,17 @@ const SMALLEST_CAP = 1024;
 /** Our estimate of a prompt's size may be this much too low. */
 const ESTIMATE_MARGIN = 1.2;
 const REFUSED_REASONING =
-  /bound to a different conversation|(invalid|corrupted).{0,20}signature|thinking.{0,80}cannot be modified|invalid_encrypted_content|encrypted content.{0,80}not be/i;
+  /bound to a different conversation|(invalid|corrupted).{0,20}signature|thinking.{0,80}cannot be modified|invalid_encrypted_content|provided without its required/i;
 
 export async function openModel(account: Account, id: string): Promise<Model> {
   const { api, preset } = account;
   const endpoint = endpointOf(account);
-  const [wire, entry] = await Promise.all([loadWire(endpoint.wire), entryFor(account, id)]);
-  const facts = factsOf(account, id, entry);
+  const [wire, entry] = await Promise.all([loadWire(endpoint.wire), entryFor(account, endpoint, id)]);
+  const isLocal = preset.local || (!preset.baseUrl && !entry.window && isLoopback(endpoint.base));
+  const probe = async (): Promise<Partial<Entry>> =>
+    isLocal ? (await import("./local.ts")).probe(account, endpoint, id) : {};
+  const learnt = await probe();
+  const facts = factsOf(account, id, { ...entry, ...learnt });
   const target: Target = { name: `${account.name}/${id}`, id, facts, preset, endpoint };
   const url = urlOf(endpoint, wire.path(id));
   const writerFor = (refusedUpTo: number) =>
@@ -26,19 +34,28 @@ export async function openModel(account: Account, id: string): Promise<Model> {
   let writer = writerFor(0);
   /** The service has answered before, so its address is right. */
   let reached = false;
+  let probeAgain = isLocal && !learnt.window;
+  let mayCut = !endpoint.vendor;
+
+  /** Many servers refuse a request whose prompt and cap together overfill the window. */
+  function capFor(wanted: number, estimate: number): number {
+    const room = facts.window - Math.ceil(estimate * ESTIMATE_MARGIN);
+    return Math.min(wanted, facts.maxOutput, Math.max(room, SMALLEST_CAP, Math.floor(facts.window / 32)));
+  }
 
   async function ask(request: ModelRequest): Promise<Reply> {
-    const { system, tools, messages, cacheKey, signal, onSent } = request;
+    const { system, tools, cacheKey, signal, onSent } = request;
     if (preset.maxTools && tools.length > preset.maxTools) {
       const problem = `${preset.title} takes at most ${preset.maxTools} tools, and there are ${tools.length}.`;
       throw new ModelError("invalid", `${problem} Turn some off with --disallowedTools.`);
     }
-    // Many servers refuse a request whose prompt and cap together overfill the window.
-    const room = facts.window - Math.ceil(writer.tokens(system, tools, messages) * ESTIMATE_MARGIN);
-    const wanted = request.maxOutput ?? preset.outputCap ?? USUAL_CAP;
-    const cap = Math.min(wanted, facts.maxOutput, Math.max(room, SMALLEST_CAP, Math.floor(facts.window / 32)));
-    const thinking = nearestLevel(facts, request.thinking);
-    const body = writer.write({ system, tools, thinking, cap, cacheKey }, messages);
+    const messages = isLocal ? alternating(request.messages) : request.messages;
+    const estimate = writer.tokens(system, tools, messages);
+    const cap = capFor(request.maxOutput ?? preset.outputCap ?? USUAL_CAP, estimate);
+    const body = writer.write(
+      { system, tools, thinking: nearestLevel(facts, request.thinking), cap, cacheKey },
+      messages,
+    );
     const { key, headers } = await endpoint.credentials();
     const answer = await streamAnswer(
       {
@@ -53,7 +70,20 @@ export async function openModel(account: Account, id: string): Promise<Model> {
       wire.reader(request.onDelta),
     );
     reached = true;
+    if (probeAgain) Object.assign(facts, factsOf(account, id, { ...entry, ...learnt, window: (await probe()).window }));
+    probeAgain = false;
+    await warnIfCut(request, promptTokens(answer.usage), estimate);
     return { ...answer, cost: costOf(facts, answer.usage) };
+  }
+
+  async function warnIfCut(request: ModelRequest, counted: number, estimate: number): Promise<void> {
+    // A count that stands at a power of two is a window's size, so less of a shortfall will do.
+    const atWindow = Math.abs(counted - 2 ** Math.round(Math.log2(counted))) <= 8;
+    const needed = Math.max(counted + 512, counted / (atWindow ? 0.9 : 0.55));
+    if (!mayCut || counted === 0 || estimate < needed) return;
+    const warning = (await import("./local.ts")).cutWarning(account, request, counted, needed);
+    if (warning) api.note(warning, { level: "warning" });
+    mayCut = !warning;
   }
 
   async function respond(request: ModelRequest): Promise<Reply> {

@@ -16,6 +16,8 @@ export interface Preset extends ProviderFacts {
   /** The usual cap on a reply, where a high one does harm. */
   outputCap?: number;
   maxTools?: number;
+  /** It is a sign-in to this preset's models, paid for by a plan. */
+  planFor?: string;
   /** How to give a local server a larger window. */
   widen?: string;
 
@@ -63,6 +65,14 @@ export const PRESETS: Record<string, Preset> = {
     aliases: { astra: "gpt-6.3-astra", sol: "gpt-6.2-sol", terra: "gpt-6.1-terra", luna: "gpt-6-luna" },
     pdf: true,
     capField: "max_completion_tokens",
+  },
+  chatgpt: {
+    title: "ChatGPT",
+    wire: "responses",
+    baseUrl: "https://api.openai.com/v1",
+    defaultModel: "gpt-6.2-sol",
+    planFor: "openai",
+    pdf: true,
   },
   gemini: {
     title: "Google Gemini",

@@ -1,7 +1,7 @@
 // Whatever a model once wrote, and whichever model that was, it must go back as a valid request.
 import { ifExists } from "../base/errors.ts";
 import { shortHash } from "../base/ids.ts";
-import type { AssistantMessage, Message } from "../plugin/model.ts";
+import type { AssistantMessage, Message, UserMessage } from "../plugin/model.ts";
 import type { Part, ReplyPart } from "../protocol/content.ts";
 import { textPart } from "../protocol/parts.ts";
 import { type Content, isPdf, type Target, type Wire } from "./wire.ts";
@@ -14,13 +14,20 @@ export interface Replay {
   refusedUpTo: number;
 }
 
+/** Gemini wants a signature on the first call of each step, and takes this for one that it did not make. */
+export const UNSIGNED_CALL = "skip_thought_signature_validator";
+
+/** Follows a reply that nothing else follows, since no service goes on from one that it has finished. */
+export const GO_ON: Message = { role: "user", seq: 0, source: "snaffle", parts: [textPart("Continue.")], keep: false };
+
 /** A message as the wire's items. Results go by the reply before them. */
 export function itemsOf(message: Message, before: Message | undefined, replay: Replay): object[] {
   const { wire, target } = replay;
   if (message.role === "user") return wire.user(contentOf(message.parts, replay, "(empty)"), target);
   if (message.role === "assistant") {
     const parts = replayable(message, replay);
-    return parts.some(({ type }) => type !== "thinking") ? wire.assistant(parts, target) : [];
+    if (parts.every(({ type }) => type === "thinking")) return [];
+    return [...(before?.role === "assistant" ? itemsOf(GO_ON, before, replay) : []), ...wire.assistant(parts, target)];
   }
   const own = before?.role === "assistant" && before.model === target.name;
   const results = message.results.map(({ callId, name, isError, parts }) => ({
@@ -42,7 +49,7 @@ function replayable(
   return parts.flatMap((part): ReplyPart[] => {
     const opaque = signed ? part.opaque : undefined;
     if (part.type === "thinking") return signed ? [part] : [];
-    if (part.type === "text") return part.text.trim() || opaque?.thoughtSignature ? [{ ...part, opaque }] : [];
+    if (part.type === "text") return part.text.trim() || opaque?.signatures ? [{ ...part, opaque }] : [];
     return [
       {
         type: "call",
@@ -53,6 +60,24 @@ function replayable(
       },
     ];
   });
+}
+
+const pairs = new WeakMap<Message, { first: Message; both: UserMessage }>();
+
+/** Many local chat templates refuse two user messages in a row. */
+export function alternating(messages: readonly Message[]): Message[] {
+  const joined: Message[] = [];
+  for (const message of messages) {
+    const first = joined.at(-1);
+    if (first?.role !== "user" || message.role !== "user") {
+      joined.push(message);
+      continue;
+    }
+    if (pairs.get(message)?.first !== first)
+      pairs.set(message, { first, both: { ...message, parts: [...first.parts, ...message.parts] } });
+    joined[joined.length - 1] = pairs.get(message)!.both;
+  }
+  return joined;
 }
 
 const safeId = (id: string) => (/^[\w-]{1,40}$/.test(id) ? id : `call_${shortHash(id)}${shortHash(`/${id}`)}`);

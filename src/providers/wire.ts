@@ -1,6 +1,6 @@
 // What one wire has to know. Sending, caching of bytes, errors and prices are the same for all.
 import type { CallResult, Reply } from "../plugin/model.ts";
-import type { Part, ReplyPart, ToolSpec } from "../protocol/content.ts";
+import type { Part, ReplyPart, ToolSpec, Usage } from "../protocol/content.ts";
 import type { Delta } from "../protocol/events.ts";
 import type { Thinking, WireName } from "../protocol/names.ts";
 import type { Endpoint } from "./endpoint.ts";
@@ -61,9 +61,9 @@ export const loadWire = async (name: WireName): Promise<Wire> => (await WIRES[na
 
 const WIRES = {
   anthropic: () => import("./anthropic/index.ts"),
-  chat: () => import("./anthropic/index.ts"),
-  responses: () => import("./anthropic/index.ts"),
-  gemini: () => import("./anthropic/index.ts"),
+  chat: () => import("./chat/index.ts"),
+  responses: () => import("./responses/index.ts"),
+  gemini: () => import("./gemini/index.ts"),
 };
 
 export const bearer = (key: string | undefined): Record<string, string> =>
@@ -76,6 +76,14 @@ export const isPdf = ({ mediaType }: { mediaType: string }): boolean => mediaTyp
 
 export const wordsOf = (content: Content[]): string =>
   content.map((part) => (part.type === "text" ? part.text : `[${part.label}]`)).join("\n\n");
+
+/** The counts of a service whose figure for the prompt includes what was cached. */
+export const usageOf = (prompt = 0, cacheRead = 0, cacheWrite = 0, output = 0): Usage => ({
+  input: Math.max(0, prompt - cacheRead - cacheWrite),
+  cacheRead,
+  cacheWrite,
+  output,
+});
 
 /** A list that is left out when empty, as `tools` must be. */
 export const unlessEmpty = <Item>(list: Item[]): Item[] | undefined => (list.length > 0 ? list : undefined);

@@ -1,10 +1,73 @@
-import { UsageError } from "../../base/errors.ts";
-import { defineSubcommand } from "../cli.ts";
+import { messageOf, UsageError } from "../../base/errors.ts";
+import { formatCount } from "../../base/format.ts";
+import { didYouMean } from "../../base/nearest.ts";
+import { inert, oneLine } from "../../base/text.ts";
+import type { ListedModel, Provider } from "../../plugin/model.ts";
+import type { PluginApi } from "../../plugin/plugin.ts";
+import { defineSubcommand, JSON_FLAG, WORKSPACE_FLAG } from "../cli.ts";
+import { withSession } from "../local.ts";
+import { printLine, printListing } from "../output.ts";
+
+function chosenProviders(api: PluginApi, name: string | undefined): Provider[] {
+  const all = api.providers();
+  const names = all.map((provider) => provider.name);
+  if (name && !names.includes(name))
+    throw new UsageError(
+      `There is no provider ${name}.${didYouMean(name, names) || ` The providers are ${names.join(", ")}.`}`,
+    );
+  const inUse = api.settings.model?.split("/")[0];
+  const chosen = all.filter((each) =>
+    name ? each.name === name : each.name === inUse || (each.configured?.() ?? true),
+  );
+  if (chosen.length > 0) return chosen;
+  throw new UsageError(
+    "No provider is set up. Run `snaffle setup`, set a key such as ANTHROPIC_API_KEY, or name one: snaffle models ollama",
+  );
+}
+
+type Row = ListedModel & { provider: string };
+
+/** One provider's failure does not hide the others' models. */
+async function listAll(api: PluginApi, providers: Provider[]): Promise<Row[]> {
+  const lists = await Promise.allSettled(
+    providers.map(async (provider) => (await provider.list()).map((model) => ({ provider: provider.name, ...model }))),
+  );
+  const failures = lists.flatMap((list) => (list.status === "rejected" ? [list.reason as Error] : []));
+  for (const failure of failures) failure.message = api.secrets.mask(messageOf(failure));
+  const fatal = failures.length === lists.length ? failures.pop() : undefined;
+  for (const { message } of failures) process.stderr.write(`${message}\n`);
+  if (fatal) throw fatal;
+  return lists.flatMap((list) => (list.status === "fulfilled" ? list.value : []));
+}
+
+const dollars = (amount: number | undefined) => (amount === undefined ? "?" : `$${Number(amount.toFixed(3))}`);
 
 export default defineSubcommand({
-  usage: { models: "" },
-  flags: {},
-  run() {
-    throw new UsageError("This build has no models command.");
+  usage: {
+    "models [PROVIDER]": "The models that a provider offers, or all that are set up, with prices for a million tokens",
   },
+  flags: { json: JSON_FLAG, workspace: WORKSPACE_FLAG },
+  examples: ["snaffle models", "snaffle models ollama --json"],
+  run: ([name], flags) =>
+    withSession({ workspace: flags.workspace ?? "." }, async (_session, api) => {
+      const rows = await listAll(api, chosenProviders(api, name));
+      if (rows.length === 0 && !flags.json) return printLine("No models are on offer.");
+      const data = rows.map(({ provider, id, window = null, price = null }) => ({
+        name: `${provider}/${id}`,
+        provider,
+        id,
+        window,
+        price,
+      }));
+      printListing(flags.json, data, () => ({
+        type: "table",
+        columns: ["MODEL", "WINDOW", "INPUT", "OUTPUT"],
+        rows: data.map(({ name, window, price }) => [
+          oneLine(inert(name)),
+          window ? formatCount(window) : "?",
+          dollars(price?.input),
+          dollars(price?.output),
+        ]),
+      }));
+    }),
 });

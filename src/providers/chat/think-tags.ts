@@ -1,0 +1,33 @@
+// Local models may open their reply with their reasoning, between tags.
+
+const OPEN = "<think>";
+const CLOSE = "</think>";
+
+/** Takes a reply's text in pieces, and no piece at its end. It holds back only what could be the start of a tag. */
+export function thinkTags(emit: (type: "text" | "thinking", text: string) => void): (piece?: string) => void {
+  let state: "before" | "inside" | "after" | "text" = "before";
+  let held = "";
+  return (piece) => {
+    held += piece ?? "";
+    if (state === "before") {
+      const opening = held.trimStart();
+      if (opening.startsWith(OPEN)) [state, held] = ["inside", opening.slice(OPEN.length)];
+      else if (piece !== undefined && OPEN.startsWith(opening)) return;
+      else state = "text";
+    }
+    if (state === "inside") {
+      const end = held.indexOf(CLOSE);
+      const maybeTag = held.lastIndexOf("<");
+      const mayGrow = piece !== undefined && maybeTag >= 0 && CLOSE.startsWith(held.slice(maybeTag));
+      const sure = end >= 0 ? end : mayGrow ? maybeTag : held.length;
+      if (sure > 0) emit("thinking", held.slice(0, sure));
+      held = held.slice(end >= 0 ? end + CLOSE.length : sure);
+      if (end < 0) return;
+      state = "after";
+    }
+    if (state === "after") held = held.trimStart();
+    if (!held) return;
+    emit("text", held);
+    [state, held] = ["text", ""];
+  };
+}
