@@ -2,7 +2,7 @@
 import type { Part, ReplyPart } from "../protocol/content.ts";
 import type { Message, Prompt } from "./model.ts";
 
-const BYTES_PER_TOKEN = 4;
+export const BYTES_PER_TOKEN = 4;
 const TOKENS_PER_PART = 4;
 const TOKENS_PER_PICTURE = 1600;
 
@@ -13,9 +13,19 @@ function partTokens(part: Part | ReplyPart): number {
   return TOKENS_PER_PART + textTokens(part.type === "call" ? part.args : part.text);
 }
 
+export const partsTokens = (parts: readonly (Part | ReplyPart)[]): number =>
+  parts.reduce((sum, part) => sum + partTokens(part), 0);
+
+/** A message never changes, so it is measured once. */
+const measured = new WeakMap<Message, number>();
+
 export function messageTokens(message: Message): number {
-  const parts = message.role === "results" ? message.results.flatMap((result) => result.parts) : message.parts;
-  return parts.reduce((sum, part) => sum + partTokens(part), 0);
+  let tokens = measured.get(message);
+  if (tokens === undefined) {
+    tokens = partsTokens(message.role === "results" ? message.results.flatMap(({ parts }) => parts) : message.parts);
+    measured.set(message, tokens);
+  }
+  return tokens;
 }
 
 export const estimateTokens = ({ system, tools, messages }: Prompt): number =>

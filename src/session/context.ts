@@ -1,9 +1,9 @@
 // The context fold: from the log's events to what the model is sent.
 import type { CallResult, Message, Prompt, UserMessage } from "../plugin/model.ts";
 import { estimateTokens, messageTokens } from "../plugin/tokens.ts";
-import type { CallPart } from "../protocol/content.ts";
+import type { CallPart, Part } from "../protocol/content.ts";
 import type { Event, EventOf } from "../protocol/events.ts";
-import { callsOf, promptTokens, textPart } from "../protocol/parts.ts";
+import { callsOf, promptTokens, textOf, textPart } from "../protocol/parts.ts";
 
 export interface Context extends Prompt {
   messages: Message[];
@@ -40,7 +40,7 @@ export function foldContext(context: Context, event: Event): void {
     case "tool.finished":
       return addResult(context, event);
     case "context.edited":
-      return replaceSpans(context, event);
+      return edit(context, event);
   }
 }
 
@@ -76,20 +76,23 @@ function addReply(context: Context, { seq, model, parts, usage }: EventOf<"model
   if (calls.length > 0) context.open = { seq, calls, started: new Map(), results: new Map(), held: [] };
 }
 
-function addResult(context: Context, { callId, target, parts, isError }: EventOf<"tool.finished">): void {
+function addResult(context: Context, { callId, target, parts, isError, keep }: EventOf<"tool.finished">): void {
   const { open } = context;
   const call = open?.calls.find(({ id }) => id === callId);
   if (!open || !call) return;
-  open.results.set(callId, { callId, name: call.name, target, parts, isError });
+  open.results.set(callId, { callId, name: call.name, target, parts, isError, keep });
   if (open.results.size < open.calls.length) return;
   context.open = undefined;
   push(context, { role: "results", seq: open.seq, results: open.calls.map(({ id }) => open.results.get(id)!) });
   for (const message of open.held) push(context, message);
 }
 
+type Edit = EventOf<"context.edited">;
+
 /** Spans are in order and do not overlap. A reply and its results share a `seq`, so no span can part them. */
-function replaceSpans(context: Context, { source, spans }: EventOf<"context.edited">): void {
+function edit(context: Context, { source, spans, cuts = [] }: Edit): void {
   const countedPerEstimated = context.tokens / estimateTokens(context);
+  const shorter = new Map(cuts.map(({ seq, callId, parts }) => [callId ?? seq, parts]));
   const messages: Message[] = [];
   let next = 0;
   let changed = false;
@@ -98,14 +101,36 @@ function replaceSpans(context: Context, { source, spans }: EventOf<"context.edit
     while (next < spans.length && spans[next]!.to < message.seq) next++;
     const span = spans[next];
     if (!span || message.seq < span.from) {
-      messages.push(changed ? unbind(message) : message);
+      const cut = withCuts(message, shorter);
+      changed ||= cut !== message;
+      messages.push(changed ? unbind(cut) : cut);
       continue;
     }
     if (span !== entered && span.text)
-      messages.push({ role: "user", seq: message.seq, source, parts: [textPart(span.text)], keep: false });
+      messages.push({
+        role: "user",
+        seq: message.seq,
+        source,
+        parts: [textPart(span.text)],
+        keep: false,
+        ledger: true,
+      });
     entered = span;
     changed = true;
   }
   context.messages = messages;
   context.tokens = Math.round(estimateTokens(context) * countedPerEstimated);
+}
+
+/** The same object where nothing in it is cut. A reply keeps its calls. */
+function withCuts(message: Message, shorter: Map<number | string, Part[]>): Message {
+  if (message.role === "results") {
+    if (!message.results.some(({ callId }) => shorter.has(callId))) return message;
+    const results = message.results.map((result) => ({ ...result, parts: shorter.get(result.callId) ?? result.parts }));
+    return { ...message, results };
+  }
+  const parts = shorter.get(message.seq);
+  if (!parts) return message;
+  if (message.role === "user") return { ...message, parts };
+  return { ...message, parts: [textPart(textOf(parts)), ...callsOf(message.parts)] };
 }
