@@ -1,3 +1,21 @@
 import type { Plugin } from "../../plugin/plugin.ts";
 
-export const usage: Plugin = { name: "usage", setup() {} };
+export const usage: Plugin = {
+  name: "usage",
+  setup(api) {
+    api.command({
+      name: "usage",
+      description: "Show this session's tokens, cost and cache hits",
+      async run() {
+        const [{ tally }, { reportOn, reportViews }] = await Promise.all([import("./tally.ts"), import("./report.ts")]);
+        const rows = tally(api.session.events());
+        return rows.length === 0
+          ? "Nothing has been spent yet."
+          : reportViews(
+              reportOn(rows, ({ model }) => model),
+              "MODEL",
+            );
+      },
+    });
+  },
+};
