@@ -90,7 +90,7 @@ function addResult(context: Context, { callId, target, parts, isError, keep }: E
 type Edit = EventOf<"context.edited">;
 
 /** Spans are in order and do not overlap. A reply and its results share a `seq`, so no span can part them. */
-function edit(context: Context, { source, spans, cuts = [] }: Edit): void {
+function edit(context: Context, { seq: editSeq, source, spans, cuts = [] }: Edit): void {
   const countedPerEstimated = context.tokens / estimateTokens(context);
   const shorter = new Map(cuts.map(({ seq, callId, parts }) => [callId ?? seq, parts]));
   const messages: Message[] = [];
@@ -113,7 +113,7 @@ function edit(context: Context, { source, spans, cuts = [] }: Edit): void {
         source,
         parts: [textPart(span.text)],
         keep: false,
-        ledger: true,
+        edit: editSeq,
       });
     entered = span;
     changed = true;
