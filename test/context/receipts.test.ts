@@ -42,7 +42,7 @@ test("receipts halve the cost of a long run, in rare batches that leave earlier 
 test.for([
   ["a free model", "price = { input = 0, output = 0, cache_read = 0, cache_write = 0 }", 0],
   ["nearly free cache reads", "price = { input = 3, output = 15, cache_read = 0.003, cache_write = 3.75 }", 0],
-  ["a cache that is always cold", "cache_seconds = 0", 4],
+  ["a cache that is always cold", "cache_seconds = 0", 3],
 ])("the policy follows the model's facts: %s", async ([, facts, collapses]) => {
   const project = createProject();
   project.put("~/.snaffle/config.toml", priced(facts));

@@ -23,6 +23,7 @@ const failedIn = new WeakSet<AbortSignal>();
 const ofKind = (entries: Entry[], ...kinds: Kind[]) => entries.filter(({ kind }) => kinds.includes(kind));
 /** The latest reply is what "do option 2" refers to. */
 const olderReplies = (entries: Entry[]) => ofKind(entries, "reply").slice(0, -1);
+const sinceSummary = (entries: Entry[]) => entries.slice(entries.findLastIndex(({ kind }) => kind === "summary") + 1);
 
 /** Brings the prompt under `countedLimit` tokens, or throws a UserError. */
 export async function fit(api: PluginApi, countedLimit: number, summarising: Summarising): Promise<void> {
@@ -59,8 +60,8 @@ export async function fit(api: PluginApi, countedLimit: number, summarising: Sum
   }
 
   const crowded = over(ROOMY) > 0 && tokensOf(olderReplies(entries())) > room / 3;
-  const summarised =
-    (crowded || (over() > 0 && tokensOf(earlier()) > room / 4)) && (await trySummary(api, summarising));
+  const worthIt = tokensOf(sinceSummary(earlier())) > room / 3;
+  const summarised = (crowded || over() > 0) && worthIt && (await trySummary(api, summarising));
   if (over(summarised ? ROOMY : 1) > 0) cut(olderReplies(entries()), STUB, "earlier answer", ROOMY);
   if (over() > 0) cut(earlier(), room / 8, "earlier message");
   if (over() > 0) leaveOutTurns(api, entries(), over(ROOMY));
@@ -113,7 +114,8 @@ function leaveOutTurns(api: PluginApi, entries: Entry[], excess: number): void {
   const text = `[Earlier turns, all dealt with, are left out here.${api.settings.bare ? "" : " recall searches them."}]`;
   const spans = runsOf(entries, (entry) => going.has(entry)).map((run) => spanOf(run, text));
   const summary = "Left the oldest turns out to make room. The log keeps them.";
-  if (spans.length > 0) api.session.append({ type: "context.edited", source: SOURCE, summary, spans });
+  if ([...going].some(({ kind }) => kind !== "gap"))
+    api.session.append({ type: "context.edited", source: SOURCE, summary, spans });
 }
 
 /** `/compact`: a summary, and then every step gives way. */
@@ -121,7 +123,7 @@ export async function compact(api: PluginApi, summarising: Summarising): Promise
   const { session } = api;
   const entries = () => entriesOf(session.prompt.messages);
   const before = session.tokens;
-  const news = entries().slice(summarising.focus ? 0 : entries().findLastIndex(({ kind }) => kind === "summary") + 1);
+  const news = summarising.focus ? entries() : sinceSummary(entries());
   if (ofKind(news, "step", "reply").length === 0) return "There is nothing new to compact.";
   await addSummary(api, summarising).catch((error: unknown) => {
     const cause = summarising.signal.aborted ? "It was interrupted." : messageOf(error);
