@@ -20,7 +20,7 @@ test.for(['{"bugs": 2}', 'Here it is:\n```json\n{"bugs": 2}\n```\nAnything else?
   "stdout is the JSON in %j",
   async (answer) => {
     const run = await play([bash("true"), answer]);
-    expect([run.code, run.stdout]).toEqual([0, '{"bugs":2}\n']);
+    expect([run.code, run.stdout]).toEqual([0, '{"bugs": 2}\n']);
     expect(run.requests[0].text).toContain(JSON.stringify(SCHEMA));
   },
 );
@@ -31,7 +31,7 @@ test("an answer that does not fit goes back with the reason", async () => {
     expect.stringContaining("not JSON"),
     expect.stringContaining("bugs must be integer"),
   ]);
-  expect(run.record()).toMatchObject({ outcome: "done", result: '{"bugs":2}', structured_output: { bugs: 2 } });
+  expect(run.record()).toMatchObject({ outcome: "done", result: '{"bugs": 2}', structured_output: { bugs: 2 } });
 });
 
 test("an answer that never fits is an error, with nothing on stdout", async () => {

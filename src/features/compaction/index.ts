@@ -57,7 +57,11 @@ export const compaction: Plugin = {
       if (mayBeMedia(error) && (await import("./cuts.ts")).dropMedia(api)) return "retry";
       if ((error.fault !== "overflow" && error.fault !== "too_large") || ++overflows > OVERFLOW_RETRIES) return;
       trueWindows.set(turn.model.name, error.window ?? session.tokens);
-      await fit(Math.min(limitOf(turn.model), session.tokens * 0.8), turn);
+      await fit(Math.min(limitOf(turn.model), session.tokens * 0.8), turn).catch((failure: unknown) => {
+        // A window that nothing fits would bar every later turn, even once the server has been given a larger one.
+        trueWindows.delete(turn.model.name);
+        throw failure;
+      });
       return "retry";
     });
 

@@ -23,7 +23,7 @@ export function guardReading(api: PluginApi): void {
     step = step !== "acted" && effects.every(onlyLooks) ? "read" : "acted";
     const cap = api.settings.guards.reading_cap;
     if (step === "acted" || cap === 0 || steps < cap) return next();
-    const content = `Not run: you have only read for ${steps} steps. Make a change, run a check, or answer with what you know.`;
+    const content = `Not run: you have only read for ${cap} steps. Make a change, run a check, or answer with what you know.`;
     return { content, isError: true };
   });
 

@@ -49,7 +49,7 @@ export function readSchema(path: string): object {
 }
 
 /** Models often wrap their JSON in a code fence or a sentence. */
-export function readAnswer(text: string, schema: object): { value?: unknown; problem?: string } {
+export function readAnswer(text: string, schema: object): { json: string; value?: unknown; problem?: string } {
   const fenced = [...text.matchAll(/^```\w*\s*\n([^]*?)^```/gm)].map(([, code]) => code!).reverse();
   const bracketed = ["{}", "[]"]
     .map(([open, close]) => text.slice(text.indexOf(open!), text.lastIndexOf(close!) + 1))
@@ -63,7 +63,7 @@ export function readAnswer(text: string, schema: object): { value?: unknown; pro
       syntaxError ??= error;
       continue;
     }
-    return { value, problem: describe(schema, value) || undefined };
+    return { json: candidate.trim(), value, problem: describe(schema, value) || undefined };
   }
-  return { problem: `It is not JSON: ${messageOf(syntaxError)}.` };
+  return { json: "", problem: `It is not JSON: ${messageOf(syntaxError)}.` };
 }

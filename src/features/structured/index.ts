@@ -23,10 +23,11 @@ export const structured: Plugin = {
     });
 
     api.on("beforeTurnEnd", async (reply, { report }) => {
-      const { value, problem } = (await load()).readAnswer(textOf(reply.parts), await schema());
+      const { json, value, problem } = (await load()).readAnswer(textOf(reply.parts), await schema());
       if (problem === undefined) {
         report.structured = value;
-        report.result = JSON.stringify(value);
+        // The model's own text, in which a long number keeps every digit.
+        report.result = json;
         return;
       }
       if (++misses > RETRIES)
