@@ -20,7 +20,7 @@ export interface Spending {
   /** US dollars, for the requests whose price is known. */
   cost: number;
   unpriced: number;
-  /** `tokens` were paid for in full although an earlier request had sent them. */
+  /** `tokens` were paid for in full, where a warm cache would have had them. */
   misses: Partial<Record<Cause, { requests: number; tokens: number }>>;
 }
 
