@@ -113,7 +113,7 @@ function edit(context: Context, { seq: editSeq, source, spans, cuts = [] }: Edit
         source,
         parts: [textPart(span.text)],
         keep: false,
-        edit: editSeq,
+        ledger: editSeq,
       });
     entered = span;
     changed = true;

@@ -57,7 +57,7 @@ function kindOf(message: Entry["message"]): Kind {
   if (message.role === "assistant") return "reply";
   if (message.source === "user") return "request";
   if (message.source !== SOURCE) return message.keep ? "kept" : "notice";
-  if (!message.edit) return "summary";
+  if (!message.ledger) return "summary";
   return textOf(message.parts).startsWith(LEDGER_TAG) ? "ledger" : "gap";
 }
 

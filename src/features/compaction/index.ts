@@ -122,7 +122,7 @@ function copiedMarker({ session }: PluginApi, { args, effects }: Call): string |
   if (!markers) return;
   const standIns = session.prompt.messages.flatMap((message) => {
     const texts = (message.role === "results" ? message.results : [message]).map(({ parts }) => textOf(parts));
-    if (message.role === "user" && message.edit) return texts.flatMap((text) => text.match(MARKER) ?? []);
+    if (message.role === "user" && message.ledger) return texts.flatMap((text) => text.match(MARKER) ?? []);
     const pointer = `[#${message.seq}`;
     return texts
       .flatMap((text) => text.match(MARKER) ?? [])
