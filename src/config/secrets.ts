@@ -1,5 +1,6 @@
 // A session's known secrets: where they come from, and keeping them from the log, the model and children.
 import { UsageError } from "../base/errors.ts";
+import { networkOf } from "../base/http.ts";
 import type { Env, Places, Secrets } from "../plugin/services.ts";
 import type { SecretRef } from "../plugin/settings.ts";
 import { entriesOf, holdsSecret, isTable, keyName, passwordIn } from "./layers.ts";
@@ -35,14 +36,14 @@ export const KEY_VARIABLES = [
   "VLLM_API_KEY",
 ];
 
+/** A sign-in is renewed this long before it runs out, so that no request starts with a dying token. */
+const RENEW_AHEAD_MS = 120_000;
+
 const partsOf = ({ secretRef }: SecretRef) => secretRef.split(/:(.*)/s) as [kind: string, name: string];
 
-/** Text that is plainly meant as a reference would otherwise be sent as the key itself. */
-function refuseStrayReference(text: string): void {
-  const meant = text.replace(/^\$\{?([A-Z_][A-Z\d_]*)\}?$/, "env:$1");
-  if (/^(env|secret|keychain):[\w./-]+$/.test(meant))
-    throw new UsageError(`The settings give "${text}" as a key. For a reference, write { secretRef = "${meant}" }.`);
-}
+/** The reference that a literal such as `${TOKEN}` was plainly meant to be. */
+const meantReference = (text: string) =>
+  /^(env|secret|keychain):[\w./-]+$/.exec(text.replace(/^\$\{?([A-Z_][A-Z\d_]*)\}?$/, "env:$1"))?.[0];
 
 export function createSecrets({ places, env, config }: SecretSources): Secrets {
   const masks = createMasks();
@@ -71,7 +72,8 @@ export function createSecrets({ places, env, config }: SecretSources): Secrets {
     KEY_VARIABLES.forEach(learnVariable);
     for (const { path, value } of learned.layers.flatMap(({ values }) => entriesOf(values))) {
       const literal = holdsSecret(path) ? value : passwordIn(value);
-      if (typeof literal === "string") masks.learn(keyName(path), literal.replace(/^(Bearer|Basic|Token) +/i, ""));
+      if (typeof literal === "string" && !meantReference(literal))
+        masks.learn(keyName(path), literal.replace(/^(Bearer|Basic|Token) +/i, ""));
       const [kind, name] = isTable(value) ? partsOf(value as SecretRef) : [];
       if (kind === "env") learnVariable(name!);
     }
@@ -91,15 +93,20 @@ export function createSecrets({ places, env, config }: SecretSources): Secrets {
     }
     const stored = readStored().get(name);
     if (!stored) throw new UsageError(`There is no secret called ${name}. Store it: snaffle secret set ${name}`);
-    return stored.value;
+    if (!stored.renewal || stored.renewal.expiresAt - RENEW_AHEAD_MS > Date.now()) return stored.value;
+    await (await import("./tokens.ts")).renew(name, stored, places, networkOf({ env, settings: config().settings }));
+    return readStored().get(name)!.value;
   }
 
   known();
   return {
     async resolve(reference) {
       if (typeof reference === "string") {
-        refuseStrayReference(reference);
-        return reference;
+        const meant = meantReference(reference);
+        if (!meant) return reference;
+        throw new UsageError(
+          `"${reference}" in the settings is plain text. For a reference, write { secretRef = "${meant}" }.`,
+        );
       }
       const [kind, name] = partsOf(reference);
       const value = await lookUp(kind, name);

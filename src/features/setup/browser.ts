@@ -1,0 +1,80 @@
+// Sends the user's browser to a sign-in page, and waits on loopback for it to come back.
+import { spawn } from "node:child_process";
+import { hash, randomBytes } from "node:crypto";
+import { once } from "node:events";
+import { createServer, type Server } from "node:http";
+import type { AddressInfo } from "node:net";
+import { UserError } from "../../base/errors.ts";
+import { networkOf } from "../../base/http.ts";
+import { oneLine } from "../../base/text.ts";
+import type { StoredSecret } from "../../config/secret-store.ts";
+import type { PluginApi } from "../../plugin/plugin.ts";
+import { askText, type Dialog } from "./dialog.ts";
+import { type Flow, SIGN_INS } from "./sign-ins.ts";
+
+function openBrowser({ env, secrets, places }: PluginApi, url: string): void {
+  const hasDesktop = env.DISPLAY || env.WAYLAND_DISPLAY;
+  const program = env.BROWSER || (process.platform === "darwin" ? "open" : hasDesktop && "xdg-open");
+  if (!program) return;
+  // The address is on the screen too, so a browser that fails to start is no loss.
+  spawn(program, [url], { cwd: places.userHome, env: secrets.childEnv(), stdio: "ignore", detached: true })
+    .on("error", () => {})
+    .unref();
+}
+
+/** The address that the browser was sent back to: caught here, or pasted by a user whose browser is elsewhere. */
+async function awaitReturn(dialog: Dialog, server: Server, flow: Flow): Promise<URL> {
+  const ours = (text: string, base?: string) => URL.canParse(text, base) && flow.owns(new URL(text, base));
+  const caught = new Promise<URL>((resolve) => {
+    server.on("request", ({ url = "" }, response) => {
+      if (!ours(url, "http://localhost")) return void response.writeHead(404).end();
+      response.writeHead(200, { "content-type": "text/plain" });
+      response.end("You can close this tab and go back to snaffle.\n", () => resolve(new URL(url, "http://localhost")));
+    });
+  });
+  const withdrawn = new AbortController();
+  const pasted = askText(
+    { ...dialog, signal: AbortSignal.any([dialog.signal, withdrawn.signal]) },
+    {
+      title: "Waiting for your browser",
+      reason: "If it runs on another machine, it ends on a page that does not load. Paste that page's address here.",
+      secret: true,
+    },
+    (text) => !ours(text) && "That is not where this sign-in ended. Paste the whole address, from http on.",
+  );
+  return Promise.race([caught, pasted.then((text) => new URL(text))]).finally(() => withdrawn.abort());
+}
+
+export async function signIn(dialog: Dialog, name: string): Promise<StoredSecret> {
+  const { api } = dialog;
+  const { places, settings } = api;
+  const service = SIGN_INS[name]!;
+  // The vendor's token must not go to a gateway, so a provider that has been pointed at one signs in there.
+  const gateway = settings.providers[name]?.base_url;
+  const verifier = randomBytes(32).toString("base64url");
+  const server = createServer().listen(0, "127.0.0.1");
+  try {
+    await once(server, "listening");
+    const flow = await service.begin({
+      places,
+      network: networkOf(api),
+      site: gateway ? new URL(gateway).origin : service.site,
+      port: (server.address() as AddressInfo).port,
+      state: randomBytes(16).toString("hex"),
+      verifier,
+      challenge: hash("sha256", verifier, "base64url"),
+    });
+    api.note(`Sign in at ${flow.url}`);
+    openBrowser(api, flow.url);
+    const returned = await awaitReturn(dialog, server, flow);
+    const code = returned.searchParams.get("code");
+    if (!code)
+      throw new UserError(`The sign-in was refused (${oneLine(returned.searchParams.get("error") ?? "no code")}).`);
+    const secret = await flow.exchange(code, returned);
+    api.secrets.learn(name, secret.value);
+    return secret;
+  } finally {
+    server.close();
+    server.closeAllConnections();
+  }
+}
