@@ -2,6 +2,7 @@
 import { nearest } from "../base/nearest.ts";
 import { type Problem, problemsWith } from "../base/validate.ts";
 import { SettingsSchema } from "../plugin/settings.ts";
+import { valueAt, withEntries } from "./layers.ts";
 
 export interface KeySchema {
   type?: string | string[];
@@ -31,10 +32,17 @@ function elsewhere(path: string[]): string | undefined {
   return found && ` Did you mean ${found}?`;
 }
 
+function isQuotedByMistake(values: unknown, path: string[]): boolean {
+  const text = valueAt(values, path);
+  if (typeof text !== "string" || !/^(true|false|(0|[1-9]\d*)(\.\d+)?)$/.test(text)) return false;
+  return problemsWith(SettingsSchema, withEntries({}, [{ path, value: JSON.parse(text) }])).length === 0;
+}
+
 export function settingsProblems(values: unknown): Problem[] {
   return problemsWith(SettingsSchema, values).map(({ path, message }) => {
     const [, fact, hint] = /^(.* is not a known key\.)(.*)$/s.exec(message) ?? [];
-    if (!fact) return { path, message };
+    if (!fact)
+      return { path, message: isQuotedByMistake(values, path) ? `${message} Write it without quotes.` : message };
     const near = nearest(
       path.join("."),
       allKeys().map(({ key }) => key),

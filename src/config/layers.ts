@@ -21,13 +21,14 @@ export interface Entry {
 }
 
 export const isTable = (value: unknown): value is Table =>
-  typeof value === "object" && value !== null && !Array.isArray(value) && !(value instanceof Date);
+  typeof value === "object" && value !== null && !Array.isArray(value);
 
 /** A secretRef is written as a table, but is one value. */
 const hasEntries = (value: unknown): value is Table => isTable(value) && !("secretRef" in value);
 
 /** Lists of rules and paths add up across layers, so that no layer can drop another's. Other lists replace. */
-export const addsUp = ([section]: string[]): boolean => section === "permissions" || section === "sandbox";
+export const addsUp = (entry: Entry): entry is Entry & { value: string[] } =>
+  Array.isArray(entry.value) && (entry.path[0] === "permissions" || entry.path[0] === "sandbox");
 
 /** The settings that hold a credential: each `api_key`, and the headers that are named like one. */
 export function holdsSecret(path: string[]): boolean {
@@ -55,22 +56,34 @@ export const keyName = (path: string[]): string =>
 export const valueAt = (values: unknown, path: string[]): unknown =>
   path.reduce((table, key) => (isTable(table) && Object.hasOwn(table, key) ? table[key] : undefined), values);
 
-/** Every setting in a layer, with each item of a list that adds up as an entry of its own. */
+/** Every setting in a layer. */
 export function entriesOf(values: unknown, path: string[] = []): Entry[] {
   if (hasEntries(values)) return Object.entries(values).flatMap(([key, value]) => entriesOf(value, [...path, key]));
-  if (Array.isArray(values) && addsUp(path)) return values.map((item) => ({ path, value: [item] }));
   return values === undefined ? [] : [{ path, value: values }];
 }
+
+/** The same, with each item of a list that adds up as an entry of its own. */
+export const itemsOf = (values: unknown): Entry[] =>
+  entriesOf(values).flatMap((entry) =>
+    addsUp(entry) ? entry.value.map((item) => ({ path: entry.path, value: [item] })) : entry,
+  );
 
 /** The entries, in order, on top of `base`, which stays as it is. */
 export function withEntries<Values extends object>(base: Values, entries: Entry[]): Values {
   const root = { ...base } as Table;
-  for (const { path, value } of entries) {
+  const copies = new Set<unknown>();
+  for (const entry of entries) {
     let table = root;
-    for (const key of path.slice(0, -1)) table = put(table, key, { ...(valueAt(table, [key]) as Table) });
-    const before = valueAt(table, path.slice(-1));
-    const adds = Array.isArray(value) && Array.isArray(before) && addsUp(path);
-    put(table, path.at(-1)!, adds ? before.concat(value.filter((item) => !before.includes(item))) : value);
+    for (const key of entry.path.slice(0, -1)) {
+      const inner = valueAt(table, [key]) as Table;
+      table = copies.has(inner) ? inner : put(table, key, { ...inner });
+      copies.add(table);
+    }
+    const key = entry.path.at(-1)!;
+    const before = valueAt(table, [key]);
+    if (!addsUp(entry) || !Array.isArray(before)) put(table, key, entry.value);
+    else if (copies.has(before)) for (const item of entry.value) before.push(item);
+    else copies.add(put(table, key, before.concat(entry.value)));
   }
   return root as Values;
 }
@@ -87,6 +100,8 @@ export const mergeLayers = (layers: Layer[]): Settings =>
     layers.flatMap(({ values }) => entriesOf(values)),
   );
 
+export const ENDPOINT_KEYS = ["base_url", "api_key", "wire"];
+
 /** `anthropic` for `anthropic/claude`. A short name does not say. */
 export const providerOf = (model: string | undefined): string | undefined => /^[^/]+(?=\/)/.exec(model ?? "")?.[0];
 
@@ -101,7 +116,7 @@ export function withBoundEndpoints(layers: Layer[]): Layer[] {
     // An endpoint that is given for this very run, with its key, is meant for whichever model the run uses.
     if (!owner || owner === providerOf(final) || (layer.forThisRun && layer.values.base_url)) return layer;
     const entries = entriesOf(layer.values).map(({ path, value }) => ({
-      path: ["base_url", "api_key", "wire"].includes(path[0]!) ? ["providers", owner, ...path] : path,
+      path: ENDPOINT_KEYS.includes(path[0]!) ? ["providers", owner, ...path] : path,
       value,
     }));
     return { ...layer, values: withEntries({}, entries) };

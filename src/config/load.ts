@@ -4,7 +4,7 @@ import { realPath } from "../base/files.ts";
 import { oneLine } from "../base/text.ts";
 import type { Env, Places } from "../plugin/services.ts";
 import type { Settings, SettingsLayer } from "../plugin/settings.ts";
-import { entriesOf, type Layer, mergeLayers, withAbsolutePaths, withBoundEndpoints, withEntries } from "./layers.ts";
+import { itemsOf, type Layer, mergeLayers, withAbsolutePaths, withBoundEndpoints, withEntries } from "./layers.ts";
 import { configFile, keepHomePrivate } from "./places.ts";
 import { checked, fromClaude, fromDotenv, fromToml, fromVariables } from "./sources.ts";
 import { type Request, type Want, weigh } from "./trust.ts";
@@ -64,7 +64,7 @@ function screen(project: Layer[], own: Layer[], { places, trust }: ConfigSources
   const context = { workspace: places.workspace, own: mergeLayers(own) };
   const judged = project.map(({ source, values }) => ({
     source,
-    entries: entriesOf(values).map((entry) => ({
+    entries: itemsOf(values).map((entry) => ({
       ...entry,
       want: wantOf(entry, relative(places.workspace, source), context),
     })),

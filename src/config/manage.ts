@@ -1,8 +1,8 @@
 // What `snaffle config` and /config do.
-import { parse } from "smol-toml";
 import { UsageError } from "../base/errors.ts";
 import { oneLine } from "../base/text.ts";
 import type { Places } from "../plugin/services.ts";
+import type { Settings } from "../plugin/settings.ts";
 import type { View } from "../protocol/views.ts";
 import { settingsProblems } from "./check.ts";
 import { DEFAULTS } from "./defaults.ts";
@@ -13,8 +13,10 @@ import {
   entriesOf,
   holdsSecret,
   isTable,
+  itemsOf,
   keyName,
   type Layer,
+  providerOf,
   valueAt,
   withEntries,
 } from "./layers.ts";
@@ -22,8 +24,9 @@ import type { Config } from "./load.ts";
 import { isMaskable } from "./mask.ts";
 import { configFile, type Scope } from "./places.ts";
 import { saveSettings } from "./save.ts";
-import { VARIABLES } from "./sources.ts";
+import { fromToml, VARIABLES } from "./sources.ts";
 import { tomlValue } from "./toml-edit.ts";
+import { parseToml } from "./toml.ts";
 
 export interface Row {
   key: string;
@@ -43,7 +46,7 @@ function attempt<Value>(work: () => Value): Value | undefined {
 }
 
 function parseKey(key: string): string[] {
-  const [entry] = /^[^\n=#]+$/.test(key) ? entriesOf(attempt(() => parse(`${key} = 0`))) : [];
+  const [entry] = /^[^\n=#]+$/.test(key) ? entriesOf(attempt(() => parseToml(`${key} = 0`, ""))) : [];
   if (entry) return isTable(entry.value) ? [...entry.path, "secretRef"] : entry.path;
   throw new UsageError(
     `"${key}" is not a key. Write dots between its parts, and quotes around a part that holds other signs.`,
@@ -65,10 +68,21 @@ function parseValue(path: string[], text: string): unknown {
   if (fits({ secretRef: text })) return { secretRef: text };
   // A mistyped table must not pass for the key itself.
   if (fits(text) && !(text.startsWith("{") && fits({ secretRef: "env:NAME" }))) return text;
-  const value = attempt(() => parse(`value = ${text}`).value) ?? attempt(() => JSON.parse(text) as unknown) ?? null;
+  const value =
+    attempt(() => parseToml(`value = ${text}`, "").value) ?? attempt(() => JSON.parse(text) as unknown) ?? null;
   const [problem] = problemsAt(path, value);
   if (problem) throw new UsageError(problem.message);
   return value;
+}
+
+/** A top-level key follows `model`. Without an endpoint of its own, it would go to the next vendor. */
+async function refuseStrandedKey(file: string, next: string): Promise<void> {
+  const { model, api_key, base_url } = (await fromToml(file).catch(() => undefined)) ?? {};
+  const owner = providerOf(model);
+  if (!owner || !api_key || base_url || owner === providerOf(next)) return;
+  throw new UsageError(
+    `The api_key in ${file} is for ${owner}, and would go with the new model. Move it under [providers.${owner}] first, or switch with \`snaffle setup\`.`,
+  );
 }
 
 export async function setSetting(places: Places, scope: Scope, key: string, text: string): Promise<string> {
@@ -79,6 +93,7 @@ export async function setSetting(places: Places, scope: Scope, key: string, text
     throw new UsageError(
       `A key does not belong in a project's file. Run \`snaffle secret set NAME\`, and set ${keyName(path)} to secret:NAME.`,
     );
+  if (keyName(path) === "model") await refuseStrandedKey(configFile(places, scope), value as string);
   const { file } = await saveSettings(places, scope, [{ path, value }]);
   return `Saved ${keyName(path)} in ${file}.`;
 }
@@ -91,23 +106,30 @@ export async function unsetSetting(places: Places, scope: Scope, key: string): P
   return changed ? `Removed ${keyName(path)} from ${file}.` : `${file} does not set ${keyName(path)}.`;
 }
 
-const shownEntries = (values: unknown, from?: string[]) =>
-  entriesOf(values, from).map((entry) => ({ path: entry.path, value: concealed(entry) }));
-
 /** The value that holds, or the table of them. */
 export function getSetting({ settings }: Config, key: string): unknown {
   const path = parseKey(key);
   refuseUnknown(path);
   const value = valueAt(settings, path);
-  return valueAt(withEntries({}, shownEntries(value, path)), path) ?? value;
+  const shown = entriesOf(value, path).map((entry) => ({ ...entry, value: concealed(entry) }));
+  return valueAt(withEntries({}, shown), path) ?? value;
 }
 
-export function settingText(key: string, value: unknown): string {
-  if (typeof value === "string") return value;
-  if (!isTable(value) || "secretRef" in value) return tomlValue(value);
-  return entriesOf(value)
-    .map((entry) => `${key}.${keyName(entry.path)} = ${tomlValue(entry.value)}`)
+/** A value, or a table of them, as lines of TOML. */
+export const settingLines = (key: string, value: unknown): string =>
+  entriesOf(value, parseKey(key))
+    .map((entry) => `${keyName(entry.path)} = ${tomlValue(entry.value)}`)
     .join("\n");
+
+/** A session's settings differ from the files' by its flags and its own choices. These become one more layer. */
+export function withLive(config: Config, settings: Settings): Config {
+  const line = ({ path, value }: Entry) => JSON.stringify([path, value]);
+  const standing = new Set(itemsOf(config.settings).map(line));
+  const values = withEntries(
+    {},
+    itemsOf(settings).filter((entry) => !standing.has(line(entry))),
+  );
+  return { ...config, settings, layers: [...config.layers, { source: "this session", values }] };
 }
 
 const sourceName = (source: string, key: string) =>
@@ -118,9 +140,7 @@ export function overriddenBy({ layers }: Config, places: Places, scope: Scope, k
   const path = parseKey(key);
   const later = layers.slice(layers.findIndex(({ source }) => source === configFile(places, scope)) + 1);
   const winner = later.findLast(({ values }) =>
-    entriesOf(values).some(
-      (entry) => keyName(entry.path) === keyName(path) && !(Array.isArray(entry.value) && addsUp(path)),
-    ),
+    entriesOf(values).some((entry) => keyName(entry.path) === keyName(path) && !addsUp(entry)),
   );
   return winner && sourceName(winner.source, keyName(path));
 }
@@ -128,10 +148,10 @@ export function overriddenBy({ layers }: Config, places: Places, scope: Scope, k
 /** Each value that holds, with its source, and then each that waits for trust. Lists that add up have a row for each item. */
 export function listSettings({ layers, skipped }: Config): Row[] {
   const rowsOf = ({ source, values }: Layer) =>
-    shownEntries(values).map(({ path, value }): [string, Row] => {
-      const key = keyName(path);
-      const row = { key, value, source: sourceName(source, key) };
-      return [Array.isArray(value) && addsUp(path) ? `${key} ${value[0]}` : key, row];
+    itemsOf(values).map((entry): [string, Row] => {
+      const key = keyName(entry.path);
+      const row = { key, value: concealed(entry), source: sourceName(source, key) };
+      return [addsUp(entry) ? `${key} ${entry.value[0]}` : key, row];
     });
   const holding = new Map([{ source: "default", values: DEFAULTS }, ...layers].flatMap(rowsOf));
   return [

@@ -6,41 +6,34 @@ type Test = (value: unknown) => boolean;
 
 const text: Test = (value) => typeof value === "string";
 const flag: Test = (value) => typeof value === "boolean";
+const count: Test = (value) => Number.isInteger(value) && (value as number) > 0;
+const amount: Test = (value) => Number.isFinite(value) && (value as number) >= 0;
 const list: Test = (value) => Array.isArray(value) && value.every(text);
-const like =
-  (form: RegExp): Test =>
-  (value) =>
-    typeof value === "string" && form.test(value);
-const among =
-  (words: readonly unknown[]): Test =>
-  (value) =>
-    words.includes(value);
-const whole =
-  (least: number): Test =>
-  (value) =>
-    Number.isInteger(value) && (value as number) >= least;
-const each =
-  (test: Test): Test =>
-  (value) =>
-    isTable(value) && Object.values(value).every(test);
-const table =
-  (tests: Record<string, Test>): Test =>
-  (value) =>
-    isTable(value) && Object.keys(value).every((key) => Object.hasOwn(tests, key) && tests[key]!(value[key]));
+const url: Test = (value) => text(value) && /^https?:\/\/[^/\s]/.test(value as string);
+const duration: Test = (value) => text(value) && /^\d+[smh]?$/.test(value as string);
+const among = (words: readonly unknown[]) => (value: unknown) => words.includes(value);
+const each = (test: Test) => (value: unknown) => isTable(value) && Object.values(value).every(test);
+const table = (tests: Record<string, Test>) => (value: unknown) =>
+  isTable(value) && Object.keys(value).every((key) => Object.hasOwn(tests, key) && tests[key]!(value[key]));
 
-const duration = like(/^\d+[smh]?$/);
-const reference = table({ secretRef: like(/^(secret|env|keychain):./), prefix: text });
-const secret: Test = (value) => text(value) || (reference(value) && "secretRef" in (value as object));
-const endpoint = { base_url: like(/^https?:\/\/[^/\s]/), api_key: secret, wire: among(WIRES) };
+const reference = table({ secretRef: text, prefix: text });
+const secret: Test = (value) =>
+  text(value) || (reference(value) && /^(secret|env|keychain):./.test((value as { secretRef: string }).secretRef));
+const endpoint = { base_url: url, api_key: secret, wire: among(WIRES) };
+const model = table({ window: count, max_output: count, vision: flag });
 
 /** True only of values that fit the schema. False says nothing: the validator decides. */
-export const isOrdinary = table({
+export const isOrdinary: Test = table({
   ...endpoint,
   model: text,
   fallback: list,
   thinking: among(THINKING_LEVELS),
-  context_window: whole(1024),
-  providers: each(table({ ...endpoint, headers: each(secret) })),
+  context_window: (value) => count(value) && (value as number) >= 1024,
+  providers: each(table({ ...endpoint, headers: each(secret), models: each(model) })),
+  proxy: url,
+  ca_file: text,
+  request_timeout: duration,
+  retries: count,
   permission: among(PERMISSION_MODES),
   permissions: table({ allow: list, ask: list, deny: list, add_dirs: list }),
   sandbox: table({ enabled: flag, writable: list, hidden: list }),
@@ -49,8 +42,9 @@ export const isOrdinary = table({
   append_system_prompt: text,
   json_schema: text,
   verify: text,
-  max_turns: whole(1),
-  max_budget_usd: (value) => Number.isFinite(value) && (value as number) >= 0,
+  git_commit: flag,
+  max_turns: count,
+  max_budget_usd: amount,
   timeout: duration,
   theme: text,
 });

@@ -79,10 +79,10 @@ export async function fromClaude(file: string): Promise<SettingsLayer | undefine
   try {
     json = JSON.parse(text);
   } catch {
-    json = (await import("./jsonc.ts")).parseJsonc(text, file);
+    json = (await import("../base/jsonc.ts")).parseJsonc(text, file);
   }
   const refuse = async (path: string[], expected: string) => {
-    const line = (await import("./jsonc.ts")).lineOf(text, path);
+    const line = (await import("../base/jsonc.ts")).lineOf(text, path);
     return new UsageError(`${file}:${line}: ${path.join(".")} must be ${expected}.`);
   };
   const given = valueAt(json, ["permissions"]) ?? {};

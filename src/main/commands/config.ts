@@ -1,6 +1,7 @@
 import { UsageError } from "../../base/errors.ts";
 import { inert } from "../../base/text.ts";
 import { allKeys } from "../../config/check.ts";
+import { isTable } from "../../config/layers.ts";
 import { loadStandingConfig } from "../../config/load.ts";
 import {
   getSetting,
@@ -8,10 +9,11 @@ import {
   overriddenBy,
   setSetting,
   settingsView,
-  settingText,
+  settingLines,
   unsetSetting,
 } from "../../config/manage.ts";
 import { placesFor } from "../../config/places.ts";
+import { tomlValue } from "../../config/toml-edit.ts";
 import { defineSubcommand, JSON_FLAG, oneOf, WORKSPACE_FLAG } from "../cli.ts";
 import { printLine, printListing } from "../output.ts";
 
@@ -64,7 +66,16 @@ export default defineSubcommand({
     if (action === "get") {
       const value = getSetting(await load(), key);
       if (value === undefined) warn(`${key} is not set.`);
-      else printListing(json, value, () => ({ type: "text", text: settingText(key, value) }));
+      else
+        printListing(json, value, () => ({
+          type: "text",
+          text:
+            typeof value === "string"
+              ? value
+              : isTable(value) && !value.secretRef
+                ? settingLines(key, value)
+                : tomlValue(value),
+        }));
       return value === undefined ? 1 : 0;
     }
     const scope = project ? "project" : "user";

@@ -6,7 +6,7 @@ import {
   parseTree,
   printParseErrorCode,
 } from "jsonc-parser/lib/esm/main.js";
-import { UsageError } from "../base/errors.ts";
+import { UsageError } from "./errors.ts";
 
 const lineAt = (text: string, offset: number) => text.slice(0, offset).split("\n").length;
 
