@@ -1,32 +1,37 @@
-import type { Ask, Env, Exec, Gate, Places, Secrets, Verdict } from "../../plugin/services.ts";
+// The gate, as it stands before the first request: it checks the rules' syntax, and loads the rest on first use.
+import { once } from "../../base/once.ts";
+import type { Layer } from "../../config/load.ts";
+import type { Ask, Env, Exec, Gate, Places, Secrets } from "../../plugin/services.ts";
 import type { Settings } from "../../plugin/settings.ts";
-import type { Effect } from "../../plugin/tool.ts";
+import { rulesIn } from "./rules/syntax.ts";
 
 export interface GateParts {
   places: Places;
   env: Env;
   settings(): Settings;
-  exec: Pick<Exec, "boundary" | "sandbox">;
+  /** Where the settings came from, to name a rule's source. */
+  layers(): Layer[];
+  exec: Pick<Exec, "boundary" | "sandbox" | "run">;
   /** The session's saved output, which may be read unasked. */
   blobFolder: string;
-  secrets: Secrets;
+  secrets: Pick<Secrets, "mask">;
   ask: Ask;
 }
 
-export function createGate({ exec }: GateParts): Gate {
-  async function judge(effects: Effect[]): Promise<Verdict> {
-    const outside = effects.some((effect) => "path" in effect && exec.boundary.accessTo(effect.path) !== "write");
-    return outside
-      ? { decision: "deny", reason: "It acts beyond the workspace." }
-      : { decision: "allow", reason: "It stays in the workspace." };
-  }
+/** Throws a UsageError for a malformed rule. */
+export function createGate(parts: GateParts): Gate {
+  rulesIn(parts.settings(), parts.layers());
+  let loaded: Pick<Gate, "mayRead"> | undefined;
+  const keeper = once(async () => {
+    const made = (await import("./keeper.ts")).createKeeper(parts);
+    return (loaded = made);
+  });
   return {
-    judge,
-    async permit({ effects, objections = [] }) {
-      const { decision, reason } = objections[0] ?? (await judge(effects));
-      return { allowed: decision === "allow", unsandboxed: false, reason };
-    },
-    mayRead: (path) => exec.boundary.accessTo(path) !== "hidden",
-    warm: async () => {},
+    judge: async (effects, mode) => (await keeper()).judge(effects, mode),
+    permit: async (request) => (await keeper()).permit(request),
+    mayRead: (path) => loaded?.mayRead(path) ?? false,
+    rules: async () => (await keeper()).rules(),
+    forget: async (rule) => (await keeper()).forget(rule),
+    warm: async () => (await keeper()).warm(),
   };
 }
