@@ -1,6 +1,6 @@
 // The gate, as it stands before the first request: it checks the rules' syntax, and loads the rest on first use.
 import { once } from "../../base/once.ts";
-import type { Layer } from "../../config/load.ts";
+import type { Layer } from "../../config/layers.ts";
 import type { Ask, Env, Exec, Gate, Places, Secrets } from "../../plugin/services.ts";
 import type { Settings } from "../../plugin/settings.ts";
 import { rulesIn } from "./rules/syntax.ts";

@@ -1,4 +1,5 @@
 // Programs that do lasting harm with certain arguments.
+import { basename } from "node:path";
 import { type Concern, grave, hardline } from "../concern.ts";
 import { hasFlag, type Invocation, isKnown, operandsOf, setOf, tableOf } from "../shell/invocation.ts";
 import { SHELLS } from "../shell/wrappers.ts";
@@ -52,6 +53,19 @@ const LOOPBACK = /^(\w+:\/\/)?(localhost|127\.[\d.]+|\[::1\]|0\.0\.0\.0)?(:[\d\0
 /** What `eval "$(...)"` is commonly used for: a tool prints its own shell set-up. */
 const SETS_UP_SHELL = /^(ssh-agent|dircolors)\b|^\S+ (env|init|shellenv|hook|shell\S*|activate|export)\b/;
 
+const TASK_RUNNERS = setOf("npm pnpm yarn bun make just task mise rake");
+const PUBLISHING = /^(publish|deploy|release)(:(?!.*(dry|check|test|build|notes|local))\S*|[-_](prod\w*|staging))?(\.(sh|[mc]?[jt]s|py))?$/;
+
+/** A project's own script, which only its name tells about. */
+function publishesByName({ name, args }: Invocation): boolean {
+  const operands = operandsOf(args, ["-C", "--filter", "-F", "--prefix", "-w", "--workspace"]);
+  const task = TASK_RUNNERS.has(name) ? operands[/^run(-script)?$/.test(operands[0] ?? "") ? 1 : 0] : undefined;
+  const script = SHELLS.has(name) || isInterpreter(name) ? basename(operands[0] ?? "") : name;
+  // To make and its kind, a release is a sort of build.
+  if (task === "release" && /^(make|just|task)$/.test(name)) return false;
+  return PUBLISHING.test(task ?? script) && !hasFlag(args, "--dry-run", "--help", "-n");
+}
+
 export function dangerOf(call: Invocation): Concern | undefined {
   const { name, args, feeds } = call;
   if (call.forkBomb) return hardline("It is a fork bomb.");
@@ -71,7 +85,7 @@ export function dangerOf(call: Invocation): Concern | undefined {
     if (urls.length === 0 || !urls.every((url) => LOOPBACK.test(url)))
       return grave("It deletes something on a server.");
   }
-  return unseenCodeOf(call);
+  return publishesByName(call) ? grave("By its name, it publishes or deploys something.") : unseenCodeOf(call);
 }
 
 /** Code that arrives while the line runs cannot be judged. */

@@ -1,7 +1,7 @@
 // Rules as Claude Code writes them: `Name` or `Name(pattern)`.
 import { UsageError } from "../../../base/errors.ts";
 import { oneLine } from "../../../base/text.ts";
-import type { Layer } from "../../../config/load.ts";
+import type { Layer } from "../../../config/layers.ts";
 import type { RuleInForce } from "../../../plugin/services.ts";
 import type { Settings } from "../../../plugin/settings.ts";
 

@@ -15,7 +15,7 @@ import {
   setArguments,
   variableIn,
 } from "./scope.ts";
-import { innerOf } from "./wrappers.ts";
+import { innerOf, noteWritten, writtenScript } from "./wrappers.ts";
 
 const MOST_COMMANDS = 20_000;
 const DEEPEST_WRAPPING = 40;
@@ -43,6 +43,7 @@ interface Frame extends Pick<Invocation, "feeds" | "input" | "altered" | "bulk" 
 export function invocationsIn(line: string, cwd: string, places: Places, env: Env): Invocation[] {
   const found: Invocation[] = [];
   const functions = new Map<string, { body: SyntaxNode; frame: Frame; called: boolean }>();
+  const written = new Map<string, string>();
   const subshell = (frame: Frame): Frame => ({ ...frame, scope: copyScope(frame.scope) });
 
   function collect(work: () => void): Invocation[] {
@@ -230,7 +231,8 @@ export function invocationsIn(line: string, cwd: string, places: Places, env: En
       return;
     }
     applyBuiltin(scope, call, frame.checked);
-    for (const inner of innerOf(call)) {
+    noteWritten(call, written);
+    for (const inner of [...innerOf(call), ...writtenScript(call, written)]) {
       call.wraps = !inner.runner;
       const inThisShell = name === "eval" || name === "builtin" || name === "command";
       const next: Frame = {

@@ -117,6 +117,24 @@ function environment({ args, cwd }: Invocation): Inner[] {
   return inner.map((each) => ({ ...each, cwd: pathFrom(cwd, valueOf(flags, "-C", "--chdir") ?? ".") }));
 }
 
+/** Remembers the text that a command puts in a file, since a later one may run it. */
+export function noteWritten({ name, args, cwd, input, redirects }: Invocation, written: Map<string, string>): void {
+  if (input === undefined || (name !== "cat" && name !== "tee")) return;
+  const files = name === "tee" ? operandsOf(args).map((word) => pathFrom(cwd, word)) : [];
+  for (const path of [...files, ...redirects.map((to) => to.path)]) written.set(path, input);
+}
+
+/** A script that the same line has written. */
+export function writtenScript({ name, args, words, cwd }: Invocation, written: Map<string, string>): Inner[] {
+  const byShell = (SHELLS.has(name) && !hasFlag(args, "-n")) || name === "source" || name === ".";
+  const [file = "", ...rest] = byShell ? operandsOf(args) : words;
+  const script = written.size > 0 && (byShell || file.includes("/")) ? written.get(pathFrom(cwd, file)) : undefined;
+  if (script === undefined || (!byShell && /^#!(?!.*sh\b)/.test(script))) return [];
+  // A script that runs itself is walked once.
+  written.delete(pathFrom(cwd, file));
+  return [{ script, args: rest, guessed: true, runner: words }];
+}
+
 function shellScript({ args, input }: Invocation): Inner[] {
   const valued = args.filter((arg) => /^-[a-z]*[oO]$|^--(rcfile|init-file)$/.test(arg));
   const rest = afterFlags(args, valued);
