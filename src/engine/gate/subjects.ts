@@ -176,6 +176,8 @@ function pathSubjects(
         return grave(`It changes ${displayPath(path, terrain.places)} and runs git outside the sandbox.`);
       return (manual || !sandboxed) && part.call.redirects.includes(named) ? changes(path, terrain) : undefined;
     }
+    // The sandbox shows a command its own processes only.
+    if (confined && path.startsWith("/proc/")) return undefined;
     const reads = use !== "touch" || (part.readOnly && !part.outside);
     if (confined || !reads) return use === "show" ? secretConcern(path, terrain) : hiddenConcern(path, terrain);
     if (line.leaves && use !== "touch" && /[\0*?]/.test(path))

@@ -54,7 +54,8 @@ const LOOPBACK = /^(\w+:\/\/)?(localhost|127\.[\d.]+|\[::1\]|0\.0\.0\.0)?(:[\d\0
 const SETS_UP_SHELL = /^(ssh-agent|dircolors)\b|^\S+ (env|init|shellenv|hook|shell\S*|activate|export)\b/;
 
 const TASK_RUNNERS = setOf("npm pnpm yarn bun make just task mise rake");
-const PUBLISHING = /^(publish|deploy|release)(:(?!.*(dry|check|test|build|notes|local))\S*|[-_](prod\w*|staging))?(\.(sh|[mc]?[jt]s|py))?$/;
+const PUBLISHING =
+  /^(publish|deploy|release)(:(?!.*(dry|check|test|build|notes|local))\S*|[-_](prod\w*|staging))?(\.(sh|[mc]?[jt]s|py))?$/;
 
 /** A project's own script, which only its name tells about. */
 function publishesByName({ name, args }: Invocation): boolean {

@@ -24,6 +24,7 @@ const PREFIXES = tableOf<[valued: string, operands?: number]>({
   "nice ionice": ["-n -c --adjustment"],
   time: ["-f -o --format --output"],
   exec: ["-a"],
+  "wsl wsl.exe": ["-d -u --distribution --user --cd"],
   stdbuf: ["-i -o -e"],
   taskset: ["", 1],
 });
