@@ -16,7 +16,7 @@ const GENERATED = setOf(`node_modules bower_components __pycache__ .pytest_cache
 const OUTPUT =
   /^(dist|build|out|target|obj|coverage|vendor|te?mp|cmake-build)([-_.].*)?$|[-_.](dist|build|te?mp|cache|venv)$|^(cache|_site)$/;
 const SOURCES = setOf("src source lib app internal pkg docs scripts .git");
-const GENERATED_FILE = /\.(py[co]|o|class|log|te?mp|bak|orig|rej|swp|tsbuildinfo|egg-info|dSYM)$|~$/;
+const GENERATED_FILE = /\.(py[co]|o|class|log|te?mp|rej|swp|tsbuildinfo|egg-info|dSYM)$|\*(~|\.bak|\.orig)$/;
 const SYSTEM =
   /^\/(bin|boot|dev|etc|home|lib\w*|opt|root|s?bin|usr|var|Users|System|Library|Applications)$|^\/(home|Users)\/[^/]+$/;
 const EVERYTHING = /^(\.?\*+|\*\.\*|\.\[[!^]\.\]\*|\.\?\?\*)$/;
