@@ -45,7 +45,12 @@ export async function attend(project, { steps = [], answers = [], settings = {},
     if (event?.type !== "question.asked") return;
     questions.push(event.question);
     const answer = answers.shift() ?? {};
-    setImmediate(() => session.answer(event.id, typeof answer === "string" ? { choice: answer } : answer));
+    setImmediate(() =>
+      session.call("session.answer", {
+        questionId: event.id,
+        answer: typeof answer === "string" ? { choice: answer } : answer,
+      }),
+    );
   });
   const permit = (effect, more = {}) => api.gate.permit({ tool: "probe", target: "it", effects: [effect], ...more });
   return {

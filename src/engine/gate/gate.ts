@@ -27,7 +27,7 @@ export function createGate(parts: GateParts): Gate {
     return (loaded = made);
   });
   return {
-    judge: async (effects, mode) => (await keeper()).judge(effects, mode),
+    judge: async (...given) => (await keeper()).judge(...given),
     permit: async (request) => (await keeper()).permit(request),
     mayRead: (path) => loaded?.mayRead(path) ?? false,
     rules: async () => (await keeper()).rules(),
