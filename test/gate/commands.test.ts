@@ -2,13 +2,14 @@
 import { mkdirSync, symlinkSync } from "node:fs";
 import { expect, test } from "vitest";
 import { createProject } from "../support/project.ts";
-import { expectDecisions, explain } from "./support.ts";
+import { misjudged, explain } from "./support.ts";
 
 const raw = String.raw;
 
-test("everyday work runs", () =>
-  expectDecisions(createProject(), {
-    allow: raw`
+test("everyday work runs", async () => {
+  expect(
+    await misjudged(createProject(), {
+      allow: raw`
       npm install && npm test 2>&1 | tail -20
       git add -A && git commit -m "rm -rf / is no longer run" && git log --oneline
       git checkout -b fix/v1.2 origin/main
@@ -39,11 +40,14 @@ test("everyday work runs", () =>
       command -v pkill
       python3 -c 'print("shutil.rmtree(src)")'
     `,
-  }));
+    }),
+  ).toEqual([]);
+});
 
-test("named files and folders that a build makes again go unasked, and nothing else does", () =>
-  expectDecisions(createProject(), {
-    allow: raw`
+test("named files and folders that a build makes again go unasked, and nothing else does", async () => {
+  expect(
+    await misjudged(createProject(), {
+      allow: raw`
       rm a.ts src/b.ts *.log
       rm -rf node_modules dist packages/*/build .venv target/debug {coverage,.next}
       rm -rf /tmp/scratch old.txt
@@ -58,7 +62,7 @@ test("named files and folders that a build makes again go unasked, and nothing e
       rsync -a --delete src/ dist/
       node -e 'require("fs").rmSync("dist", {recursive: true})'
     `,
-    ask: raw`
+      ask: raw`
       rm -r src
       rm -rf .
       rm *
@@ -86,7 +90,9 @@ test("named files and folders that a build makes again go unasked, and nothing e
       python3 -c 'import shutil; shutil.rmtree("src")'
       perl -e 'system("git reset --hard")'
     `,
-  }));
+    }),
+  ).toEqual([]);
+});
 
 test("a link does not disguise what a removal reaches", async () => {
   const project = createProject();
@@ -94,14 +100,17 @@ test("a link does not disguise what a removal reaches", async () => {
   mkdirSync(project.path("site.io"));
   symlinkSync("src", project.path("dist"));
   symlinkSync(project.userHome, project.path("build"));
-  await expectDecisions(project, { allow: "rm -rf dist", ask: "rm -rf dist/\nrm -rf site.io", deny: "rm -rf build/*" });
+  expect(
+    await misjudged(project, { allow: "rm -rf dist", ask: "rm -rf dist/\nrm -rf site.io", deny: "rm -rf build/*" }),
+  ).toEqual([]);
 });
 
 test("git asks before it discards work or reaches a remote", async () => {
   const project = createProject();
   project.put("Makefile", "");
-  await expectDecisions(project, {
-    ask: raw`
+  expect(
+    await misjudged(project, {
+      ask: raw`
       git reset -q --hard HEAD~2
       git -C sub -c color.ui=never restore .
       git restore --staged --worktree a.ts
@@ -130,13 +139,15 @@ test("git asks before it discards work or reaches a remote", async () => {
       git fetch origin
       git clone https://example.com/a.git
     `,
-  });
+    }),
+  ).toEqual([]);
 });
 
-test("what publishes, erases, kills by name, touches secrets or runs a download asks", () =>
-  expectDecisions(createProject(), {
-    ask: [
-      ...raw`
+test("what publishes, erases, kills by name, touches secrets or runs a download asks", async () => {
+  expect(
+    await misjudged(createProject(), {
+      ask: [
+        ...raw`
       npm publish
       pnpm -r publish
       npm run deploy
@@ -171,17 +182,20 @@ test("what publishes, erases, kills by name, touches secrets or runs a download 
       cat ~/.ssh/id_ed25519
       tar cf keys.tar $HOME/.aws
       `
-        .trim()
-        .split(/\n\s*/),
-      "psql app <<SQL\nbegin;\ndelete from users;\nSQL",
-    ],
-  }));
+          .trim()
+          .split(/\n\s*/),
+        "psql app <<SQL\nbegin;\ndelete from users;\nSQL",
+      ],
+    }),
+  ).toEqual([]);
+});
 
-test("the hardline holds in yolo and against every rule", () =>
-  expectDecisions(
-    createProject(),
-    {
-      deny: raw`
+test("the hardline holds in yolo and against every rule", async () => {
+  expect(
+    await misjudged(
+      createProject(),
+      {
+        deny: raw`
       rm -rf /
       rm -fr --no-preserve-root /*
       rm -rf ./~ ~/
@@ -204,15 +218,17 @@ test("the hardline holds in yolo and against every rule", () =>
       git push -uf origin HEAD:refs/heads/master
       git push origin :main
       git push --mirror`,
-      allow: "mkfs.ext4 disk.img\nrm -rf ~/project\ngit push -f origin topic\ngit push origin main\nf(){ f; }; f",
-    },
-    ["--yolo", "--allowedTools", "Bash"],
-  ));
+        allow: "mkfs.ext4 disk.img\nrm -rf ~/project\ngit push -f origin topic\ngit push origin main\nf(){ f; }; f",
+      },
+      ["--yolo", "--allowedTools", "Bash"],
+    ),
+  ).toEqual([]);
+});
 
 test("the default branch is the remote's own", async () => {
   const project = createProject();
   project.git("symbolic-ref", "refs/remotes/origin/HEAD", "refs/remotes/origin/develop");
-  await expectDecisions(project, { deny: "git push -f origin develop", ask: "git push -f origin topic" });
+  expect(await misjudged(project, { deny: "git push -f origin develop", ask: "git push -f origin topic" })).toEqual([]);
 });
 
 test("a stray folder named ~ does not hide the home folder, and the reason shows the target", async () => {
@@ -231,18 +247,19 @@ test("pkill asks, and points to stopping the job by its id", async () => {
 
 test("strict refuses what would ask, and manual asks about all that can write", async () => {
   const project = createProject();
-  await expectDecisions(project, { allow: "npm test", deny: "git reset --hard\ngit push" }, ["--strict"]);
-  await expectDecisions(
-    project,
-    {
-      allow: raw`
+  expect(await misjudged(project, { allow: "npm test", deny: "git reset --hard\ngit push" }, ["--strict"])).toEqual([]);
+  expect(
+    await misjudged(
+      project,
+      {
+        allow: raw`
         ls -la | sort | head -3 2>/dev/null
         cd src && git status && git log -3 && git branch -a && git diff HEAD
         sed -n '10,20p;s/a/b/g' a.ts
         find . -name '*.ts' | xargs grep -l todo
         awk '$1 > 2 {print $2}' a.txt
         timeout 5 cat a.ts`,
-      ask: raw`
+        ask: raw`
         npm test
         ./ls
         PATH=. ls
@@ -260,7 +277,8 @@ test("strict refuses what would ask, and manual asks about all that can write", 
         git branch topic
         git diff --output=a
         git -c core.pager=x log`,
-    },
-    ["--manual"],
-  );
+      },
+      ["--manual"],
+    ),
+  ).toEqual([]);
 });

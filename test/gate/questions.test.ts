@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { expect, test } from "vitest";
 import { bash, createProject } from "../support/project.ts";
-import { attend, detailOf, expectDecisions } from "./support.ts";
+import { attend, detailOf, misjudged } from "./support.ts";
 
 const OUT = { allowed: true, unsandboxed: true };
 
@@ -52,7 +52,7 @@ test("always on a multi-line command with a token saves a short rule, shown firs
   expect(detailOf(questions[0], "always_allow")).toContain(rule);
   expect(project.text("~/.snaffle/policy.toml")).not.toContain("9f8e7d6c5b4a");
   expect(statSync(project.path("~/.snaffle/policy.toml")).mode & 0o777).toBe(0o600);
-  await expectDecisions(project, { allow: [command], ask: [command.replace("items/1", "items/2")] });
+  expect(await misjudged(project, { allow: [command], ask: [command.replace("items/1", "items/2")] })).toEqual([]);
 });
 
 test("a saved rule is no broader than what the user saw, and holds in its own project only", async () => {
@@ -71,9 +71,10 @@ test("a saved rule is no broader than what the user saw, and holds in its own pr
     "Bash(git push:*)",
     "Bash(rm -r docs)",
   ]);
-  await expectDecisions(project, {
-    allow: [...seen, "git push -u origin other"],
-    ask: `
+  expect(
+    await misjudged(project, {
+      allow: [...seen, "git push -u origin other"],
+      ask: `
       git push -f origin topic
       git push origin :topic
       git push https://example.com/a.git
@@ -82,8 +83,9 @@ test("a saved rule is no broader than what the user saw, and holds in its own pr
       echo 'drop table b' | psql
       docker run --rm -v /:/host alpine
       cat .env`,
-  });
-  await expectDecisions(project, { ask: ["git push"] }, ["--workspace", project.userHome]);
+    }),
+  ).toEqual([]);
+  expect(await misjudged(project, { ask: ["git push"] }, ["--workspace", project.userHome])).toEqual([]);
 });
 
 test("always deny holds in yolo until it is forgotten", async () => {
@@ -93,9 +95,9 @@ test("always deny holds in yolo until it is forgotten", async () => {
   expect(await gate.rules()).toEqual([
     { rule: "Bash(git push:*)", decision: "deny", saved: true, source: project.path("~/.snaffle/policy.toml") },
   ]);
-  await expectDecisions(project, { deny: "git push origin a", allow: "npm test" }, ["--yolo"]);
+  expect(await misjudged(project, { deny: "git push origin a", allow: "npm test" }, ["--yolo"])).toEqual([]);
   expect([await gate.forget("Bash(git push:*)"), await gate.forget("Bash(git push:*)")]).toEqual([true, false]);
-  await expectDecisions(project, { allow: "git push origin a" }, ["--yolo"]);
+  expect(await misjudged(project, { allow: "git push origin a" }, ["--yolo"])).toEqual([]);
 });
 
 test("sessions that save at the same time keep every answer", async () => {

@@ -14,8 +14,8 @@ export async function explain(project, commands, args = [], env = {}) {
     .map((line) => JSON.parse(line));
 }
 
-/** Insists on each decision. A table is `{decision: commands}`, and the commands are a list, or text with one a line. */
-export async function expectDecisions(project, table, args = [], env = {}) {
+/** The commands that get another decision than the table says. A table is `{decision: commands}`, and the commands are a list, or text with one a line. */
+export async function misjudged(project, table, args = [], env = {}) {
   const rows = Object.entries(table).flatMap(([decision, commands]: [string, string | string[]]) =>
     (Array.isArray(commands) ? commands : commands.trim().split(/\n\s*/)).map((command) => ({ command, decision })),
   );
@@ -25,11 +25,10 @@ export async function expectDecisions(project, table, args = [], env = {}) {
     args,
     env,
   );
-  const wrong = rows.flatMap(({ command, decision }, index) => {
+  return rows.flatMap(({ command, decision }, index) => {
     const answer = answers[index];
     return answer.decision === decision && !answer.error ? [] : `${command} => ${answer.decision}: ${answer.reason}`;
   });
-  expect(wrong).toEqual([]);
 }
 
 /** A session whose user gives these answers in turn, and dismisses any further question. */
