@@ -53,7 +53,6 @@ function residentMegabytes(pid) {
 }
 
 async function run(calls) {
-  let child;
   let megabytes;
   async function finish() {
     await new Promise((done) => setTimeout(done, calls.length > 0 ? THINK_MS : 0));
@@ -62,7 +61,7 @@ async function run(calls) {
   }
   const model = await scriptedModel([...calls.map((each) => ({ calls: [each], delayMs: THINK_MS })), finish]);
   const startedAt = performance.now();
-  child = spawn(process.execPath, [BIN, "-p", "Do the task."], {
+  const child = spawn(process.execPath, [BIN, "-p", "Do the task."], {
     cwd: workspace,
     env: { ...env, SNAFFLE_BASE_URL: model.url },
     stdio: ["ignore", "ignore", "pipe"],

@@ -7,8 +7,8 @@ import { lightenPiTui } from "./lighten-pi-tui.mjs";
 
 process.chdir(join(import.meta.dirname, ".."));
 const manifest = JSON.parse(readFileSync("package.json", "utf8"));
-/** Packages with binaries of their own are installed. All others are bundled. */
-const external = Object.keys(manifest.dependencies);
+/** Packages with binaries of their own are installed. All others are bundled; TypeBox is installed too, but only for the library's types. */
+const external = Object.keys(manifest.dependencies).filter((name) => name !== "typebox");
 
 const bundle = (input, options) => rolldown({ input, external, platform: "node", ...options });
 const escapeNonAscii = (code) =>
@@ -16,7 +16,7 @@ const escapeNonAscii = (code) =>
 
 async function buildExecutable() {
   const { output } = await (
-    await bundle({ main: "src/main/main.ts" }, { plugins: [lightenPiTui] })
+    await bundle({ main: "src/main/main.ts" }, { plugins: [lightenPiTui], checks: { emptyImportMeta: false } })
   ).generate({
     format: "cjs",
     minify: true,
@@ -42,7 +42,12 @@ async function buildExecutable() {
 }
 
 async function buildLibrary() {
-  await (await bundle({ testing: "src/testing/index.ts" })).write({ dir: "dist", format: "esm" });
+  const entries = {
+    index: "src/main/library/index.ts",
+    client: "src/main/library/client.ts",
+    testing: "src/testing/index.ts",
+  };
+  await (await bundle(entries)).write({ dir: "dist", format: "esm", chunkFileNames: "chunks/[name]-[hash].js" });
 }
 
 for (const folder of ["bin", "dist"]) rmSync(folder, { recursive: true, force: true });

@@ -1,11 +1,11 @@
 // The tool pipeline: check the arguments, pass the gate, log, run, log.
 import { messageOf } from "../base/errors.ts";
 import { randomId } from "../base/ids.ts";
-import type { Reply } from "../plugin/model.ts";
 import type { Turn } from "../plugin/plugin.ts";
 import type { Permit, Verdict } from "../plugin/services.ts";
 import type { Call, ToolResult } from "../plugin/tool.ts";
-import { callsOf, toParts } from "../protocol/parts.ts";
+import type { CallPart } from "../protocol/content.ts";
+import { toParts } from "../protocol/parts.ts";
 import type { OpenSession } from "../session/session.ts";
 import { prepareCall } from "./arguments.ts";
 import type { Engine } from "./engine.ts";
@@ -23,12 +23,12 @@ const onlyReads = ({ effects }: Call) =>
   effects.length > 0 && effects.every(({ kind }) => kind === "read" || kind === "network");
 
 /** Reads run side by side. Any other call waits for those before it, and holds back those after it. */
-export async function runCalls(engine: Engine, reply: Reply, turn: Turn): Promise<void> {
+export async function runCalls(engine: Engine, parts: CallPart[], turn: Turn, cutOff = false): Promise<void> {
   const { session } = engine;
   const reads: Promise<unknown>[] = [];
-  for (const part of callsOf(reply.parts)) {
+  for (const part of parts) {
     if (turn.signal.aborted) break;
-    const call = reply.stop === "length" ? failure(CUT_OFF) : await prepareCall(engine, part).catch(failureFrom);
+    const call = cutOff ? failure(CUT_OFF) : await prepareCall(engine, part).catch(failureFrom);
     if ("content" in call) {
       finish(session, part.id, "", call);
     } else if (onlyReads(call)) {

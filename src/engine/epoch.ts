@@ -7,7 +7,7 @@ import { byName } from "./registry.ts";
 /** Starts an epoch if the tools have changed. A changed section of the system prompt is only appended, as news. */
 export async function refreshEpoch({ session, registry }: Engine, model: Model): Promise<void> {
   const tools = [...byName(registry.tools).values()]
-    .filter((tool) => tool.offeredTo?.(model) ?? true)
+    .filter((tool) => (tool.offeredTo?.(model) ?? true) && !registry.hooks.hideTool.some((hides) => hides(tool)))
     .map(({ name, description, input }) => ({ name, description, input }));
   const sections: Record<string, string> = {};
   for (const source of byName(registry.contexts).values()) {

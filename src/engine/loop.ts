@@ -7,6 +7,7 @@ import { closeOpenCalls, runCalls } from "./calls.ts";
 import type { Engine } from "./engine.ts";
 import { refreshEpoch } from "./epoch.ts";
 import { firstAnswer } from "./registry.ts";
+import { carryOn } from "./recovery.ts";
 import { nextReply } from "./request.ts";
 
 async function runSteps(engine: Engine, turn: Turn): Promise<Ending> {
@@ -20,7 +21,7 @@ async function runSteps(engine: Engine, turn: Turn): Promise<Ending> {
 
     const reply = await nextReply(engine, turn);
     if (callsOf(reply.parts).length > 0) {
-      await runCalls(engine, reply, turn);
+      await runCalls(engine, callsOf(reply.parts), turn, reply.stop === "length");
     } else if (session.standing.inbox.size === 0) {
       const ending = await firstAnswer(registry.hooks.beforeTurnEnd, reply, turn);
       if (ending !== "continue") return ending ?? { outcome: "done" };
@@ -41,13 +42,15 @@ export interface RunningTurn {
   ended: Promise<Ending>;
 }
 
+/** Starts a turn, or goes on with one that a crash left open in the log. */
 export function startTurn(engine: Engine, model: Model): RunningTurn {
   const controller = new AbortController();
   let imposed: Ending | undefined;
-  const { at } = engine.session.append({ type: "turn.started" });
+  const wasOpen = engine.session.standing.turn !== undefined;
+  if (!wasOpen) engine.session.append({ type: "turn.started" });
   const turn: Turn = {
     model,
-    startedAt: at,
+    startedAt: Date.now(),
     signal: controller.signal,
     report: engine.session.standing.turn!,
     abort(ending) {
@@ -55,7 +58,8 @@ export function startTurn(engine: Engine, model: Model): RunningTurn {
       controller.abort();
     },
   };
-  const ended = runSteps(engine, turn)
+  const ended = (wasOpen ? carryOn(engine, turn) : Promise.resolve())
+    .then(() => runSteps(engine, turn))
     .catch((error: unknown): Ending => ({ outcome: "error", reason: messageOf(error) }))
     .then((ending) => endTurn(engine, turn, imposed ?? ending));
   return { turn, ended };
@@ -75,18 +79,4 @@ async function endTurn({ session, registry }: Engine, turn: Turn, ending: Ending
   }
   session.append({ type: "turn.ended", ...report, ms: Math.max(0, Date.now() - turn.startedAt) });
   return report;
-}
-
-/** Settles what a killed process left open, so that the next request is valid and nothing runs twice. */
-export function recover({ session }: Engine): void {
-  for (const id of session.standing.questions) session.append({ type: "question.answered", id, answer: {} });
-  closeOpenCalls(session);
-  const { turn } = session.standing;
-  if (turn)
-    session.append({
-      type: "turn.ended",
-      ...turn,
-      outcome: "interrupted",
-      reason: "snaffle stopped in the middle of this turn.",
-    });
 }

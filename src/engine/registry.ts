@@ -19,6 +19,7 @@ export const emptyRegistry = (): Registry => ({
   providers: [],
   hooks: {
     onInput: [],
+    hideTool: [],
     beforeStep: [],
     duringStep: [],
     afterReply: [],
@@ -27,6 +28,7 @@ export const emptyRegistry = (): Registry => ({
     aroundTool: [],
     beforeTurnEnd: [],
     afterTurn: [],
+    onSettings: [],
     onClose: [],
   },
 });

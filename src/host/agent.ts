@@ -3,6 +3,7 @@ import { messageOf, UserError } from "../base/errors.ts";
 import { randomId } from "../base/ids.ts";
 import type { Engine } from "../engine/engine.ts";
 import { type RunningTurn, startTurn } from "../engine/loop.ts";
+import { recover } from "../engine/recovery.ts";
 import { byName, runAll } from "../engine/registry.ts";
 import type { Model } from "../plugin/model.ts";
 import type { CommandOutput, Input, Services } from "../plugin/plugin.ts";
@@ -29,16 +30,15 @@ export interface AgentParts {
   settings: LiveSettings;
   questions: Questions;
   warnings: string[];
-  /** A turn could not even log its end, so clients that wait for that must hear of it another way. */
-  onFailure(message: string): void;
 }
 
 export type Agent = ReturnType<typeof createAgent>;
 
-export function createAgent({ engine, services, settings, questions, warnings, onFailure }: AgentParts) {
+export function createAgent({ engine, services, settings, questions, warnings }: AgentParts) {
   const { session, registry } = engine;
   const models = new Map<string | undefined, Model>();
   const commands = new Map<AbortController, Promise<unknown>>();
+  const users = new Set<object>();
   let running: RunningTurn | undefined;
   /** Input and the commands that need an idle session take their turns in this line. */
   let line: Promise<unknown> = Promise.resolve();
@@ -54,6 +54,13 @@ export function createAgent({ engine, services, settings, questions, warnings, o
     if (!models.has(name)) models.set(name, await openModel(registry.providers, name));
     return models.get(name)!;
   }
+
+  /** A model that cannot be opened is reported when it is first needed. Until then, the user may still set one up. */
+  const isUsable = () =>
+    model().then(
+      () => true,
+      () => false,
+    );
 
   async function queue({ source, text, id = randomId(), attachments = [], quiet }: Sending): Promise<void> {
     if (closed) throw new ProtocolError("closed", "The session is closed. Resume it to go on.");
@@ -71,15 +78,29 @@ export function createAgent({ engine, services, settings, questions, warnings, o
 
   async function wake(): Promise<void> {
     const chosen = await model();
-    if (running || closed || session.standing.inbox.size === 0) return;
-    if (session.standing.choices.model !== chosen.name)
-      session.append({ type: "session.configured", model: chosen.name });
+    if (running || closed || (session.standing.inbox.size === 0 && !session.standing.turn)) return;
+    const [logged, { thinking }] = [session.standing.choices, settings.current];
+    if (logged.model !== chosen.name || (thinking && logged.thinking !== thinking))
+      session.append({ type: "session.configured", model: chosen.name, thinking });
     running = startTurn(engine, chosen);
     void running.ended
       .finally(() => (running = undefined))
       // Input can arrive while a turn is winding up. After an interruption or a failure, it waits for the user.
       .then(({ outcome }) => (outcome === "done" || outcome === "blocked" ? inLine(wake) : undefined))
-      .catch((error: unknown) => onFailure(messageOf(error)));
+      .catch((error: unknown) => session.reportFailure(messageOf(error)));
+  }
+
+  /** Deals with what the log left open. With `carryOn`, a turn that a crash cut short goes on, and so does waiting input. */
+  async function takeUp(carryOn: boolean): Promise<void> {
+    if ((await isUsable()) && carryOn) await inLine(wake);
+    else recover(engine);
+  }
+
+  /** Keeps the session in memory until the function that it returns is called. */
+  function use(): () => void {
+    const user = {};
+    users.add(user);
+    return () => void users.delete(user);
   }
 
   async function interrupt(): Promise<void> {
@@ -147,12 +168,17 @@ export function createAgent({ engine, services, settings, questions, warnings, o
     status,
     configure,
     interrupt,
+    takeUp,
+    use,
+    inUse: () => running !== undefined || commands.size > 0 || users.size > 0,
     runCommand,
     answer: questions.answer,
     send: (sending: Sending) => inLine(() => queue(sending)),
     async reloadSettings() {
       await settings.reload();
+      await runAll(registry.hooks.onSettings);
       models.clear();
+      await isUsable();
     },
     async close() {
       closed = true;

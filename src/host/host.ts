@@ -1,4 +1,5 @@
 // The host owns open sessions and implements the protocol's methods.
+import { version } from "../../package.json";
 import { placesFor } from "../config/places.ts";
 import { byName } from "../engine/registry.ts";
 import type { Disposer } from "../plugin/services.ts";
@@ -6,104 +7,79 @@ import { ProtocolError } from "../protocol/errors.ts";
 import type { Connection, MethodName, Notification, Params, Result } from "../protocol/methods.ts";
 import { listSessions } from "../session/shelf.ts";
 import type { Agent } from "./agent.ts";
-import { claimLog, type HostOptions, openAgent } from "./open.ts";
+import type { HostOptions } from "./open.ts";
+import { createPool, type Pool } from "./pool.ts";
+import { type Peer, subscribe } from "./subscription.ts";
 
 type Handlers = { [Name in MethodName]: (params: Params<Name>) => Result<Name> | Promise<Result<Name>> };
-type Notify = (notification: Notification) => void;
-
-interface Opened {
-  agent: Agent;
-  release(): void;
-  subscribers: Map<Notify, Disposer>;
-}
 
 export interface Host {
-  connect(): Connection;
+  pool: Pool;
+  /** A transport passes `congestion`, so that a slow client can be left to catch up. */
+  connect(congestion?: Peer["congestion"]): Connection;
   close(): Promise<void>;
 }
 
 export function createHost(options: HostOptions): Host {
-  const opened = new Map<string, Opened>();
+  const pool = createPool(options);
 
-  function find(id: string): Opened {
-    const found = opened.get(id);
-    if (!found) throw new ProtocolError("noSuchSession", `Session ${id} is not open. Open it with session.open.`);
-    return found;
+  /** A handler for a method that names its session. One that gives nothing answers null. */
+  const on =
+    <Given extends { session: string }, Value>(handle: (agent: Agent, params: Omit<Given, "session">) => Value) =>
+    async ({ session, ...params }: Given) =>
+      ((await handle(await pool.find(session), params)) ?? null) as Awaited<Value> extends void ? null : Awaited<Value>;
+
+  function daemon() {
+    if (options.daemon) return options.daemon;
+    throw new ProtocolError("noSuchMethod", "This host is not a daemon.");
   }
 
-  async function open(params: Params<"session.open">): Promise<Agent> {
-    const attached = params.resume && !params.fork ? opened.get(params.resume) : undefined;
-    if (attached) return attached.agent;
-    const claim = await claimLog(options.env, params);
-    const session = claim.header.id;
-    const subscribers = new Map<Notify, Disposer>();
-    try {
-      const agent = await openAgent(options, claim, params, (failure) =>
-        subscribers.forEach((_, notify) => notify({ session, failure })),
-      );
-      opened.set(session, { agent, release: claim.release, subscribers });
-      // A model that cannot be opened is reported when it is first needed. Until then, the user may still set one up.
-      await agent.model().catch(() => {});
-      return agent;
-    } catch (error) {
-      claim.release();
-      throw error;
-    }
-  }
-
-  async function close(id: string): Promise<null> {
-    const { agent, release } = find(id);
-    opened.delete(id);
-    await agent.close().finally(release);
-    return null;
-  }
-
-  const handlersFor = (notify: Notify): Handlers => ({
-    "session.open": async (params) => (await open(params)).status(),
-    "session.close": ({ session }) => close(session),
-    "session.status": ({ session }) => find(session).agent.status(),
-    "session.subscribe"({ session, after }) {
-      const { agent, subscribers } = find(session);
-      const log = agent.engine.session;
-      subscribers.get(notify)?.();
-      if (after < log.seq) for (const event of log.events()) if (event.seq > after) notify({ session, event });
-      subscribers.set(
-        notify,
-        log.listen((update) => notify({ session, ...update })),
-      );
+  const handlersFor = (peer: Peer, subscriptions: Map<string, Disposer>): Handlers => ({
+    ping: () => ({ version }),
+    "daemon.status": () => daemon().status(),
+    "daemon.stop": () => (daemon().stop(), null),
+    "session.open": async (params) => (await pool.open(params)).status(),
+    "session.close": ({ session }) => pool.close(session).then(() => null),
+    "session.status": on((agent) => agent.status()),
+    "session.subscribe": on(({ engine: { session }, use }, { after }) => {
+      subscriptions.get(session.id)?.();
+      const { caughtUp, end } = subscribe(session, after, peer);
+      const letGo = use();
+      subscriptions.set(session.id, () => (end(), letGo()));
+      return caughtUp;
+    }),
+    "session.unsubscribe"({ session }) {
+      subscriptions.get(session)?.();
+      subscriptions.delete(session);
       return null;
     },
-    "session.send": ({ session, inputId, source = "user", ...input }) =>
-      find(session)
-        .agent.send({ ...input, source, id: inputId })
-        .then(() => null),
-    "session.drop"({ session, inputId }) {
-      const log = find(session).agent.engine.session;
-      const dropped = log.standing.inbox.has(inputId);
-      if (dropped) log.append({ type: "input.dropped", id: inputId });
+    "session.send": on((agent, { inputId, source = "user", ...input }) =>
+      agent.send({ ...input, source, id: inputId }),
+    ),
+    "session.drop": on(({ engine: { session } }, { inputId }) => {
+      const dropped = session.standing.inbox.has(inputId);
+      if (dropped) session.append({ type: "input.dropped", id: inputId });
       return { dropped };
-    },
-    "session.interrupt": ({ session }) =>
-      find(session)
-        .agent.interrupt()
-        .then(() => null),
-    "session.answer": ({ session, questionId, answer }) => ({ first: find(session).agent.answer(questionId, answer) }),
-    "session.configure": ({ session, ...choices }) =>
-      find(session).agent.configure(choices).then(find(session).agent.status),
-    "session.commands": ({ session }) =>
-      [...byName(find(session).agent.engine.registry.commands).values()].map(({ name, description, argument }) => ({
+    }),
+    "session.interrupt": on((agent) => agent.interrupt()),
+    "session.answer": on((agent, { questionId, answer }) => ({ first: agent.answer(questionId, answer) })),
+    "session.configure": on((agent, choices) => agent.configure(choices).then(agent.status)),
+    "session.commands": on(({ engine }) =>
+      [...byName(engine.registry.commands).values()].map(({ name, description, argument }) => ({
         name,
         description,
         argument,
       })),
-    "session.command": ({ session, name, argument }) => find(session).agent.runCommand(name, argument),
-    "session.mask": ({ session, text }) => find(session).agent.services.secrets.mask(text),
-    async "workspace.status"({ session }) {
-      const { places, exec } = find(session).agent.services;
-      return { branch: (await import("./branch.ts")).branchOf(places.workspace), sandbox: await exec.sandbox() };
-    },
-    "workspace.paths": async ({ session, query }) =>
-      (await import("./paths.ts")).completePath(find(session).agent.services.places, query),
+    ),
+    "session.command": on((agent, { name, argument }) => agent.runCommand(name, argument)),
+    "session.mask": on(({ services }, { text }) => services.secrets.mask(text)),
+    "workspace.status": on(async ({ services: { places, exec } }) => ({
+      branch: (await import("./branch.ts")).branchOf(places.workspace),
+      sandbox: await exec.sandbox(),
+    })),
+    "workspace.paths": on(async ({ services }, { query }) =>
+      (await import("./paths.ts")).completePath(services.places, query),
+    ),
     "sessions.list"({ workspace, limit = Infinity }) {
       const places = placesFor(workspace ?? "/", options.env);
       const summaries = [];
@@ -114,17 +90,23 @@ export function createHost(options: HostOptions): Host {
   });
 
   return {
-    connect() {
-      const listeners = new Set<Notify>();
-      const handlers = handlersFor((notification) => listeners.forEach((listener) => listener(notification)));
+    pool,
+    close: pool.closeAll,
+    connect(congestion = () => undefined) {
+      const listeners = new Set<(notification: Notification) => void>();
+      const subscriptions = new Map<string, Disposer>();
+      const handlers = handlersFor(
+        { congestion, notify: (notification) => listeners.forEach((listener) => listener(notification)) },
+        subscriptions,
+      );
       return {
         call: async (method, params) => handlers[method](params),
         listen(listener) {
           listeners.add(listener);
           return () => void listeners.delete(listener);
         },
+        close: () => subscriptions.forEach((end) => end()),
       };
     },
-    close: async () => void (await Promise.all([...opened.keys()].map(close))),
   };
 }

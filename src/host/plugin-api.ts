@@ -37,9 +37,11 @@ export function pluginApi(plugin: string, agent: Agent): PluginApi {
       session.append({ type: "note.shown", source: plugin, level, text, view });
     },
     send: (text) => agent.send({ source: plugin, text }),
+    keepAwake: agent.use,
     configure: agent.configure,
     reloadSettings: agent.reloadSettings,
     callTool: (name, args, turn) => callTool(engine, name, args, turn),
+    tools: () => [...byName(registry.tools).values()],
     providers: () => [...byName(registry.providers).values()],
     model: agent.model,
     askModel: async (prompt, { model, ...options }) =>

@@ -33,7 +33,12 @@ export function createQuestions(
   const ask: Ask = async (question, signal) => {
     if (!attended) return undefined;
     if (signal?.aborted) return {};
-    const id = randomId();
+    // After a crash, a call that was waiting asks again. Its question is still in the log, and keeps its id.
+    const [logged] =
+      [...session.standing.questions].find(
+        ([id, open]) => !waiting.has(id) && JSON.stringify(open) === session.clean(JSON.stringify(question)),
+      ) ?? [];
+    const id = logged ?? randomId();
     const dismiss = () => answer(id, {});
     const limit = timeout();
     const timer = limit === undefined ? undefined : setTimeout(dismiss, toMs(limit));
@@ -41,7 +46,7 @@ export function createQuestions(
     try {
       return await new Promise<Answer>((settle) => {
         waiting.set(id, { secret: question.secret, settle });
-        session.append({ type: "question.asked", id, question });
+        if (!logged) session.append({ type: "question.asked", id, question });
       });
     } finally {
       clearTimeout(timer);

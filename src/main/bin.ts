@@ -1,5 +1,5 @@
 // The executable. It loads the bundle's chunks through V8's code cache, which spares each start their compilation.
-import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { mkdirSync, openSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { Script } from "node:vm";
 
@@ -7,6 +7,7 @@ import { Script } from "node:vm";
 declare const MAIN_CHUNK: string;
 
 const KEEP_OTHER_CACHES_MS = 7 * 86_400_000;
+const PIN_AFTER_MS = 1000;
 const argv = process.argv.slice(2);
 const { SNAFFLE_HOME, HOME } = process.env;
 // The cache is code, so it lives where no sandboxed command can write. It holds the functions that have run, so each kind of run has its own.
@@ -17,6 +18,13 @@ const cache = caches && join(caches, `${MAIN_CHUNK}-${process.version}-${kind}`)
 
 const modules = new Map<string, { exports: unknown }>();
 const uncached = new Map<string, Script>();
+const pinned = new Map<string, number>();
+
+/** An upgrade removes the files under a running snaffle. Those that it holds open can still be read. */
+function pinChunks(): void {
+  for (const name of readdirSync(__dirname))
+    if (!modules.has(name)) pinned.set(name, openSync(join(__dirname, name), "r"));
+}
 
 function load(specifier: string): unknown {
   if (!specifier.startsWith("./")) return require(specifier);
@@ -26,17 +34,22 @@ function load(specifier: string): unknown {
 
   const filename = join(__dirname, name);
   const cachedData = cache ? unlessItFails(() => readFileSync(join(cache, name))) : undefined;
-  const script = new Script(readFileSync(filename, "latin1"), { filename, cachedData });
+  const script = new Script(readFileSync(pinned.get(name) ?? filename, "latin1"), { filename, cachedData });
   if (!cachedData || script.cachedDataRejected) uncached.set(name, script);
   const module = { exports: {} };
   modules.set(name, module);
-  script.runInThisContext()(
-    module.exports,
-    Object.assign(load, { resolve: require.resolve }),
-    module,
-    filename,
-    __dirname,
-  );
+  try {
+    script.runInThisContext()(
+      module.exports,
+      Object.assign(load, { resolve: require.resolve }),
+      module,
+      filename,
+      __dirname,
+    );
+  } catch (error) {
+    modules.delete(name);
+    throw error;
+  }
   return module.exports;
 }
 
@@ -61,6 +74,7 @@ function saveCache(parent: string, folder: string): void {
   }
 }
 
+setTimeout(unlessItFails, PIN_AFTER_MS, pinChunks).unref();
 process.on("exit", (code) => {
   // A run that failed has not shown which functions matter.
   if (code === 0 && caches && cache && uncached.size > 0) unlessItFails(() => saveCache(caches, cache));

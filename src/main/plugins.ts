@@ -11,9 +11,8 @@ import { secrets } from "../features/secrets/index.ts";
 import { setup } from "../features/setup/index.ts";
 import { shell } from "../features/shell/index.ts";
 import { structured } from "../features/structured/index.ts";
-import { undo } from "../features/undo/index.ts";
+import { undo, verify } from "../features/undo/index.ts";
 import { usage } from "../features/usage/index.ts";
-import { verify } from "../features/verify/index.ts";
 import type { Plugin } from "../plugin/plugin.ts";
 import { providers } from "../providers/index.ts";
 

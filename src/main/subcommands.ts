@@ -19,4 +19,8 @@ export const SUBCOMMANDS: Record<string, { summary: string; load(): Promise<{ de
     load: () => import("./commands/undo.ts"),
   },
   redo: { summary: "Take back an undo", load: () => import("./commands/redo.ts") },
+  daemon: { summary: "Start, stop or inspect the daemon", load: () => import("./commands/daemon.ts") },
+  ping: { summary: "Check that the daemon answers", load: () => import("./commands/ping.ts") },
+  token: { summary: "Print the daemon's token", load: () => import("./commands/token.ts") },
+  rpc: { summary: "Serve the protocol on standard input and output", load: () => import("./commands/rpc.ts") },
 };

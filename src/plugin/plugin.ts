@@ -2,7 +2,7 @@
 import type { TSchema } from "typebox";
 import type { Part } from "../protocol/content.ts";
 import type { Choices, EventOf, TurnReport } from "../protocol/events.ts";
-import type { Attachment, CommandResult } from "../protocol/methods.ts";
+import type { Attachment, CommandResult, Connection } from "../protocol/methods.ts";
 import type { Outcome } from "../protocol/names.ts";
 import type { View } from "../protocol/views.ts";
 import type { Model, ModelError, Prompt, Provider, Reply } from "./model.ts";
@@ -14,6 +14,19 @@ export interface Plugin {
   name: string;
   /** Runs once for each session, before its first request. Register here, and leave slow work for first use. */
   setup(api: PluginApi): void | Promise<void>;
+  /** What it adds to the daemon's HTTP server. */
+  routes?: Route[];
+}
+
+/** A request reaches a route only with the token, from an allowed host and origin, and within the size limit. */
+export interface Route {
+  method: "GET" | "POST" | "PUT" | "DELETE";
+  /** `:name` stands for one segment, which is given in `params`. */
+  path: string;
+  handle(
+    request: Request,
+    context: { params: Record<string, string>; connection: Connection },
+  ): Response | Promise<Response>;
 }
 
 export interface Command {
@@ -69,6 +82,8 @@ type Soon<Value> = Value | Promise<Value>;
 export interface Hooks {
   /** Input is about to be queued. Change it in place, or throw a UserError to refuse it. */
   onInput(input: Input): Soon<void>;
+  /** Says `true` to keep a tool from the model. It is asked at the start of each turn. */
+  hideTool(tool: Tool): boolean;
   /** A request is about to be made. An ending stops the turn instead. */
   beforeStep(turn: Turn): Soon<Ending | void>;
   /** The request has left. Work started here is free while the model thinks; it is not awaited, so catch its errors. */
@@ -85,6 +100,8 @@ export interface Hooks {
   beforeTurnEnd(reply: Reply, turn: Turn): Soon<"continue" | Ending | void>;
   /** The turn is over, however it ended, and its report is about to be logged. */
   afterTurn(turn: Turn): Soon<void>;
+  /** The settings files have been read again. */
+  onSettings(): Soon<void>;
   /** The session is closing. */
   onClose(): Soon<void>;
 }
@@ -125,6 +142,8 @@ export interface PluginApi extends Services {
   note(text: string, options?: { level?: "info" | "warning"; view?: View }): void;
   /** Queues input from this plugin, which starts a turn unless one is running. */
   send(text: string): Promise<void>;
+  /** Keeps a daemon from unloading the session while work goes on between turns. */
+  keepAwake(): Disposer;
   /** Changes the session's own choices. */
   configure(choices: Choices): Promise<void>;
   /** Reads the settings files again, after a change to them or to the workspace's trust. */
@@ -133,6 +152,7 @@ export interface PluginApi extends Services {
   /** Runs a tool as the model would, through the gate and into the log. The model does not see the result. */
   callTool(name: string, args: object, turn: Turn): Promise<ToolResult>;
 
+  tools(): Tool[];
   providers(): Provider[];
   /** The model called `provider/id`, or the session's own. */
   model(name?: string): Promise<Model>;

@@ -1,5 +1,6 @@
 // What the core lends to plugins.
 import type { Delta, Denial, Event, EventBody } from "../protocol/events.ts";
+import type { PermissionMode } from "../protocol/names.ts";
 import type { Answer, Question } from "../protocol/questions.ts";
 import type { View } from "../protocol/views.ts";
 import type { Prompt } from "./model.ts";
@@ -16,6 +17,8 @@ export interface Places {
   /** `SNAFFLE_HOME` */
   home: string;
   userHome: string;
+  /** Settings, instructions and skills in `userHome` are not to be read, as for a program that embeds snaffle. */
+  skipsUserFiles?: boolean;
 }
 
 export interface Secrets {
@@ -53,8 +56,8 @@ export interface Session {
   append(body: EventBody): Event;
   /** Tells clients without logging. */
   push(delta: Delta): void;
-  /** Reads the log from disk, rewound events included. */
-  events(): Iterable<Event>;
+  /** Reads the log from disk, rewound events included, leaving out the first `after`. */
+  events(after?: number): Iterable<Event>;
   /** Keeps `state` up to date with every event that has not been rewound. `step` may change it in place. */
   fold<State>(
     initial: () => State,
@@ -100,11 +103,11 @@ export interface RuleInForce {
 }
 
 export interface Gate {
-  rules?(): Promise<RuleInForce[]>;
+  rules(): Promise<RuleInForce[]>;
   /** Removes a saved rule, and says whether there was one. */
-  forget?(rule: string): Promise<boolean>;
-  /** The decision, asking nobody. Throws a UserError for a command that does not parse. */
-  judge(effects: Effect[]): Promise<Verdict>;
+  forget(rule: string): Promise<boolean>;
+  /** The decision in this mode or the given one, asking nobody. Throws a UserError for a command that does not parse. */
+  judge(effects: Effect[], mode?: PermissionMode): Promise<Verdict>;
   /** Judges, asks if need be, and saves an "always". Throws as `judge` does. */
   permit(request: PermitRequest): Promise<Permit>;
   /** Whether a file that a search came across may be shown unasked. It says no until the gate is warm. */

@@ -45,6 +45,8 @@ export interface Tool<Input extends TSchema = TSchema> {
   input: Input;
   /** Left out, every model is offered the tool. */
   offeredTo?(model: Model): boolean;
+  /** Running it twice does no harm, so a call that was waiting for an answer when snaffle crashed may ask again. */
+  repeatable?: boolean;
   /** What the call is about, such as its path or command, for cards and receipts. */
   target?(args: Static<Input>): string;
   /** Calls that only read run side by side. One with no effects runs alone, unasked. */

@@ -6,6 +6,9 @@ export const ERROR_CODES = {
   noSuchMethod: -32601,
   invalidParams: -32602,
   internal: -32603,
+  /** A refusal that has no code of its own. Its message says what to do. */
+  refused: -32000,
+  unauthorized: -32001,
   noSuchSession: -32010,
   closed: -32011,
   busy: -32012,
@@ -17,8 +20,8 @@ export const ERROR_CODES = {
 export class ProtocolError extends UserError {
   readonly code: number;
 
-  constructor(kind: keyof typeof ERROR_CODES, message: string) {
+  constructor(kind: keyof typeof ERROR_CODES | number, message: string) {
     super(message);
-    this.code = ERROR_CODES[kind];
+    this.code = typeof kind === "number" ? kind : ERROR_CODES[kind];
   }
 }

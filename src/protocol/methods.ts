@@ -70,7 +70,26 @@ export type CommandResult = T.Static<typeof CommandResult>;
 export const Attachment = T.Object({ label: T.String(), base64: T.String() });
 export type Attachment = T.Static<typeof Attachment>;
 
+export const DaemonStatus = T.Object({
+  version: T.String(),
+  pid: T.Integer(),
+  uptimeMs: T.Integer(),
+  socket: T.String(),
+  url: T.String(),
+  tcpPort: Nullable(T.Integer()),
+  workspace: T.String({ description: "Where sessions that name none work" }),
+  sessions: T.Array(SessionStatus, { description: "Those in memory" }),
+});
+export type DaemonStatus = T.Static<typeof DaemonStatus>;
+
 export const METHODS = {
+  ping: method(
+    "Shows that the host is there. Over TCP it must come first, with the token",
+    { token: T.Optional(T.String()) },
+    T.Object({ version: T.String() }),
+  ),
+  "daemon.status": method("How the daemon stands", {}, DaemonStatus),
+  "daemon.stop": method("Interrupts every run, and stops the daemon", {}, Nothing),
   "session.open": method(
     "Starts, resumes or forks a session",
     {
@@ -79,6 +98,10 @@ export const METHODS = {
         T.String({ description: "An id or the start of one, or `latest` for this workspace's last session" }),
       ),
       fork: T.Optional(T.Boolean()),
+      exclusive: T.Optional(
+        T.Boolean({ description: "If another process has the session open, fail rather than fork" }),
+      ),
+      env: T.Optional(Dictionary(T.String(), { description: "The session's environment, in place of the host's" })),
       attended: T.Optional(T.Boolean({ description: "Someone will answer questions" })),
       trust: T.Optional(T.Boolean({ description: "Trust the workspace for this session" })),
       settings: T.Optional(Dictionary(T.Unknown(), { description: "These win over every other layer" })),
@@ -90,6 +113,7 @@ export const METHODS = {
     { session, after: T.Integer() },
     Nothing,
   ),
+  "session.unsubscribe": method("Stops the updates", { session }, Nothing),
   "session.status": method("How a session stands", { session }, SessionStatus),
   "session.send": method(
     "Queues input, and starts a turn unless one is running. Sending an `inputId` again does nothing",
@@ -154,7 +178,7 @@ export type Result<Name extends MethodName> = T.Static<(typeof METHODS)[Name]["r
 export interface Update {
   event?: Event;
   delta?: Delta;
-  /** The turn is over but could not log that, as on a full disk. */
+  /** No more will come of the turn, and the log does not say so: the disk is full, or the connection is lost. */
   failure?: string;
 }
 export type Notification = Update & { session: string };
@@ -164,4 +188,6 @@ export interface Connection {
   call<Name extends MethodName>(method: Name, params: Params<Name>): Promise<Result<Name>>;
   /** Returns the function that stops listening. */
   listen(listener: (notification: Notification) => void): () => void;
+  /** Ends its subscriptions. Sessions go on. */
+  close(): void;
 }

@@ -2,11 +2,11 @@ import { UserError } from "../base/errors.ts";
 import type { Event } from "../protocol/events.ts";
 import { LOG_VERSION } from "../protocol/names.ts";
 
-/** The events in a log's lines. `path` names the log in errors. */
-export function* parseEvents(lines: Iterable<string>, path: string): Generator<Event> {
+/** The events in a log's lines, but for the first `after`. `path` names the log in errors. */
+export function* parseEvents(lines: Iterable<string>, path: string, after = 0): Generator<Event> {
   let number = 0;
   for (const line of lines) {
-    number++;
+    if (++number <= after) continue;
     const event = parseEvent(line);
     if (!event)
       throw new UserError(

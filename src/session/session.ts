@@ -18,6 +18,8 @@ export interface OpenSession extends Session {
   /** Reads the log into every fold registered so far, in one pass. Call it once, before the first append. */
   load(): void;
   listen(listener: (update: Update) => void): Disposer;
+  /** A turn could not even log its end, so clients that wait for that must hear of it another way. */
+  reportFailure(message: string): void;
   close(): Promise<void>;
 }
 
@@ -43,7 +45,8 @@ export function createSession({ header, path, store, blobs, mask }: SessionParts
   let seq = 0;
   let loaded = false;
 
-  const events = () => parseEvents(store.read(), path);
+  const events = (after = 0) => parseEvents(store.read(), path, after);
+  const tell = (update: Update) => listeners.forEach((listener) => listener(update));
   // A lone surrogate earns a 400 from every provider.
   const clean = (text: string) => mask(text).toWellFormed();
 
@@ -68,7 +71,7 @@ export function createSession({ header, path, store, blobs, mask }: SessionParts
     store.append(JSON.stringify(event));
     record(event);
     if (event.type === "session.rewound") refold(folds);
-    for (const listener of listeners) listener({ event });
+    tell({ event });
     return event;
   }
 
@@ -108,9 +111,8 @@ export function createSession({ header, path, store, blobs, mask }: SessionParts
       if (rewinds.length > 0) refold(folds);
       loaded = true;
     },
-    push(delta) {
-      for (const listener of listeners) listener({ delta });
-    },
+    push: (delta) => tell({ delta }),
+    reportFailure: (failure) => tell({ failure }),
     listen(listener) {
       listeners.add(listener);
       return () => void listeners.delete(listener);

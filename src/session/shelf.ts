@@ -89,6 +89,7 @@ export function findSession(home: string, workspace: string, wanted: string): st
       `There is no earlier session in ${workspace}. \`snaffle sessions list --all\` shows those of other folders.`,
     );
   }
+  if (/^[\w-]+$/.test(wanted) && existsSync(logPath(home, wanted))) return wanted;
   const matches = storedIds(home).filter((id) => wanted && id.startsWith(wanted));
   if (matches.length === 1) return matches[0]!;
   const problem =

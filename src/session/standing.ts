@@ -1,12 +1,13 @@
 // The fold of what is pending or chosen in a session: waiting input, open questions, the running turn.
 import type { Choices, Event, EventOf, TurnReport } from "../protocol/events.ts";
 import { addCost, addUsage, NO_USAGE, textOf } from "../protocol/parts.ts";
+import type { Question } from "../protocol/questions.ts";
 
 export interface Standing {
   inbox: Map<string, EventOf<"input.queued">>;
   /** Every input's id so far, so that sending one again does nothing. */
   inputIds: Set<string>;
-  questions: Set<string>;
+  questions: Map<string, Question>;
   choices: Choices;
   /** The figures of the turn that has started and not ended. */
   turn?: TurnReport;
@@ -16,7 +17,7 @@ export interface Standing {
 export const emptyStanding = (): Standing => ({
   inbox: new Map(),
   inputIds: new Set(),
-  questions: new Set(),
+  questions: new Map(),
   choices: {},
   spent: { usage: NO_USAGE, cost: 0 },
 });
@@ -50,7 +51,7 @@ export function foldStanding(standing: Standing, event: Event): void {
       standing.inputIds.add(event.inputId);
       return void standing.inbox.delete(event.inputId);
     case "question.asked":
-      return void standing.questions.add(event.id);
+      return void standing.questions.set(event.id, event.question);
     case "question.answered":
       return void standing.questions.delete(event.id);
     case "turn.started":

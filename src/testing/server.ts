@@ -30,6 +30,8 @@ export interface ScriptOptions {
 export interface ScriptedModel {
   /** The base URL, which ends in /v1. It serves every wire. */
   url: string;
+  /** The settings that point snaffle at it. */
+  settings: { model: string; base_url: string; api_key: string };
   /** The steps not played yet. Push more at any time. */
   steps: Step[];
   requests: SeenRequest[];
@@ -117,8 +119,10 @@ export async function scriptedModel(script: Step[] = [], options: ScriptOptions 
     (incoming, response) => void serve(incoming, response).catch(() => response.destroy()),
   );
   await once(server.listen(0, "127.0.0.1"), "listening");
+  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`;
   return {
-    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`,
+    url,
+    settings: { model: "anthropic/scripted", base_url: url, api_key: "none" },
     steps,
     requests,
     result: (index) =>

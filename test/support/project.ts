@@ -68,8 +68,8 @@ export function createProject({ git: withGit = true } = {}) {
   }
 
   /** Starts `snaffle ARGS`. `stdout` and `stderr` grow as it runs, and `ended` gives the same object with `code`. */
-  function start(args, { env: more = {}, input = undefined, cwd = workspace } = {}) {
-    const child = spawn(process.execPath, [BIN, ...args], {
+  function start(args, { env: more = {}, input = undefined, cwd = workspace, bin = BIN } = {}) {
+    const child = spawn(process.execPath, [bin, ...args], {
       cwd,
       env: { ...env, ...more },
       stdio: [input === undefined ? "ignore" : "pipe", "pipe", "pipe"],

@@ -1,7 +1,7 @@
 import { UsageError } from "../../base/errors.ts";
+import { EXIT_CODES } from "../../client/record.ts";
 import type { Params } from "../../protocol/methods.ts";
 import { OUTPUT_FORMATS, print } from "../../ui/print/print.ts";
-import { EXIT_CODES } from "../../ui/print/record.ts";
 import { oneOf } from "../cli.ts";
 import type { RunFlags } from "../commands/run.ts";
 import { withSession } from "../local.ts";

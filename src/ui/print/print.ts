@@ -1,11 +1,11 @@
 // `snaffle -p`: one turn, with the answer on stdout and progress on stderr.
 import { inert } from "../../base/text.ts";
+import { resultRecord } from "../../client/record.ts";
 import type { SessionClient } from "../../client/session.ts";
 import type { TurnReport } from "../../protocol/events.ts";
 import type { Attachment, Update } from "../../protocol/methods.ts";
 import { endingText } from "./lines.ts";
 import { progressOf } from "./progress.ts";
-import { resultRecord } from "./record.ts";
 
 export const OUTPUT_FORMATS = ["text", "json", "stream-json"] as const;
 export type OutputFormat = (typeof OUTPUT_FORMATS)[number];

@@ -1,6 +1,7 @@
-import type { TurnReport } from "../../protocol/events.ts";
-import type { SessionStatus } from "../../protocol/methods.ts";
-import type { Outcome } from "../../protocol/names.ts";
+import type { Usage } from "../protocol/content.ts";
+import type { TurnReport } from "../protocol/events.ts";
+import type { SessionStatus } from "../protocol/methods.ts";
+import type { Outcome } from "../protocol/names.ts";
 
 export const EXIT_CODES: Record<Outcome, number> = {
   done: 0,
@@ -10,6 +11,13 @@ export const EXIT_CODES: Record<Outcome, number> = {
   blocked: 5,
   interrupted: 130,
 };
+
+export const usageRecord = (usage: Usage) => ({
+  input_tokens: usage.input,
+  cache_read_input_tokens: usage.cacheRead,
+  cache_creation_input_tokens: usage.cacheWrite,
+  output_tokens: usage.output,
+});
 
 /** The record that scripts read. Its names are Claude Code's where that has one. */
 export function resultRecord(report: TurnReport, { id, path }: SessionStatus) {
@@ -26,12 +34,7 @@ export function resultRecord(report: TurnReport, { id, path }: SessionStatus) {
     num_turns: report.steps,
     duration_ms: report.ms,
     total_cost_usd: report.cost,
-    usage: {
-      input_tokens: usage.input,
-      cache_read_input_tokens: usage.cacheRead,
-      cache_creation_input_tokens: usage.cacheWrite,
-      output_tokens: usage.output,
-    },
+    usage: usageRecord(usage),
     files_changed: report.filesChanged,
     denials: report.denials,
     check: check && {

@@ -1,0 +1,125 @@
+import { version } from "../../../package.json";
+import { formatMs, toMs } from "../../base/duration.ts";
+import { UsageError } from "../../base/errors.ts";
+import { count } from "../../base/text.ts";
+import { versionMismatch } from "../../client/connect.ts";
+import type { DaemonStatus } from "../../protocol/methods.ts";
+import { DEFAULT_PORT } from "../../protocol/rpc.ts";
+import { LOG_LEVELS } from "../../servers/log.ts";
+import { defineSubcommand, type FlagValues, JSON_FLAG, oneOf } from "../cli.ts";
+import { ensureDaemon, runningDaemon, stopDaemon } from "../daemon-control.ts";
+import { printLine } from "../output.ts";
+
+const FLAGS = {
+  port: {
+    type: "string",
+    value: "PORT",
+    help: `The HTTP port, in place of SNAFFLE_PORT or ${DEFAULT_PORT}. 0 takes a free one`,
+  },
+  bind: { type: "string", value: "ADDRESS", help: "Listen here, in place of 127.0.0.1" },
+  "allow-host": {
+    type: "string",
+    multiple: true,
+    value: "NAME",
+    help: "Another name under which HTTP clients may reach it",
+  },
+  tcp: { type: "string", value: "PORT", help: "Also serve the protocol on this TCP port" },
+  workspace: { type: "string", value: "DIR", help: "Where POST /message works, in place of the current folder" },
+  idle: { type: "string", value: "DURATION", help: "When an unused session leaves memory (2m)" },
+  json: JSON_FLAG,
+} as const;
+type Flags = FlagValues<typeof FLAGS>;
+
+function portIn(text: string, name: string): number {
+  if (/^\d+$/.test(text) && Number(text) < 65_536) return Number(text);
+  throw new UsageError(`${name} must be a port from 0 to 65535, not "${text}".`);
+}
+
+async function optionsOf(flags: Flags) {
+  const { SNAFFLE_PORT, SNAFFLE_LOG_LEVEL } = process.env;
+  const idleMs = toMs(flags.idle ?? "2m");
+  if (!(idleMs > 0)) throw new UsageError(`--idle takes a duration such as 10m, not "${flags.idle}".`);
+  return {
+    idleMs,
+    workspace: flags.workspace ?? ".",
+    port: portIn(flags.port ?? (SNAFFLE_PORT || String(DEFAULT_PORT)), flags.port ? "--port" : "SNAFFLE_PORT"),
+    tcpPort: flags.tcp === undefined ? undefined : portIn(flags.tcp, "--tcp"),
+    bind: flags.bind ?? "127.0.0.1",
+    allowedHosts: flags["allow-host"] ?? [],
+    logLevel: await oneOf(SNAFFLE_LOG_LEVEL?.toLowerCase() || "info", LOG_LEVELS, "SNAFFLE_LOG_LEVEL"),
+  };
+}
+
+function describe(status: DaemonStatus, state: string, json: boolean | undefined): void {
+  if (status.version !== version) process.stderr.write(`warning: ${versionMismatch(status.version)}\n`);
+  if (json) return printLine(JSON.stringify(status, null, 2));
+  const { pid, uptimeMs, url, socket, tcpPort, workspace, sessions } = status;
+  printLine(
+    `The daemon ${state}: process ${pid}, up ${formatMs(uptimeMs)}, ${count(sessions.length, "session")} in memory.`,
+  );
+  printLine(
+    `  http       ${url}\n  socket     ${socket}${tcpPort === null ? "" : `\n  tcp        port ${tcpPort}`}\n  workspace  ${workspace}`,
+  );
+  for (const session of sessions.filter(({ running }) => running))
+    printLine(`  working    ${session.id} in ${session.workspace}`);
+}
+
+async function runInForeground(flags: Flags): Promise<void> {
+  const [{ startDaemon }, { BUILT_IN_PLUGINS }] = await Promise.all([
+    import("../../servers/daemon/daemon.ts"),
+    import("../plugins.ts"),
+  ]);
+  const daemon = await startDaemon({ ...(await optionsOf(flags)), env: { ...process.env }, plugins: BUILT_IN_PLUGINS });
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, daemon.stop);
+  // A fault in one session must not end the others.
+  process
+    .removeAllListeners("uncaughtException")
+    .on("uncaughtException", (error) =>
+      daemon.log({ level: "error", layer: "daemon", text: String(error?.stack ?? error) }),
+    );
+  if (process.send) process.send(await daemon.status());
+  else describe(await daemon.status(), "is running", flags.json);
+  await daemon.stopped;
+}
+
+async function start(flags: Flags): Promise<void> {
+  const args = Object.entries(flags).flatMap(([name, values]) =>
+    name === "json" ? [] : [values].flat().map((value) => `--${name}=${value}`),
+  );
+  const { status, started } = await ensureDaemon(args);
+  describe(status, started ? "has started" : "was running already", flags.json);
+  if (!started && args.length > 0)
+    process.stderr.write("warning: These flags had no effect. `snaffle daemon restart` takes them.\n");
+}
+
+export default defineSubcommand({
+  usage: {
+    "daemon start": "Start it in the background, and return once it is ready",
+    "daemon run": "Run it in the foreground",
+    "daemon status": "Say how it stands. The exit code is 1 if it is not running",
+    "daemon stop": "Interrupt its runs and stop it",
+    "daemon restart": "Stop it, then start it",
+  },
+  flags: FLAGS,
+  examples: ["snaffle daemon start", "snaffle daemon run --bind 0.0.0.0 --allow-host devbox"],
+  async run([action = "status"], flags) {
+    await optionsOf(flags);
+    switch (await oneOf(action, ["start", "stop", "restart", "status", "run"], "snaffle daemon")) {
+      case "run":
+        return runInForeground(flags);
+      case "start":
+        return start(flags);
+      case "restart":
+        await stopDaemon();
+        return start(flags);
+      case "stop":
+        return printLine((await stopDaemon()) ? "The daemon has stopped." : "No daemon is running.");
+      case "status": {
+        const status = await runningDaemon();
+        if (status) return describe(status, "is running", flags.json);
+        printLine(flags.json ? "null" : "No daemon is running.");
+        return 1;
+      }
+    }
+  },
+});

@@ -1,0 +1,15 @@
+import { connect } from "../../client/connect.ts";
+import { defineSubcommand } from "../cli.ts";
+import { ownHome } from "../daemon-control.ts";
+import { printLine } from "../output.ts";
+
+export default defineSubcommand({
+  usage: { ping: "Check that the daemon answers, and how fast" },
+  flags: {},
+  async run() {
+    const connection = await connect({ home: ownHome() });
+    const startedAt = performance.now();
+    const { version } = await connection.call("ping", {});
+    printLine(`pong from snaffle ${version} in ${(performance.now() - startedAt).toFixed(2)} ms`);
+  },
+});

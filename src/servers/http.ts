@@ -1,0 +1,115 @@
+// The daemon's HTTP server. Every route and every upgrade passes the same checks.
+import { createServer, type IncomingHttpHeaders, type Server, STATUS_CODES } from "node:http";
+import { getRequestListener, type HttpBindings } from "@hono/node-server";
+import { Hono } from "hono";
+import { bodyLimit } from "hono/body-limit";
+import { version } from "../../package.json";
+import { messageOf, UserError } from "../base/errors.ts";
+import { once } from "../base/once.ts";
+import { oneLine } from "../base/text.ts";
+import type { Host } from "../host/host.ts";
+import type { Route } from "../plugin/plugin.ts";
+import { MOST_MESSAGE_BYTES, webSocketChannel } from "./channels.ts";
+import type { Log } from "./log.ts";
+import { serveRpc } from "./rpc.ts";
+
+export interface HttpOptions {
+  host: Host;
+  routes: Route[];
+  /** Names, beside loopback's, under which the daemon may be reached. */
+  allowedHosts: string[];
+  admits(token: unknown): boolean;
+  log: Log;
+}
+
+const MOST_BODY_MEGABYTES = 4;
+const LOOPBACK = ["localhost", "127.0.0.1", "[::1]"];
+
+const urlOf = (text: string | undefined) => (text && URL.canParse(text) ? new URL(text) : undefined);
+
+/** The Host check defeats DNS rebinding, and the Origin check keeps other sites' pages out, those on other local ports too. */
+function refusalOf(
+  headers: IncomingHttpHeaders,
+  path: string,
+  { allowedHosts, admits }: HttpOptions,
+): [401 | 403, string] | undefined {
+  const target = urlOf(`http://${headers.host ?? ""}`);
+  if (!target || ![...LOOPBACK, ...allowedHosts].includes(target.hostname)) {
+    return [403, "This host name is not allowed. Start the daemon with --allow-host NAME."];
+  }
+  if (headers.origin !== undefined && urlOf(headers.origin)?.host !== target.host)
+    return [403, "Requests from other origins are refused."];
+  if (path !== "/health" && !admits(/^Bearer +(\S+)$/i.exec(headers.authorization ?? "")?.[1])) {
+    return [401, "Send the header `Authorization: Bearer TOKEN`. `snaffle token` prints the token."];
+  }
+}
+
+function createApp(options: HttpOptions) {
+  const { host, routes, log } = options;
+  const app = new Hono<{ Bindings: HttpBindings }>();
+  app.use(async (context, next) => {
+    const { method, path } = context.req;
+    const entry = {
+      level: path === "/health" ? "debug" : "info",
+      layer: "http",
+      text: `${method} ${oneLine(path, 100)}`,
+    } as const;
+    const startedAt = Date.now();
+    log({ ...entry, direction: "in" });
+    const refusal = refusalOf(context.env.incoming.headers, path, options);
+    if (refusal)
+      context.res = context.json(
+        { error: refusal[1] },
+        refusal[0],
+        refusal[0] === 401 ? { "www-authenticate": "Bearer" } : {},
+      );
+    else await next();
+    log({ ...entry, direction: "out", text: `${entry.text}: ${context.res.status}`, ms: Date.now() - startedAt });
+  });
+  app.use(
+    bodyLimit({
+      maxSize: MOST_BODY_MEGABYTES * 2 ** 20,
+      onError: (context) => context.json({ error: `The body is over ${MOST_BODY_MEGABYTES} MB.` }, 413),
+    }),
+  );
+  app.get("/health", (context) => context.json({ ok: true, version }));
+  for (const { method, path, handle } of routes) {
+    app.on(method, path, async (context) => {
+      const connection = host.connect();
+      try {
+        return await handle(context.req.raw, { params: context.req.param(), connection });
+      } finally {
+        connection.close();
+      }
+    });
+  }
+  app.notFound((context) =>
+    context.json({ error: `There is no route ${context.req.method} ${context.req.path}.` }, 404),
+  );
+  app.onError((error, context) => {
+    if (error instanceof UserError) return context.json({ error: error.message }, 503);
+    log({ level: "error", layer: "http", text: error.stack ?? messageOf(error) });
+    return context.json({ error: "snaffle failed. The daemon's log has the details." }, 500);
+  });
+  return app;
+}
+
+export function httpServer(options: HttpOptions): Server {
+  const webSockets = once(
+    async () => new (await import("ws")).WebSocketServer({ noServer: true, maxPayload: MOST_MESSAGE_BYTES }),
+  );
+  return createServer(getRequestListener(createApp(options).fetch)).on("upgrade", async (request, raw, head) => {
+    raw.on("error", () => raw.destroy());
+    const [status, error] =
+      refusalOf(request.headers, "/rpc", options) ?? (request.url === "/rpc" ? [] : [404, "The WebSocket is at /rpc."]);
+    options.log({ level: "info", layer: "http", direction: "out", text: `upgrade: ${status ?? 101}` });
+    if (status) {
+      const header = `HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\ncontent-type: application/json\r\nconnection: close`;
+      return void raw.end(`${header}\r\n\r\n${JSON.stringify({ error })}`, () => raw.destroy());
+    }
+    (await webSockets()).handleUpgrade(request, raw, head, (socket) => {
+      socket.on("error", () => {});
+      void serveRpc(options.host, webSocketChannel(socket, raw), options.log);
+    });
+  });
+}
