@@ -129,8 +129,8 @@ export interface Provider {
   about?: ProviderFacts;
   /** It has a key, or the user has said where it is. Nothing is asked of the service. */
   configured?(): boolean;
-  /** The same provider with settings that beat all others, to try them before they are saved. */
-  with?(settings: ProviderSettings): Provider;
+  /** The same provider with settings that beat all others, to try them before they are saved. With a `name`, a new one. */
+  with?(settings: ProviderSettings, name?: string): Provider;
   /** Throws a UsageError where something that it needs, such as a key, is missing. */
   open(id: string): Promise<Model>;
   /** The id that it would use for a name without a provider or, given no name, its default model if it has a key. */

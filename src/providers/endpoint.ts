@@ -37,7 +37,7 @@ const firstSet = <Value>(...choices: Sourced<Value | undefined>[]) =>
 
 const topLevel = (account: Account): ProviderSettings => ({
   ...(account.ownsTopLevel() && !account.trial?.base_url ? account.api.settings : {}),
-  ...account.trial,
+  ...Object.fromEntries(Object.entries(account.trial ?? {}).filter(([, value]) => value)),
 });
 // The key and the headers of one address are not tried at another.
 const ownSettings = ({ api, name, trial }: Account): ProviderSettings =>

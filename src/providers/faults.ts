@@ -73,7 +73,8 @@ function refused(failure: Failure, attempt: Attempt): ModelError {
   const error = errorIn(text);
   // Inside a stream, some services give the status as the error's code.
   const status = failure.status ?? (typeof error?.code === "number" && error.code >= 400 ? error.code : undefined);
-  const fault = kindOf(status, text);
+  // A key may be good for requests and yet not allowed to list models.
+  const fault = status === 403 && !id ? "invalid" : kindOf(status, text);
   const words = oneLine(inert(error?.message ?? (isPage(text) ? "" : text)), 400).replace(/\.$/, "");
   if (status && status < 400) return wrongPlace(`a redirect to ${oneLine(headers.location ?? "nowhere")}`, attempt);
   if (status === 407)

@@ -82,7 +82,11 @@ function createProvider(account: Account, onUse: () => void): Provider {
       return { ...preset, baseUrl: baseUrlOf(account) };
     },
     configured: () => isConfigured(account),
-    with: (trial) => createProvider({ ...account, trial }, () => {}),
+    with: (trial, as = name) =>
+      createProvider(
+        { api, name: as, preset: presetFor(as), trial, ownsTopLevel: () => as === name && account.ownsTopLevel() },
+        () => {},
+      ),
     list,
     open(id) {
       onUse();

@@ -21,7 +21,12 @@ const REFUSED_REASONING =
 export async function openModel(account: Account, id: string): Promise<Model> {
   const { api, preset } = account;
   const endpoint = endpointOf(account);
-  const [wire, entry] = await Promise.all([loadWire(endpoint.wire), entryFor(account, endpoint, id)]);
+  // A key that cannot be read is found now, before anything is logged.
+  const [wire, entry] = await Promise.all([
+    loadWire(endpoint.wire),
+    entryFor(account, endpoint, id),
+    endpoint.credentials(),
+  ]);
   const isLocal = preset.local || (!preset.baseUrl && !entry.window && isLoopback(endpoint.base));
   const probe = async (): Promise<Partial<Entry>> =>
     isLocal ? (await import("./local.ts")).probe(account, endpoint, id) : {};
