@@ -92,7 +92,7 @@ test("a PDF is read as text by page, and a scanned page as a picture", async () 
   const run = await project.play([read("a.pdf", { offset: 2, limit: 1 }), read("a.pdf")]);
 
   expect(run.result(0).text).toMatch(/^\[Page 2]\nBarley\s+\[3 pages in all\. Next: offset=3\.]$/);
-  expect(run.result(1).text).toMatch(/Apples[^]*Barley[^]*\[Page 3, a scan]/);
+  expect(run.result(1).text).toMatch(/Apples[^]*Barley[^]*\[Page 3]/);
   expect(await Promise.all(mediaIn(run.requests[2]).map(shapeOf))).toEqual(["png 60x40"]);
   expect(run.stdout).toBe("Done.\n");
 });

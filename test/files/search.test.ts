@@ -33,6 +33,7 @@ test("grep's modes and options", async () => {
     [grep("wo", { type: "py" }), "a/c.py\n1:two"],
     [grep("two.--", { multiline: true }), "a/c.py\n1:two\n2:--files"],
     [grep("(?<=run\\()Two"), "b.ts\n2:run(Two)"],
+    [grep("\\r$", { output_mode: "count" }), "b.ts:3"],
     [grep("--files"), "a/c.py\n2:--files"],
     [grep("run("), /^b\.ts\n2:run\(Two\)\n.*literally/],
     [grep("walk("), /^![^]*unclosed group/],

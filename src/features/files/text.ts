@@ -10,7 +10,7 @@ export interface TextFile {
 
 const BOM = "\ufeff";
 const SEQUENCE_OR_BYTE = /[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}|[\xf0-\xf4][\x80-\xbf]{3}|[\x80-\xff]/g;
-const STRAY_BASE = 0xdc00;
+const stray = (byte: string) => String.fromCharCode(0xdc00 + byte.charCodeAt(0));
 
 export function utf16Of(bytes: Buffer): "utf-16le" | "utf-16be" | undefined {
   if (bytes[0] === 0xfe && bytes[1] === 0xff) return "utf-16be";
@@ -35,18 +35,17 @@ export function decodeFile(bytes: Buffer): TextFile {
 export function decodeUtf8(bytes: Buffer): string {
   if (isUtf8(bytes)) return bytes.toString();
   return bytes.toString("latin1").replace(SEQUENCE_OR_BYTE, (found) => {
+    if (found.length === 1) return stray(found);
     const sequence = Buffer.from(found, "latin1");
-    return isUtf8(sequence)
-      ? sequence.toString()
-      : String.fromCharCode(...Array.from(sequence, (byte) => STRAY_BASE + byte));
+    return isUtf8(sequence) ? sequence.toString() : Array.from(found, stray).join("");
   });
 }
 
 function encodeUtf8(text: string): Buffer {
   if (text.isWellFormed()) return Buffer.from(text);
-  const pieces = text.split(/([\udc80-\udcff]+)/u);
-  // Latin-1 writes the low byte of each unit, which is the byte that a stray stands for.
-  return Buffer.concat(pieces.map((piece, index) => Buffer.from(piece, index % 2 ? "latin1" : "utf8")));
+  const spelledOut = text.replace(/[^\0-\x7f\udc80-\udcff]+/gu, (run) => Buffer.from(run).toString("latin1"));
+  // Latin-1 writes the low byte of each unit, which for a stray is the byte that it stands for.
+  return Buffer.from(spelledOut, "latin1");
 }
 
 /** The text as the model is shown it. */

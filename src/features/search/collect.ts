@@ -69,14 +69,14 @@ async function gather(api: PluginApi, { scope, flags, describe, limit }: Search,
 
   function take(record: string): boolean {
     // A binary file that was named outright gets a sentence in place of its lines.
-    const [path = "", ...rest] = record.replace(/: (?=binary file matches \(found)/, "\0").split("\0");
+    const [path = "", ...rest] = record.split(record.includes("\0") ? "\0" : /: (?=binary file matches \(found)/);
     if (describe && rest.length === 0) return true;
     if (path !== last.path) {
       last = { path, name: mayShow(path) ? nameOf(api, path) : "" };
       room -= last.name.length;
     }
     if (!last.name) return true;
-    const detail = describe?.(rest.join("")) ?? "";
+    const detail = describe?.(rest.join("\0")) ?? "";
     room -= Buffer.byteLength(detail) + 1;
     return hits.length < most && room >= 0 && hits.push({ name: last.name, detail }) > 0;
   }

@@ -91,7 +91,8 @@ function flagsFor(args: GrepArgs): string[] {
   return [
     ...output[args.output_mode ?? "content"],
     "--with-filename",
-    "--crlf",
+    // So that `$` matches before CRLF, unless that is what is sought.
+    ...(/\\r|\r/.test(args.pattern) ? [] : ["--crlf"]),
     "--engine=auto",
     ...(args.ignore_case || args["-i"] === true ? ["--ignore-case"] : []),
     ...(args.multiline ? ["--multiline", "--multiline-dotall"] : []),

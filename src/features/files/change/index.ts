@@ -37,7 +37,7 @@ export function carryOut<Args>(
   const plan = startPlan(api, seen, (name) => judgedPath(api, name, effects));
   const content = planner(plan, args);
   const changes = realChanges(plan);
-  if (changes.length === 0) return { content: "No change: the file is already so." };
+  if (changes.length === 0) return { content: "No change: that text is already there. Line endings are kept." };
   const view = diffView(changes, api.places.workspace);
   commit(changes);
   for (const { path, after, known } of changes) if (after) seen.changed(path, after, known);

@@ -12,6 +12,8 @@ type Document = Awaited<ReturnType<typeof getDocumentProxy>>;
 
 /** What a scanned page counts for, against the room for text. */
 const SCAN_BYTES = 12_000;
+/** A scan may have this much text all the same, such as a page number or the scanner's stamp. */
+const STAMP_CHARACTERS = 100;
 const PAGES_A_CALL = 100;
 
 export async function readPdf(
@@ -29,13 +31,12 @@ export async function readPdf(
     for (; page <= pdf.numPages && page < first + limit; page++) {
       signal?.throwIfAborted();
       const text = api.secrets.mask((await extractText(pdf, { pages: [page] })).text.join("").trim());
-      const size = text ? Buffer.byteLength(text) : SCAN_BYTES;
+      const scan = text.length < STAMP_CHARACTERS ? await scanOf(api, pdf, page, name) : undefined;
+      const size = scan ? SCAN_BYTES : Buffer.byteLength(text);
       if (size > room && page > first) break;
-      const scan = text ? undefined : await scanOf(api, pdf, page, name);
       const shown = text.length > room ? `${head(text, room)}… [cut]` : text;
-      parts.push(textPart(`[Page ${page}${text ? "" : scan ? ", a scan" : " has no text"}]\n${shown}\n`));
-      if (scan) parts.push(scan);
-      if (text || scan) room -= size;
+      parts.push(textPart(`[Page ${page}${text || scan ? "" : " has no text"}]\n${shown}\n`), ...(scan ? [scan] : []));
+      room -= size;
     }
     if (page <= pdf.numPages) parts.push(textPart(`[${pdf.numPages} pages in all. Next: offset=${page}.]`));
     return parts;
@@ -45,6 +46,7 @@ export async function readPdf(
 }
 
 async function open(name: string, bytes: Buffer): Promise<Document> {
+  if (!("Iterator" in globalThis)) await import("./node20.ts");
   try {
     // PDF.js takes over the bytes that it is given, and prints its warnings on standard output.
     return await getDocumentProxy(new Uint8Array(bytes), { verbosity: 0 });
