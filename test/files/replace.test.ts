@@ -77,6 +77,8 @@ test.for([
     "if z:\n        b\n    c",
     "\tif z:\n\t\tb\n\tc\n",
   ],
+  ["one line with too little indentation", "if a:\n    b\n", "  b", "  b\n  c", "if a:\n    b\n    c\n"],
+  ["a skipped level", "\ta\n\t\t\tc\n", "  a\n      c", "  a\n    b\n      c", "\ta\n\t\tb\n\t\t\tc\n"],
   ["a start in mid-line", "x = f(a,\n\tb)\n", "f(a,\n    b)", "g(a,\n    b,\n    c)", "x = g(a,\n\tb,\n\tc)\n"],
   ["trailing space in the file", "a  \nb\n", "a\nb", "a\nc", "a  \nc\n"],
   ["trailing space in the copy", "a\nb\n", "a \nb\n", "a \nc\n", "a\nc\n"],

@@ -4,7 +4,7 @@ import { asShown } from "../text.ts";
 import { reindenter } from "./indent.ts";
 import { exactSpans, looseSpans, type Span } from "./match.ts";
 import { endingAt, rewrite } from "./rewrite.ts";
-import { unescaped } from "./slips.ts";
+import { indentOf, unescaped } from "./slips.ts";
 
 const LISTED_MATCHES = 10;
 
@@ -33,7 +33,8 @@ export function replaceText(text: string, old: string, fresh: string, all = fals
 
   const shown = asShown(text);
   const [said, wanted] = [old.split("\n"), fresh.split("\n")];
-  const loose = !shown.includes(old);
+  const at = shown.indexOf(old);
+  const loose = at < 0 || (!all && isUnderIndented(shown, at, said, wanted));
   const lines = loose ? shown.split("\n") : [];
   const spans = loose ? allowed(shown, looseSpans(lines, said)) : allowed(shown, exactSpans(shown, old, !all), all);
   const [first] = spans;
@@ -54,6 +55,18 @@ export function replaceText(text: string, old: string, fresh: string, all = fals
     return rewrite({ actual: text.slice(start, end), said, wanted, ending, reindent });
   });
   return { text: replaced, matches: spans.length, line: lineAt(shown, first), loose };
+}
+
+/** One line with too little indentation still matches exactly, yet the lines added beside it would be out of line. */
+function isUnderIndented(text: string, at: number, said: string[], wanted: string[]): boolean {
+  const indent = indentOf(said[0]!);
+  const skipped = text.slice(text.lastIndexOf("\n", at) + 1, at);
+  return (
+    /^\s+\S/.test(said[0]!) &&
+    said.filter((line) => line.trim()).length === 1 &&
+    /^[ \t]+$/.test(skipped) &&
+    wanted.slice(1).some((line) => line.trim() && indentOf(line) === indent)
+  );
 }
 
 /** The matches, which must be no more than one unless `all`. That is undefined for loose ones, which it does not cover. */
