@@ -25,7 +25,8 @@ export const orderFor = ({ command, cwd }: RunRequest): string =>
  * The process may not be trusted, so anything but a nameless pipe is refused unopened.
  */
 export function openOutput(procFolder: string): Socket {
-  const named = openSync(`${procFolder}/fd/1`, O_PATH);
+  // Not descriptor 1, which bash points elsewhere while it reports that it is ready.
+  const named = openSync(`${procFolder}/fd/2`, O_PATH);
   try {
     const path = `/proc/self/fd/${named}`;
     if (!readlinkSync(path).startsWith("pipe:")) throw new Error("The shell's output is not a pipe.");

@@ -1,19 +1,36 @@
 // Starts and ends one bubblewrap process.
 import { type ChildProcess, spawn } from "node:child_process";
-import { closeSync } from "node:fs";
+import { closeSync, openSync } from "node:fs";
 import type { Socket } from "node:net";
 import { head } from "../../base/text.ts";
+import { namesIn } from "../boundary/look.ts";
 import { proxyVariables } from "../network/sockets.ts";
-import { signal } from "../processes.ts";
+import { readProc, signal } from "../processes.ts";
 import type { SandboxParts, Terms } from "../sandbox.ts";
 import { PROXY_PORT } from "./loopback.ts";
 import { type Mount, mountArguments } from "./mounts.ts";
 import { GUARDED_START, supervisor } from "./scripts.ts";
 
+const O_CLOEXEC = 0o2000000;
 const ISOLATION = ["--unshare-all", "--cap-drop", "ALL", "--as-pid-1", "--die-with-parent", "--chdir", "/"];
 
+type Stdio = ("pipe" | "ipc" | "ignore" | number)[];
+
+/** A descriptor that snaffle itself inherited would lead out of the sandbox, so /dev/null takes its place. */
+function coverInherited(stdio: Stdio): void {
+  const flagsOf = (fd: number) => /^flags:\s*(\d+)/m.exec(readProc(`/proc/self/fdinfo/${fd}`))?.[1];
+  for (const fd of namesIn("/proc/self/fd")
+    .map(Number)
+    .sort((a, b) => a - b)) {
+    const flags = fd >= stdio.length && flagsOf(fd);
+    if (!flags || parseInt(flags, 8) & O_CLOEXEC) continue;
+    while (stdio.length < fd) stdio.push("ignore");
+    stdio.push(openSync("/dev/null", "r"));
+  }
+}
+
 function spawnBubblewrap({ program }: SandboxParts, terms: Terms, mounts: Mount[], word: string): ChildProcess {
-  const stdio: ("pipe" | "ipc" | number)[] = ["pipe", "pipe", "pipe", "pipe", "ipc", "pipe"];
+  const stdio: Stdio = ["pipe", "pipe", "pipe", "pipe", "ipc", "pipe"];
   const bwrap = program("bwrap");
   const env = {
     ...terms.env,
@@ -25,6 +42,7 @@ function spawnBubblewrap({ program }: SandboxParts, terms: Terms, mounts: Mount[
   };
   try {
     const args = [...mountArguments(mounts, terms, (fd) => stdio.push(fd) - 1), ...ISOLATION, "--info-fd", "5"];
+    coverInherited(stdio);
     const inside = ["/bin/sh", "-c", 'eval "$SNAFFLE_SUPERVISOR"'];
     // A session of its own keeps it from the user's terminal, and from the Ctrl+C that is meant for snaffle.
     return spawn("/bin/sh", ["-c", GUARDED_START, "sh", bwrap, ...args, ...inside], {
