@@ -1,6 +1,5 @@
 // From files, the environment and flags to the settings of a session.
 import { join, relative } from "node:path";
-import { realPath } from "../base/files.ts";
 import { oneLine } from "../base/text.ts";
 import type { Env, Places } from "../plugin/services.ts";
 import type { Settings, SettingsLayer } from "../plugin/settings.ts";
@@ -54,7 +53,7 @@ function projectSources(places: Places): Source[] {
   const toml: Source = [configFile(places, "project"), fromToml];
   return [
     ...(workspace === userHome ? [] : claudeFiles(workspace)),
-    ...(workspace === userHome && realPath(join(workspace, ".snaffle")) === home ? [] : [toml]),
+    ...(workspace === userHome || join(workspace, ".snaffle") === home ? [] : [toml]),
     [join(workspace, ".env"), fromDotenv],
   ];
 }
@@ -102,7 +101,7 @@ export async function loadConfig(sources: ConfigSources): Promise<Config> {
   const { places, env, overrides } = sources;
   keepHomePrivate(places);
   const own = await readLayers(
-    [...claudeFiles(places.userHome), [configFile(places, "user"), fromToml]],
+    [...(places.skipsUserFiles ? [] : claudeFiles(places.userHome)), [configFile(places, "user"), fromToml]],
     places.home,
     places,
   );

@@ -1,9 +1,12 @@
 // What `snaffle config` and /config do.
+import { join, relative } from "node:path";
 import { UsageError } from "../base/errors.ts";
+import { isWithin } from "../base/files.ts";
 import { oneLine } from "../base/text.ts";
 import type { Places } from "../plugin/services.ts";
 import type { Settings } from "../plugin/settings.ts";
 import type { View } from "../protocol/views.ts";
+import { attempt } from "./attempt.ts";
 import { settingsProblems } from "./check.ts";
 import { DEFAULTS } from "./defaults.ts";
 import {
@@ -35,14 +38,6 @@ export interface Row {
   source: string;
   /** It waits for trust. */
   skipped?: true;
-}
-
-function attempt<Value>(work: () => Value): Value | undefined {
-  try {
-    return work();
-  } catch {
-    return undefined;
-  }
 }
 
 function parseKey(key: string): string[] {
@@ -160,12 +155,19 @@ export function listSettings({ layers, skipped }: Config): Row[] {
   ];
 }
 
-export const settingsView = (rows: Row[], { userHome }: Places): View => ({
+const shortPath = (path: string, { workspace, userHome }: Places) =>
+  workspace !== userHome && isWithin(path, workspace)
+    ? relative(workspace, path)
+    : isWithin(path, userHome)
+      ? join("~", relative(userHome, path))
+      : path;
+
+export const settingsView = (rows: Row[], places: Places): View => ({
   type: "table",
   columns: ["KEY", "VALUE", "FROM"],
   rows: rows.map(({ key, value, source, skipped }) => [
     key,
     oneLine(tomlValue(value), 70),
-    `${source.startsWith(`${userHome}/`) ? `~${source.slice(userHome.length)}` : source}${skipped ? " (skipped until trusted)" : ""}`,
+    `${shortPath(source, places)}${skipped ? " (skipped until trusted)" : ""}`,
   ]),
 });

@@ -1,6 +1,6 @@
 import { chmodSync, mkdirSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { codeOf, UsageError } from "../base/errors.ts";
+import { codeOf, ifExists, UsageError } from "../base/errors.ts";
 import { isWithin, realPath } from "../base/files.ts";
 import type { Env, Places } from "../plugin/services.ts";
 
@@ -17,7 +17,7 @@ export const makePrivateFolder = (folder: string): void => void mkdirSync(folder
 
 /** The home holds keys and conversations, so one that was made by hand is closed to others too. */
 export function keepHomePrivate({ home, userHome }: Places): void {
-  const stats = statSync(home, { throwIfNoEntry: false });
+  const stats = ifExists(() => statSync(home, { throwIfNoEntry: false }));
   // A folder that is shared on purpose, such as /tmp or the user's home itself, is not ours to close.
   if (!stats || stats.uid !== process.getuid?.() || stats.mode & 0o1000 || isWithin(userHome, home)) return;
   try {

@@ -4,6 +4,7 @@ import { codeOf, UsageError } from "../base/errors.ts";
 import { readText } from "../base/files.ts";
 import type { Env } from "../plugin/services.ts";
 import type { SettingsLayer } from "../plugin/settings.ts";
+import { attempt } from "./attempt.ts";
 import { isTable, valueAt } from "./layers.ts";
 import { isOrdinary } from "./ordinary.ts";
 
@@ -53,12 +54,7 @@ export function fromVariables(env: Env, locate = (name: string) => name): Promis
 
 /** The rest of a project's `.env` is the project's own business, so a fault in it is none of ours. */
 export async function fromDotenv(file: string): Promise<SettingsLayer | undefined> {
-  let text: string;
-  try {
-    text = readText(file) ?? "";
-  } catch {
-    return undefined;
-  }
+  const text = attempt(() => readText(file)) ?? "";
   // Only our own lines are parsed: Node's parser loses the line after one that it does not understand.
   const lines = text.includes("SNAFFLE_") ? text.split(/\r\n?|\n/) : [];
   const parsed = lines.map((line): Env => {
@@ -75,12 +71,7 @@ const CLAUDE_LISTS = { allow: "allow", ask: "ask", deny: "deny", add_dirs: "addi
 export async function fromClaude(file: string): Promise<SettingsLayer | undefined> {
   const text = readSettingsText(file);
   if (!text?.trim()) return undefined;
-  let json: unknown;
-  try {
-    json = JSON.parse(text);
-  } catch {
-    json = (await import("../base/jsonc.ts")).parseJsonc(text, file);
-  }
+  const json: unknown = attempt(() => JSON.parse(text)) ?? (await import("../base/jsonc.ts")).parseJsonc(text, file);
   const refuse = async (path: string[], expected: string) => {
     const line = (await import("../base/jsonc.ts")).lineOf(text, path);
     return new UsageError(`${file}:${line}: ${path.join(".")} must be ${expected}.`);

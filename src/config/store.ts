@@ -3,6 +3,7 @@ import { dirname } from "node:path";
 import { UsageError } from "../base/errors.ts";
 import { readText, realPath, writeAtomically } from "../base/files.ts";
 import { withLock } from "../base/lock.ts";
+import { attempt } from "./attempt.ts";
 import { isTable } from "./layers.ts";
 import { makePrivateFolder } from "./places.ts";
 
@@ -11,12 +12,8 @@ const VERSION = 1;
 export function readStore<Value>(file: string): Map<string, Value> {
   const text = readText(file);
   if (text === undefined) return new Map();
-  let stored: { version?: unknown; entries?: unknown } | null = null;
-  try {
-    stored = JSON.parse(text);
-  } catch {
-    // The parser's message would quote the file, which may hold secrets.
-  }
+  // The parser's own message would quote the file, which may hold secrets.
+  const stored = attempt(() => JSON.parse(text) as { version?: unknown; entries?: unknown } | null);
   if (Number(stored?.version) > VERSION) throw new UsageError(`${file} is from a newer snaffle. Update this one.`);
   if (stored?.version !== VERSION || !isTable(stored.entries))
     throw new UsageError(`${file} is damaged. Mend it, or move it away to start afresh.`);

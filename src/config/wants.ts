@@ -2,6 +2,7 @@
 import { toMs } from "../base/duration.ts";
 import { isWithin, readText, realPath } from "../base/files.ts";
 import type { Settings } from "../plugin/settings.ts";
+import { attempt } from "./attempt.ts";
 import { concealed, type Entry, isTable, keyName, namesPaths, providerOf, valueAt } from "./layers.ts";
 import type { Want } from "./trust.ts";
 
@@ -14,6 +15,9 @@ export interface Context {
   own: Settings;
 }
 
+/** A path that cannot be followed is no reason to stop: it is not used before it is trusted. */
+const leadsTo = (path: string) => attempt(() => realPath(path)) ?? `${path} (unreadable)`;
+
 const always = () => true;
 const lower = (value: number, before = Infinity) => value <= before;
 const sameProvider = (model: string, { own }: Context) => (providerOf(model) ?? "") === providerOf(own.model);
@@ -22,21 +26,22 @@ const HARMLESS: Record<string, Harmless> = {
   thinking: always,
   context_window: always,
   request_timeout: always,
-  retries: always,
   question_timeout: always,
   append_system_prompt: always,
-  verify_attempts: always,
   verify_timeout: always,
-  bare: always,
   theme: always,
   compaction: always,
-  guards: always,
   "permissions.ask": always,
   "permissions.deny": always,
   "sandbox.hidden": always,
   "sandbox.enabled": (enabled: boolean) => enabled,
   "undo.enabled": (enabled: boolean) => enabled,
   git_commit: (offered: boolean) => !offered,
+  // It drops the user's own instructions too.
+  bare: (bare: boolean) => !bare,
+  guards: (steps: number, before: number) => before === 0 || (steps > 0 && steps <= before),
+  retries: lower,
+  verify_attempts: lower,
   max_turns: lower,
   max_budget_usd: lower,
   timeout: (value: string, before?: string) => before === undefined || toMs(value) <= toMs(before),
@@ -45,7 +50,7 @@ const HARMLESS: Record<string, Harmless> = {
   profile: (name: string, before: string) => before === "build" && ["plan", "review", "explore"].includes(name),
   model: (model: string, _, context) => sameProvider(model, context),
   fallback: (models: string[], _, context) => models.every((model) => sameProvider(model, context)),
-  json_schema: (file: string, _, { workspace }) => isWithin(realPath(file), workspace),
+  json_schema: (file: string, _, { workspace }) => isWithin(leadsTo(file), workspace),
 };
 
 const WORDS: Record<string, [kind: Want["kind"], words: (shown: string) => string]> = {
@@ -74,7 +79,7 @@ export function wantOf({ path, value: given }: Entry, source: string, context: C
   if (given === before || harmless?.(given as never, before as never, context)) return undefined;
 
   // A path counts as the place that it leads to now, so that a link cannot be turned after trust was given.
-  const value = namesPaths(path) ? [given as string].flat().map((each) => each && realPath(each)) : given;
+  const value = namesPaths(path) ? [given as string].flat().map((each) => each && leadsTo(each)) : given;
   const exact = JSON.stringify(value);
   const open = concealed({ path, value });
   const shown = isTable(open) ? exact : [open].flat().join(", ");
@@ -82,7 +87,7 @@ export function wantOf({ path, value: given }: Entry, source: string, context: C
     OTHER_ENDPOINT_KEYS.includes(path[0]!) ? "endpoint" : "loosen",
     () => `set ${key} to ${shown}`,
   ];
-  const content = key === "ca_file" ? ` ${digest(readText(given as string) ?? "")}` : "";
+  const content = key === "ca_file" ? ` ${digest(attempt(() => readText(given as string)) ?? "")}` : "";
   return {
     kind,
     words: words(shown),

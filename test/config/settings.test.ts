@@ -1,6 +1,7 @@
-import { chmodSync, mkdirSync, statSync } from "node:fs";
+import { chmodSync, mkdirSync, readdirSync, statSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
 import { expect, test } from "vitest";
-import { createProject, KEY } from "../support/project.ts";
+import { BIN, createProject, KEY } from "../support/project.ts";
 
 const USER = "~/.snaffle/config.toml";
 const PROJECT = ".snaffle/config.toml";
@@ -174,4 +175,23 @@ test("a home that others can enter is closed to them", async () => {
   chmodSync(project.home, 0o755);
   await project.snaffle(["config", "list"]);
   expect(statSync(project.home).mode & 0o777).toBe(0o700);
+});
+
+test.for([
+  [undefined, false, false],
+  ['thinking = "low"\n[permissions]\ndeny = ["Bash(a)"]', true, false],
+  ["compaction.keep_steps = 4", true, true],
+])("a run with the settings %j loads only what they need", async ([text, parser, schema]) => {
+  const project = scratch();
+  if (text) project.put(USER, text);
+  await project.play([], { args: ["--strict", "--max-turns", "3", "--timeout", "20m"] });
+  // Each chunk that was loaded leaves its compiled code in the cache.
+  const chunks = readdirSync(join(project.home, "cache/code"), { recursive: true }).filter((name) =>
+    name.includes("/"),
+  );
+  const code = chunks.map((name) => project.text(join(dirname(BIN), basename(name)))).join();
+  expect([code.includes("This is not valid TOML"), code.includes("How hard the model thinks")]).toEqual([
+    parser,
+    schema,
+  ]);
 });

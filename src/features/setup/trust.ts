@@ -10,9 +10,10 @@ export async function askForTrust(api: PluginApi, signal?: AbortSignal): Promise
   const answer = await api.ask(
     {
       kind: "choice",
-      title: `Trust ${api.places.workspace}?`,
-      reason:
-        pending.length < request.wants.length ? "Since you trusted it, its files also want to:" : "Its files want to:",
+      title:
+        pending.length < request.wants.length
+          ? `Trust ${api.places.workspace} with more? It now also wants to:`
+          : `Trust ${api.places.workspace}? Its files want to:`,
       view: wantsView(pending),
       choices: [
         { id: "no", label: "Go on without that", detail: "its instructions and deny rules still hold" },

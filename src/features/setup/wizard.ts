@@ -7,6 +7,7 @@ import { configFile } from "../../config/places.ts";
 import { saveSettings } from "../../config/save.ts";
 import { changeSecrets } from "../../config/secret-store.ts";
 import { fromToml } from "../../config/sources.ts";
+import { ModelError } from "../../plugin/model.ts";
 import type { PluginApi } from "../../plugin/plugin.ts";
 import type { SettingsLayer } from "../../plugin/settings.ts";
 import { ask, type Dialog, Dismissed } from "./dialog.ts";
@@ -45,6 +46,7 @@ async function choose(dialog: Dialog, { keepKey, name }: Options): Promise<Choic
       const { choice } = await ask(dialog, {
         title: `${service.title} did not work`,
         reason: error.message,
+        selected: error instanceof ModelError && error.fault === "auth" ? "key" : undefined,
         choices: [
           ...(id ? [{ id: "model", label: "Try again, or with another model" }] : []),
           ...(provider.with ? [{ id: "key", label: "Use another key" }] : []),
