@@ -173,6 +173,16 @@ test("small ignored files and a tracked build folder are covered, and what is no
   expect(["db.local", "src/build/make.ts", "dist/out.js"].map(project.text)).toEqual(["old\n", "old\n", "new\n"]);
 });
 
+test("a nested repository that was renamed is not removed for being new", async () => {
+  const project = createProject();
+  project.git("init", "-q", "lib");
+  await project.play([bash("mv lib/.git lib/history; echo x > lib/new.txt")], YOLO);
+  const { stdout } = await project.snaffle(["undo", "--yes"]);
+
+  expect(["lib/history/HEAD", "lib/new.txt"].map(project.has)).toEqual([true, false]);
+  expect(stdout).toMatch(/lib\/\.git: .*\n {2}lib\/history: it was moved here/);
+});
+
 test("a write that raises no event is still found", async () => {
   const project = createProject();
   project.put("a.txt", "old\n");

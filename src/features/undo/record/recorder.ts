@@ -1,5 +1,5 @@
 // Tells the agent's changes from everyone else's through one turn, and writes its journal.
-import { rmSync, utimesSync } from "node:fs";
+import { utimesSync } from "node:fs";
 import { dirname } from "node:path";
 import { messageOf } from "../../../base/errors.ts";
 import { isWithin } from "../../../base/files.ts";
@@ -8,7 +8,6 @@ import type { PluginApi } from "../../../plugin/plugin.ts";
 import { headOf, pin } from "../store/git.ts";
 import {
   appendLine,
-  byPath,
   claimTurn,
   fileOf,
   JOURNAL_FORMAT,
@@ -17,11 +16,10 @@ import {
   removeTurn,
   versionsIn,
 } from "../store/journal.ts";
-import { shown, statOf, toRaw } from "../store/paths.ts";
-import { isOverBudget, prune } from "../store/prune.ts";
+import { statOf, toRaw } from "../store/paths.ts";
 import { MB, openStore } from "../store/store.ts";
 import { type Change, look, surelySame, type Version } from "../store/version.ts";
-import { REGENERATED } from "./coverage.ts";
+import { closeJournal, filesChanged, keepToBudget } from "./closing.ts";
 import { createSnapshots } from "./snapshots.ts";
 
 /** While a command runs, the journal's time is kept this fresh. After a kill, that says when the command ended. */
@@ -43,6 +41,7 @@ export type Recorder = ReturnType<typeof createRecorder>;
 export function createRecorder(api: PluginApi, { id, prompt, mark, warnOnce }: TurnFacts) {
   const { workspace } = api.places;
   const store = openStore(api.places);
+  const budget = api.settings.undo.max_store_mb * MB;
   const journalPath = fileOf(store, id, "jsonl");
   const snapshots = createSnapshots(api, store, fileOf(store, id, "state"));
   const changes: Recorded[] = [];
@@ -164,34 +163,7 @@ export function createRecorder(api: PluginApi, { id, prompt, mark, warnOnce }: T
       snapshots.note(missed);
     });
 
-  const pinChanges = () =>
-    safely(() => pin(store, api.env, versionsIn(changes), (api.settings.undo.max_store_mb * MB) / 2));
-
-  function filesChanged(): string[] {
-    const isFile = (version?: Version) => version?.kind === "file" || version?.kind === "link";
-    return [...byPath(store, changes)]
-      .filter(([, runs]) => versionsIn(runs).some(isFile))
-      .map(([path]) => shown(path, workspace))
-      .sort();
-  }
-
-  async function finishJournal(): Promise<void> {
-    const headMoved = commands > 0 && headOf(workspace) !== head;
-    if (byPath(store, changes).size === 0 && !headMoved) {
-      removeTurn(store, id);
-      mark(false);
-    } else {
-      const uncovered =
-        commands > 0 ? snapshots.tree.find(({ why }) => why === REGENERATED).map(({ path }) => path) : [];
-      write({ type: "ended", headMoved, uncovered });
-      rmSync(fileOf(store, id, "state"), { force: true });
-    }
-    const budget = api.settings.undo.max_store_mb * MB;
-    if (!isOverBudget(store, budget)) return;
-    await snapshots.survey();
-    const present = snapshots.tree.find(({ copy }) => copy !== undefined).map(({ after }) => after);
-    await prune(store, budget, present);
-  }
+  const pinChanges = () => safely(() => pin(store, api.env, versionsIn(changes), budget / 2));
 
   /** Closes the journal, and gives the files that the agent changed. */
   async function end(): Promise<string[]> {
@@ -199,8 +171,12 @@ export function createRecorder(api: PluginApi, { id, prompt, mark, warnOnce }: T
       if (calls === 0) return [];
       if (commands > 0) await reconcile();
       await pinChanges();
-      const files = filesChanged();
-      await safely(finishJournal);
+      const files = filesChanged(store, changes);
+      await safely(async () => {
+        const headMoved = commands > 0 && headOf(workspace) !== head;
+        if (!closeJournal(store, id, changes, headMoved, commands > 0 ? snapshots : undefined)) mark(false);
+        await keepToBudget(store, budget, snapshots);
+      });
       // A journal with a gap would restore the wrong thing.
       if (failure && release) removeTurn(store, id);
       return files;
@@ -224,7 +200,6 @@ export function createRecorder(api: PluginApi, { id, prompt, mark, warnOnce }: T
     running,
     reconcile,
     pinChanges,
-    filesChanged,
     end,
   };
 }

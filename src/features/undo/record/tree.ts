@@ -1,7 +1,7 @@
 // The workspace as it was last seen, and what has changed since.
 import type { Stats } from "node:fs";
 import { inFolder, namesIn, statOf } from "../store/paths.ts";
-import { type Change, type Folders, surelySame, type Version, versionOf } from "../store/version.ts";
+import { type Change, folderIdentity, type Folders, surelySame, type Version, versionOf } from "../store/version.ts";
 import type { Coverage } from "./coverage.ts";
 import { isDue, nextTurnOfLoop, type Suspects, type Watcher } from "./watch.ts";
 
@@ -23,7 +23,7 @@ export function createTree(root: string, coverage: Coverage, watcher: Watcher, k
       before?.kind === "folder" || before?.kind === "skipped"
         ? before.why
         : (coverage.skips(path, name) ?? (size > MOST_ENTRIES ? TOO_MANY : undefined));
-    return why ? { kind: "skipped", mode: 0, stamp: "", why } : versionOf(path, stat);
+    return why ? { kind: "skipped", mode: 0, stamp: folderIdentity(stat), why } : versionOf(path, stat);
   }
 
   function forget(folder: string, changes?: Change[]): void {

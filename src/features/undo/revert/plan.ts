@@ -1,10 +1,11 @@
 // Works out how to take changes back from the files as they are now. It writes only to the store.
 import { dirname } from "node:path";
 import { messageOf } from "../../../base/errors.ts";
+import { isWithin } from "../../../base/files.ts";
 import { byPath } from "../store/journal.ts";
-import { inFolder, namesIn } from "../store/paths.ts";
+import { inFolder, namesIn, statOf } from "../store/paths.ts";
 import type { Store } from "../store/store.ts";
-import { type Change, inodeOf, look, sizeOf, type Version } from "../store/version.ts";
+import { type Change, fileIdentity, folderIdentity, look, sizeOf, type Version } from "../store/version.ts";
 import { merge } from "./merge.ts";
 
 /** From what is there now to what will be. */
@@ -80,13 +81,19 @@ function planPath(store: Store, path: string, runs: Run[], force: boolean, large
 /** Takes out each step that depends on something that stays. */
 function dropBlocked(store: Store, changes: Change[], steps: Map<string, Step>, left: Left[]): void {
   const leave = (path: string, why: string) => steps.delete(path) && left.push({ path, why });
-  const lost = new Set(
-    changes.flatMap(({ before }) => (before?.kind === "file" && lack(store, before) ? inodeOf(before) : [])),
-  );
   const deepestFirst = [...steps.values()].sort((a, b) => b.path.length - a.path.length);
+  const lost = new Set(
+    changes.flatMap(({ before }) =>
+      before && lack(store, before) ? (before.kind === "file" ? fileIdentity(before) : before.stamp) : [],
+    ),
+  );
+  for (const { path, before, after } of lost.size > 0 ? deepestFirst : []) {
+    if (!before || after) continue;
+    if (!lost.has(before.kind === "file" ? fileIdentity(before) : folderIdentity(statOf(path)!))) continue;
+    leave(path, "it was moved here from a path that cannot be restored");
+    if (before.kind === "folder") for (const below of steps.keys()) if (isWithin(below, path)) steps.delete(below);
+  }
   for (const { path, before, after } of deepestFirst) {
-    if (before?.kind === "file" && !after && lost.has(inodeOf(before)))
-      leave(path, "it may have been moved here from a path that cannot be restored");
     if (before?.kind !== "folder" || after?.kind === "folder") continue;
     const goes = (name: string) => steps.has(inFolder(path, name)) && !steps.get(inFolder(path, name))!.after;
     if (!namesIn(path).every(goes)) leave(path, HOLDS_MORE);

@@ -24,7 +24,7 @@ export const isOverBudget = (store: Store, budget: number): boolean =>
   readdirSync(store.copies).reduce((sum, copy) => sum + roomFor(copy), 0) > budget;
 
 /** Running turns stay. Then, as far as there is room, the files as they are now, and turns from the newest back. */
-export async function prune(store: Store, budget: number, present: Version[]): Promise<void> {
+export async function prune(store: Store, budget: number, present: string[]): Promise<void> {
   const running: string[] = [];
   for (const id of turnsWith(store, "jsonl")) if (await isRunning(store, id)) running.push(id);
   const stored = new Set(readdirSync(store.copies));
@@ -41,7 +41,7 @@ export async function prune(store: Store, budget: number, present: Version[]): P
   }
 
   for (const id of running) keep(copiesUsedBy(store, id), true);
-  for (const copy of copiesOf(present)) keep([copy], false);
+  for (const copy of present) keep([copy], false);
   let full = false;
   for (const [age, id] of turnsWith(store, "jsonl").reverse().entries()) {
     if (running.includes(id)) continue;

@@ -6,7 +6,7 @@ export interface Version {
   /** `skipped` is a folder that is not looked into, or something like a socket. */
   kind: "file" | "link" | "folder" | "skipped";
   mode: number;
-  /** A link's target. For a file, its size, inode and times, which any write changes. */
+  /** A link's target, or a skipped folder's identity. For a file, its size, inode and times, which any write changes. */
   stamp: string;
   /** The name of a file's bytes in the store. */
   copy?: string;
@@ -36,7 +36,12 @@ export function stampOf({ size, ino, ctimeMs, mtimeMs }: Stamped): string {
 
 /** Stamps and the names of copies both begin with the size. */
 export const sizeOf = (stampOrCopy: string): number => parseInt(stampOrCopy);
-export const inodeOf = ({ stamp }: Version): string | undefined => stamp.split("-")[1];
+
+/** These two stay the same through a rename. */
+export const fileIdentity = ({ stamp }: Version): string => stamp.split("-", 2).join("-");
+export const folderIdentity = ({ ino, birthtimeMs }: Stats): string => `${ino}@${birthtimeMs}`;
+
+export const isFileOrLink = (version?: Version): boolean => version?.kind === "file" || version?.kind === "link";
 
 export const modeOf = (stat: Stats): number => stat.mode & 0o7777;
 

@@ -8,7 +8,7 @@ import { merge } from "../revert/merge.ts";
 import { byPath, versionsIn } from "../store/journal.ts";
 import { shown, toRaw } from "../store/paths.ts";
 import type { Store } from "../store/store.ts";
-import type { Change, Version } from "../store/version.ts";
+import { type Change, isFileOrLink, type Version } from "../store/version.ts";
 import { mark, trackerOf } from "../turns.ts";
 import type { Checker } from "./check.ts";
 import { type Content, LINK_MODE, type Repository, withRepository } from "./repository.ts";
@@ -47,7 +47,6 @@ async function uncommitted(api: PluginApi, turn: Turn): Promise<Change[]> {
 }
 
 const isKept = (version: Version | undefined) => version?.kind !== "file" || version.copy !== undefined;
-const isFile = (version: Version | undefined) => version?.kind === "file" || version?.kind === "link";
 
 /** `head` with one path's changes, or false where they build on work that it lacks. */
 function withChanges(store: Store, path: string, head: Content, changes: Change[]): Content | false {
@@ -66,7 +65,7 @@ async function commit(git: Repository, store: Store, changes: Change[], message:
   const names: string[] = [];
   for (const [path, runs] of byPath(store, changes)) {
     const name = path.slice(toRaw(store.workspace).length + 1);
-    if (!versionsIn(runs).some(isFile) || !(await git.owns(name))) continue;
+    if (!versionsIn(runs).some(isFileOrLink) || !(await git.owns(name))) continue;
     const [head, staged] = [await git.read("draft", name), await git.read("user", name)];
     const next = withChanges(
       store,

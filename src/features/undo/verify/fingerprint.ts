@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import type { Snapshots } from "../record/snapshots.ts";
 import { blobOf } from "../store/git.ts";
 import type { Store } from "../store/store.ts";
-import type { Version } from "../store/version.ts";
+import { isFileOrLink, type Version } from "../store/version.ts";
 
 const contents = new WeakMap<Version, string>();
 
@@ -23,7 +23,7 @@ function contentOf(store: Store, version: Version): string {
 export function fingerprint(store: Store, { tree, coverage }: Snapshots): string {
   const rootLength = Buffer.byteLength(store.workspace);
   const lines: string[] = [];
-  for (const { path, after: version } of tree.find(({ kind }) => kind === "file" || kind === "link")) {
+  for (const { path, after: version } of tree.find(isFileOrLink)) {
     const borrowed = version.copy && blobOf(version.copy);
     if (!borrowed && coverage.isIgnored(path)) continue;
     lines.push(
