@@ -6,6 +6,7 @@ import { JSON_OUT, meanwhile, ok, treeOf } from "./support.ts";
 
 const MB = 1024 * 1024;
 const YOLO = { args: ["--yolo"] };
+// Comparisons of a `.git` leave out `hooks`, which the sandbox makes where it is missing, to mount it read-only.
 const storeOf = ({ home }) => join(home, "undo", readdirSync(join(home, "undo"))[0]);
 const copiesOf = (project) =>
   readdirSync(join(storeOf(project), "copies")).map((name) => join(storeOf(project), "copies", name));
@@ -67,7 +68,7 @@ test("a turn that is killed in a command can be undone, without what the user di
   project.git("init", "-q", "module");
   project.git("-C", "module", "commit", "--allow-empty", "-qm", "start");
   project.git("add", "module", "a.txt");
-  const repositories = () => [".git", "empty/.git", "module/.git"].map((name) => treeOf(project.path(name)));
+  const repositories = () => [".git", "empty/.git", "module/.git"].map((name) => treeOf(project.path(name), "hooks"));
   const [before, untouched] = [treeOf(project.workspace), repositories()];
   const run = await project.begin([
     write("first.txt", "1\n"),
@@ -160,11 +161,11 @@ test("a large project borrows from git only true bytes, runs nothing of the repo
   for (const key of ["core.fsmonitor", "filter.rot.clean", "filter.rot.smudge", "core.pager"])
     project.git("config", key, project.path("../spy"));
   chmodSync(project.path("plain.txt"), 0o600);
-  const [before, repository] = [treeOf(project.workspace), treeOf(project.path(".git"))];
+  const [before, repository] = [treeOf(project.workspace), treeOf(project.path(".git"), "hooks")];
 
   await project.play([bash("for each in *.txt *.rot many/7.txt; do echo x >> $each; done; rm many/8.txt")]);
   expect(copiesOf(project).length).toBeLessThan(30);
-  expect(treeOf(project.path(".git"))).toEqual(repository);
+  expect(treeOf(project.path(".git"), "hooks")).toEqual(repository);
   rmSync(project.path(".git"), { recursive: true });
   await ok(project, "undo", "--yes");
   expect([treeOf(project.workspace), project.has("../ran")]).toEqual([before, false]);

@@ -123,11 +123,11 @@ test("undo brings back the edits that git reset --hard discarded, and leaves git
   project.put("a.txt", "hours of work\n");
   await project.play([bash("git reset --hard && git commit --allow-empty -m more")], YOLO);
   expect(project.text("a.txt")).toBe("committed\n");
-  const repository = treeOf(project.path(".git"));
+  const repository = treeOf(project.path(".git"), "hooks");
 
   expect(await ok(project, "undo", "--yes")).toContain("leaves git's history");
   expect(project.text("a.txt")).toBe("hours of work\n");
-  expect(treeOf(project.path(".git"))).toEqual(repository);
+  expect(treeOf(project.path(".git"), "hooks")).toEqual(repository);
 });
 
 test("a file tool's edit outside the workspace is undone", async () => {
