@@ -53,6 +53,7 @@ test("named files and folders that a build makes again go unasked, and nothing e
       rm -rf /tmp/scratch old.txt
       d=$(mktemp -d); trap 'rm -rf "$d"' EXIT
       cd /tmp && rm -rf demo
+      mkdir -p /tmp/a && cd /tmp/a && d=b; rm -rf $d
       cd dist && rm -rf *
       for d in dist build; do rm -rf "$d"; done
       clean() { rm -rf "$1"; }; clean dist
@@ -75,7 +76,9 @@ test("named files and folders that a build makes again go unasked, and nothing e
       rm -rf "~"
       rm -rf "$DIR"
       cd missing/dist; rm -rf *
+      cd missing/dist && ls; rm -rf *
       (cd dist); rm -rf lib
+      d=src; test -f a && d=dist; rm -rf $d
       d=src; if test -f a; then d=dist; fi; rm -rf $d
       for d in dist src; do rm -rf "$d"; done
       find . -name '*.ts' -delete

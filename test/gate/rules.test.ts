@@ -95,6 +95,12 @@ test("a rule lets a line out of the sandbox only if it covers every part", async
         export PATH=.; git push
         git -c core.sshCommand=./x push
         git push --receive-pack=./x
+        (make() { :; }); make; git push
+        read PATH <<< .; git push
+        x='a[$(./x)]'; echo $((x)); git push
+        test -v 'a[$(./x)]'; git push
+        bash -c "echo $(cat a)"; git push
+        echo --pre=./x | xargs rg a; git push
         ./git push`,
       },
       allowing(

@@ -1,7 +1,7 @@
 // Everything that the tables know of each command in a line.
 import type { Concern, Finding } from "../concern.ts";
 import type { Terrain } from "../paths.ts";
-import { type Invocation, isKnown, type NamedPath, setOf } from "../shell/invocation.ts";
+import { hasFlag, type Invocation, isKnown, type NamedPath, setOf } from "../shell/invocation.ts";
 import { invocationsIn } from "../shell/walk.ts";
 import { dangerOf } from "./dangers.ts";
 import { CHANGES, COPIES, fileDangerOf, namedPaths } from "./files.ts";
@@ -46,7 +46,8 @@ const isHardline = (concern: Concern | undefined) => concern?.level === "hardlin
 
 function localFinding(call: Invocation): Finding {
   const { name } = call;
-  const readOnly = call.wraps && name !== "find" ? !(name === "time" && call.args.includes("-o")) : onlyReads(call);
+  const readOnly =
+    call.wraps && name !== "find" ? !(name === "time" && hasFlag(call.args, "-o", "--output")) : onlyReads(call);
   const familiar = readOnly || CHANGES.has(name) || (COPIES.has(name) && name !== "rsync");
   return { readOnly, familiar, stem: stemOf(call.runner ?? call.words) };
 }

@@ -3,12 +3,13 @@ import { shellQuote } from "../../../base/text.ts";
 import { type Invocation, operandsOf, UNKNOWN } from "../shell/invocation.ts";
 
 const INTERPRETER = /^(python[\d.]*|node|nodejs|bun|deno|tsx|ruby|perl|php)$/;
-const STRING = String.raw`"""[^]*?"""|'''[^]*?'''|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|` + "`(?:\\\\[^]|[^`\\\\])*`";
+/** The closing quote is optional, so that an open one is scanned once. */
+const STRING = String.raw`"""[^]*?(?:"""|$)|'''[^]*?(?:'''|$)|"(?:\\.|[^"\\\n])*"?|'(?:\\.|[^'\\\n])*'?|\x60(?:\\[^]|[^\x60\\])*\x60?`;
 const REMOVERS = String.raw`rmtree|remove_tree|rm_rf|rm_r|remove_dir|rimraf(?:Sync|\.sync)?|(?:rm|rmdir|remove)(?:Sync)?(?=\([^\n;]{0,200}recursive)`;
 const STARTERS = String.raw`system|popen|shell_exec|execSync|exec|subprocess\.(?:run|call|check_call|check_output|Popen)`;
 /** Strings match too, so that a call quoted inside one is passed over. */
 const CALLS = new RegExp(
-  String.raw`${STRING}|\b(?:(?<remover>${REMOVERS})[( ]|(?:${STARTERS})[( ])\s*(?:(?<text>${STRING})\s*(?![+%\s])|\[(?<list>[^\]]{0,500})\])?`,
+  String.raw`${STRING}|\b(?:(?<remover>${REMOVERS})[( ]|(?:${STARTERS})[( ])\s*(?:(?<text>${STRING})\s*(?=[,);]|$)|\[(?<list>[^\]]{0,500})\])?`,
   "g",
 );
 

@@ -1,5 +1,5 @@
 // Programs that change nothing.
-import { type Invocation, isKnown, operandsOf, setOf, tableOf } from "../shell/invocation.ts";
+import { type Invocation, isKnown, operandsOf, setOf, tableOf, UNKNOWN } from "../shell/invocation.ts";
 
 /** Their arguments are text or belong to the shell, and name no file. */
 export const TEXT_ONLY =
@@ -12,7 +12,7 @@ export const SHOWS_CONTENT = setOf(`cat head tail less more bat nl tac rev cut p
 
 const ALWAYS =
   setOf(`cat head tail nl tac rev cut paste join comm fold fmt column expand od hexdump strings diff cmp grep
-  egrep fgrep jq zcat ls wc stat du df readlink realpath test [ cd pushd popd md5sum sha1sum sha256sum sha512sum shasum
+  egrep fgrep jq zcat ls wc stat du df readlink realpath cd pushd popd md5sum sha1sum sha256sum sha512sum shasum
   cksum pgrep free groups locale tty`);
 
 /** Each with the arguments that make it write, or start a program. */
@@ -26,6 +26,9 @@ const UNLESS = tableOf({
   date: /^(-[a-z]*s|--set|\d)/,
   file: /^(-\w*C|--compile)/,
   printf: /^-v/,
+  // A subscript in a variable's name is arithmetic, which can run commands.
+  "test [": /^-v$/,
+  "read unset local export wait": /^[^=]*[[\0]|^-\w*[inp]/,
   ps: /^\w*e/,
   "awk gawk": /system|getline|ENVIRON|@|\|(?!\|)(?<!\|\|)|\bprintf?\b[^;}]*>|^-(?![Fv])/,
 });
@@ -35,18 +38,35 @@ const SED_COMMAND =
   /(?:(?:\d+|\$|\/(?:\\.|[^/\\])*\/)(?:,(?:\+?\d+|\$|\/(?:\\.|[^/\\])*\/))?)? ?!?(?:[pdq={}]|s([/|#,])(?:\\.|(?!\1)[^\\])*\1(?:\\.|(?!\1)[^\\])*\1[gipI\d]*)/g;
 const VERSIONED = /^(node|npm|python[\d.]*|pip3?|go|cargo|rustc|ruby|java|gcc|clang|make|bash|gh|docker)$/;
 
+const LONGEST_PROGRAM = 2000;
+
+/** An unknown word, or a file that a glob finds, could be any flag. */
+const mayBeFlag = (arg: string, index: number, args: string[]) =>
+  arg.startsWith(UNKNOWN) ||
+  (arg.startsWith("-") && !isKnown(arg)) ||
+  (/^[*?[]/.test(arg) && !/^-(i?name|i?path|g|-glob|I|P)$/.test(args[index - 1] ?? ""));
+
 export function onlyReads({ name, args }: Invocation): boolean {
   const forbidden = UNLESS.get(name);
-  // An unknown word could be any flag. One that starts with known text is not.
-  if (forbidden) return args.every((arg) => !forbidden.test(arg) && (name === "printf" || isKnown(arg.slice(0, 2))));
+  const checked = name === "printf" ? args.slice(0, 1) : args;
+  if (forbidden)
+    return !checked.some(
+      (arg, index) =>
+        arg.length > LONGEST_PROGRAM ||
+        forbidden.test(arg) ||
+        mayBeFlag(arg, index, args) ||
+        (name.endsWith("awk") && !isKnown(arg)),
+    );
   if (name === "" || TEXT_ONLY.has(name) || ALWAYS.has(name)) return true;
-  if (name === "uniq" || name === "xxd") return operandsOf(args).length < 2 && args.every(isKnown);
+  if (name === "uniq" || name === "xxd") return operandsOf(args).length < 2 && !args.some((arg) => /[\0*?[]/.test(arg));
   if (name === "sed") {
     const scripts = args.filter((_, index) => args[index - 1] === "-e");
     return (
-      args.every((arg) => (!arg.startsWith("-") || /^-[nErsuz]+$|^-e$/.test(arg)) && isKnown(arg.slice(0, 2))) &&
+      args.every((arg) => !arg.startsWith("-") || /^-[nErsuz]+$|^-e$/.test(arg)) &&
+      !args.some(mayBeFlag) &&
       (scripts.length > 0 ? scripts : operandsOf(args).slice(0, 1)).every(
-        (script) => script.length < 1000 && /^[;\s]*$/.test(script.replace(SED_COMMAND, "")),
+        (script) =>
+          script.length < LONGEST_PROGRAM && isKnown(script) && /^[;\s]*$/.test(script.replace(SED_COMMAND, "")),
       )
     );
   }

@@ -4,9 +4,12 @@ import type { Env } from "../../../plugin/services.ts";
 import { type Invocation, operandsOf, pathFrom, UNKNOWN, UNSET } from "./invocation.ts";
 
 export interface Scope {
+  env: Env;
+  /** The scope that this one started from. Its variables show through. */
+  parent?: Scope;
+  variables: Map<string, string>;
   cwd: string;
   adrift: boolean;
-  variables: Map<string, string>;
   /** A variable that programs may read has been set. */
   altered: boolean;
   /** Code that the line does not show may have set any variable. */
@@ -16,26 +19,32 @@ export interface Scope {
 /** These only change how output looks, or keep a program from prompting. */
 const COSMETIC =
   /^(CI|NO_COLOR|FORCE_COLOR|CLICOLOR|TERM|COLUMNS|LANG|LC_\w+|TZ|GIT_TERMINAL_PROMPT|GH_PROMPT_DISABLED)$/;
+/** The shell itself reads these, exported or not. */
+const STEERS_SHELL = /^(PATH|HOME|IFS|CDPATH|PS4|ENV|GLOBIGNORE|EXECIGNORE|BASH\w*|(HIST)?CMD|OPTIND|S?RANDOM)$/;
 const NOWHERE = `/${UNKNOWN}`;
 
-export const copyScope = (scope: Scope): Scope => ({ ...scope, variables: new Map(scope.variables) });
+export const childScope = (parent: Scope): Scope => ({ ...parent, parent, variables: new Map() });
 
 export const altersPrograms = (name: string, value: string): boolean =>
   !COSMETIC.test(name) && !(name.endsWith("PAGER") && (value === "" || value === "cat"));
 
-export function variableIn(scope: Scope, env: Env, name: string): string {
-  const value = scope.variables.get(name) ?? (name === "PWD" ? scope.cwd : undefined);
+const assigned = (scope: Scope | undefined, name: string): string | undefined =>
+  scope && (scope.variables.get(name) ?? assigned(scope.parent, name));
+
+export function variableIn(scope: Scope, name: string): string {
+  const { env } = scope;
+  const value = assigned(scope, name) ?? (name === "PWD" ? scope.cwd : name === "?" ? "0" : undefined);
   if (value !== undefined) return value;
-  if (name === "?") return "0";
   // Any other value of the user's could be a secret, and reasons are shown and logged.
   if (Object.hasOwn(env, name)) return /^\/[\w./ -]*$/.test(env[name] ?? "") ? env[name]! : UNKNOWN;
   return scope.sourced || /^(\W|_$|RANDOM|BASH|E?UID|PPID|SECONDS|HOSTNAME|REPLY)/.test(name) ? UNKNOWN : UNSET;
 }
 
-export function assign(scope: Scope, env: Env, name: string, value: string, exported: boolean): void {
+export function assign(scope: Scope, name: string, value: string, exported = false): void {
   scope.variables.set(name, value);
   // A variable that came from the environment stays exported.
-  if (exported || Object.hasOwn(env, name) || name === "PATH") scope.altered ||= altersPrograms(name, value);
+  if (exported || Object.hasOwn(scope.env, name) || STEERS_SHELL.test(name))
+    scope.altered ||= altersPrograms(name, value);
 }
 
 export function setArguments(scope: Scope, args: string[], separator: string): void {
@@ -43,11 +52,18 @@ export function setArguments(scope: Scope, args: string[], separator: string): v
   for (const name of ["@", "*"]) scope.variables.set(name, args.join(separator));
 }
 
-/** After code that may or may not have run, whatever it changed is unknown. */
-export function mergeScope(scope: Scope, branch: Scope): void {
-  if (branch.cwd !== scope.cwd) scope.cwd = NOWHERE;
+/**
+ * After code that may or may not have run, whatever it changed is unknown.
+ * Code after `&&` most likely ran, so its folder and its new variables are kept.
+ */
+export function mergeScope(scope: Scope, branch: Scope, likely: boolean): void {
+  if (branch.cwd !== scope.cwd) {
+    scope.cwd = likely ? branch.cwd : NOWHERE;
+    scope.adrift = true;
+  }
   for (const [name, value] of branch.variables) {
-    if (scope.variables.get(name) !== value) scope.variables.set(name, UNKNOWN);
+    const before = variableIn(scope, name);
+    if (before !== value) scope.variables.set(name, likely && before === UNSET ? value : UNKNOWN);
   }
   scope.altered ||= branch.altered;
   scope.sourced ||= branch.sourced;
@@ -55,14 +71,13 @@ export function mergeScope(scope: Scope, branch: Scope): void {
 
 /** Applies what a builtin does to its shell. `checked` says that nothing after it runs if it fails. */
 export function applyBuiltin(scope: Scope, { name, args }: Invocation, checked: boolean): void {
-  const { variables } = scope;
   switch (name) {
     case "cd":
     case "pushd":
     case "popd": {
-      const [target = name === "cd" ? variables.get("HOME")! : "-"] = operandsOf(args);
-      const next = target === "-" ? (variables.get("OLDPWD") ?? NOWHERE) : pathFrom(scope.cwd, target);
-      variables.set("OLDPWD", scope.cwd);
+      const [target = name === "cd" ? variableIn(scope, "HOME") : "-"] = operandsOf(args);
+      const next = pathFrom(scope.cwd, target === "-" ? variableIn(scope, "OLDPWD") : target);
+      scope.variables.set("OLDPWD", scope.cwd);
       scope.cwd = next;
       scope.adrift = !checked && !existsSync(next);
       return;
@@ -72,13 +87,16 @@ export function applyBuiltin(scope: Scope, { name, args }: Invocation, checked: 
     case "readarray":
     case "getopts":
     case "unset":
-      for (const variable of operandsOf(args)) variables.set(variable, name === "unset" ? UNSET : UNKNOWN);
+      for (const variable of operandsOf(args)) assign(scope, variable, name === "unset" ? UNSET : UNKNOWN);
+      return;
+    case "printf":
+      if (args[0] === "-v") assign(scope, args[1] ?? "", UNKNOWN);
       return;
     case "shift":
       return setArguments(scope, Array<string>(9).fill(UNKNOWN), " ");
     case "set":
       if (args[0] === "--") setArguments(scope, args.slice(1), " ");
-      scope.altered ||= args.some((arg) => /^-\w*[ak]|^allexport$/.test(arg));
+      scope.altered ||= args.some((arg) => /^-\w*[ak]|^(allexport|keyword)$/.test(arg));
       return;
     case "export":
       scope.altered ||= args.some((arg) => altersPrograms(arg.split("=")[0]!, arg.slice(arg.indexOf("=") + 1)));

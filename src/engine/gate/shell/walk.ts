@@ -1,20 +1,13 @@
 // From a command line to every program that it would start, in order.
+import { existsSync } from "node:fs";
 import { basename } from "node:path";
-import { type Assignment, type Command, forEachChild, parse, type Redirection, type SyntaxNode } from "unbash";
+import { forEachChild, parse, type SyntaxNode } from "unbash";
 import { UserError } from "../../../base/errors.ts";
 import type { Env, Places } from "../../../plugin/services.ts";
-import { expandParts, expandText, expandWord, type Expander, outputOf, SPLIT } from "./expand.ts";
-import { type Invocation, type NamedPath, pathFrom, UNKNOWN } from "./invocation.ts";
-import {
-  altersPrograms,
-  applyBuiltin,
-  assign,
-  copyScope,
-  mergeScope,
-  type Scope,
-  setArguments,
-  variableIn,
-} from "./scope.ts";
+import { evaluatesText, streamsOf, wordsOf } from "./command.ts";
+import { expandWord, type Expander, outputOf, SPLIT } from "./expand.ts";
+import { type Invocation, isKnown, type NamedPath, UNKNOWN } from "./invocation.ts";
+import { applyBuiltin, assign, childScope, mergeScope, type Scope, setArguments, variableIn } from "./scope.ts";
 import { innerOf, noteWritten, writtenScript } from "./wrappers.ts";
 
 const MOST_COMMANDS = 20_000;
@@ -44,29 +37,31 @@ export function invocationsIn(line: string, cwd: string, places: Places, env: En
   const found: Invocation[] = [];
   const functions = new Map<string, { body: SyntaxNode; frame: Frame; called: boolean }>();
   const written = new Map<string, string>();
-  const subshell = (frame: Frame): Frame => ({ ...frame, scope: copyScope(frame.scope) });
+  const subshell = (frame: Frame): Frame => ({ ...frame, scope: childScope(frame.scope) });
 
-  function collect(work: () => void): Invocation[] {
-    const start = found.length;
-    work();
-    return found.slice(Math.max(start, found.length - MOST_FEEDS));
-  }
+  /** The commands that have been found since there were `count`. */
+  const since = (count: number) => found.slice(Math.max(count, found.length - MOST_FEEDS));
 
-  function maybe(frame: Frame, work: (branch: Frame) => void): void {
+  function maybe(frame: Frame, work: (branch: Frame) => void, likely = false): void {
     const branch = subshell(frame);
     work(branch);
-    mergeScope(frame.scope, branch.scope);
+    mergeScope(frame.scope, branch.scope, likely);
   }
 
   const expanderFor = (frame: Frame): Expander => ({
     places,
-    variable: (name) => variableIn(frame.scope, env, name),
-    commandsIn: (node) => collect(() => children(node, { ...subshell(frame), feeds: [], input: undefined })),
+    variable: (name) => variableIn(frame.scope, name),
+    commandsIn(node) {
+      const before = found.length;
+      visit(node, { ...subshell(frame), feeds: [], input: undefined });
+      return since(before);
+    },
   });
 
   const children = (node: SyntaxNode, frame: Frame) => forEachChild(node, (child) => visit(child, frame));
 
   function visit(node: SyntaxNode, frame: Frame): void {
+    const before = found.length;
     switch (node.type) {
       case "Script": {
         const [error] = node.errors ?? [];
@@ -79,16 +74,27 @@ export function invocationsIn(line: string, cwd: string, places: Places, env: En
       }
       case "Statement":
         return visit(node.command, node.background ? { ...subshell(frame), forked: true } : frame);
-      case "AndOr":
-        return node.commands.forEach((command, index) => {
-          if (node.operators[index - 1] === "||") maybe(frame, (branch) => visit(command, branch));
-          else visit(command, { ...frame, checked: frame.checked || index < node.operators.length });
-        });
+      case "AndOr": {
+        const last = node.commands.length - 1;
+        visit(node.commands[0]!, { ...frame, checked: true });
+        const rest = (chain: Frame) =>
+          node.commands.slice(1).forEach((command, index) => {
+            if (node.operators[index] === "||") maybe(chain, (branch) => visit(command, branch));
+            else visit(command, { ...chain, checked: index + 1 < last });
+          });
+        const moved = found.slice(before).some(({ name }) => name === "cd");
+        maybe(frame, rest, true);
+        // In `cd a && b; c`, c runs whether or not the cd worked.
+        frame.scope.adrift ||= moved && node.operators[0] === "&&" && !existsSync(frame.scope.cwd);
+        return;
+      }
       case "Pipeline": {
         if (node.commands.length === 1) return visit(node.commands[0]!, frame);
         let { feeds, input } = frame;
         for (const command of node.commands) {
-          const stage = collect(() => visit(command, { ...subshell(frame), feeds, input, forked: true }));
+          const earlier = found.length;
+          visit(command, { ...subshell(frame), feeds, input, forked: true });
+          const stage = since(earlier);
           feeds = feeds.concat(stage).slice(-MOST_FEEDS);
           input = stage.length > 0 ? outputOf(stage.at(-1)!, places) : undefined;
         }
@@ -105,15 +111,13 @@ export function invocationsIn(line: string, cwd: string, places: Places, env: En
         return maybe(frame, (branch) => children(node, { ...branch, bulk: frame.bulk || frame.feeds.length > 0 }));
       case "For":
       case "Select": {
-        let items = [UNKNOWN];
-        const feeds = collect(
-          () => (items = node.wordlist?.flatMap((w) => expandWord(w, expanderFor(frame))) ?? items),
-        );
+        const items = node.wordlist?.flatMap((word) => expandWord(word, expanderFor(frame))) ?? [];
+        const feeds = frame.feeds.concat(since(before));
         return maybe(frame, (branch) => {
           for (const item of items.length > 0 ? items : [UNKNOWN]) {
             const last = found.length > MOST_UNROLLED;
-            assign(branch.scope, env, node.name.value, last ? UNKNOWN : item, false);
-            visit(node.body, { ...branch, feeds: frame.feeds.concat(feeds) });
+            assign(branch.scope, node.name.value, last ? UNKNOWN : item);
+            visit(node.body, { ...branch, feeds });
             if (last) break;
           }
         });
@@ -122,14 +126,20 @@ export function invocationsIn(line: string, cwd: string, places: Places, env: En
         retire(node.name.value);
         return void functions.set(node.name.value, { body: node.body, frame, called: false });
       case "Redirected": {
-        let streams!: ReturnType<typeof redirected>;
-        const feeds = frame.feeds.concat(collect(() => (streams = redirected(node.redirects, frame))));
-        start([], frame, "", streams.redirects);
-        return visit(node.command, { ...frame, feeds, input: streams.input });
+        const { redirects, input = frame.input } = streamsOf(node.redirects, frame.scope.cwd, expanderFor(frame));
+        const feeds = frame.feeds.concat(since(before));
+        start([], frame, "", redirects);
+        return visit(node.command, { ...frame, feeds, input });
       }
-      case "Command":
-        return simple(node, frame);
+      case "Command": {
+        const expander = expanderFor(frame);
+        const { words, altered } = wordsOf(node, frame.scope, expander);
+        const { redirects, input = frame.input } = streamsOf(node.redirects, frame.scope.cwd, expander);
+        const own = { ...frame, input, altered: altered || frame.altered, feeds: since(before).concat(frame.feeds) };
+        return start(words, own, frame.text.slice(node.pos, node.end), redirects);
+      }
       default:
+        if (evaluatesText(node)) start(["let"], frame, "");
         return children(node, frame);
     }
   }
@@ -146,56 +156,6 @@ export function invocationsIn(line: string, cwd: string, places: Places, env: En
     setArguments(frame.scope, args, SPLIT);
     visit(defined.body, { ...frame, text: defined.frame.text, forked: false, inside: [...frame.inside, name] });
     setArguments(frame.scope, [UNKNOWN], SPLIT);
-  }
-
-  function redirected(list: readonly Redirection[], frame: Frame) {
-    const expander = expanderFor(frame);
-    const redirects: NamedPath[] = [];
-    let { input } = frame;
-    for (const each of list) {
-      if (each.type === "HereDoc") input = each.body.parts ? expandParts(each.body.parts, expander) : each.body.text;
-      else if (each.target) {
-        const target = expandText(each.target, expander);
-        if (each.type === "HereString") input = target;
-        else if (each.target.text.endsWith(")") && /^[<>]\(/.test(each.target.text)) continue;
-        else if (!(each.operator.endsWith("&") && /^\d*-?$/.test(target)))
-          redirects.push({ path: pathFrom(frame.scope.cwd, target), use: each.operator === "<" ? "show" : "write" });
-      }
-    }
-    return { redirects, input };
-  }
-
-  function simple(node: Command, frame: Frame): void {
-    const expander = expanderFor(frame);
-    const { scope } = frame;
-    let { altered } = frame;
-    const valueOf = ({ name, value, append }: Assignment) =>
-      (append ? expander.variable(name) : "") +
-      (value.type === "Word"
-        ? expandText(value, expander)
-        : value.elements.flatMap((word) => expandWord(word, expander)).join(SPLIT));
-    let words: string[] = [];
-    let streams!: ReturnType<typeof redirected>;
-    const substitutions = collect(() => {
-      for (const each of node.prefix) {
-        if (each.type !== "Assignment") continue;
-        if (node.name) altered = altersPrograms(each.name, valueOf(each)) || altered;
-        else assign(scope, env, each.name, valueOf(each), false);
-      }
-      words = (node.name ? [node.name, ...node.args] : []).flatMap((word) => {
-        if (word.type === "Word") return expandWord(word, expander);
-        assign(scope, env, word.name, valueOf(word), node.name?.value !== "local");
-        return `${word.name}=${scope.variables.get(word.name)}`;
-      });
-      streams = redirected(node.redirects, frame);
-    });
-    const feeds = substitutions.concat(frame.feeds);
-    start(
-      words,
-      { ...frame, feeds, altered, input: streams.input },
-      frame.text.slice(node.pos, node.end),
-      streams.redirects,
-    );
   }
 
   function start(words: string[], frame: Frame, source: string, redirects: NamedPath[] = []): void {
@@ -224,11 +184,10 @@ export function invocationsIn(line: string, cwd: string, places: Places, env: En
     };
     found.push(call);
 
+    // The definition may not have been reached, so the word is also taken for a program.
     if (functions.has(program) && source) {
-      call.wraps = true;
       if (frame.inside.includes(program)) call.forkBomb = frame.forked;
       else callFunction(program, args, { ...frame, depth: frame.depth + 1 });
-      return;
     }
     applyBuiltin(scope, call, frame.checked);
     noteWritten(call, written);
@@ -238,7 +197,8 @@ export function invocationsIn(line: string, cwd: string, places: Places, env: En
       const next: Frame = {
         ...(inThisShell ? frame : subshell(frame)),
         depth: frame.depth + 1,
-        altered: altered || Boolean(inner.altered),
+        // Unknown text in a script can be any code.
+        altered: altered || Boolean(inner.altered) || ("script" in inner && (inner.guessed || !isKnown(inner.script))),
         bulk: bulk || Boolean(inner.bulk),
         runner: runner ?? inner.runner,
       };
@@ -256,7 +216,7 @@ export function invocationsIn(line: string, cwd: string, places: Places, env: En
   if (line.includes(UNKNOWN)) throw new UserError("The command holds a NUL character, so nothing was run.");
   const variables = new Map([["HOME", places.userHome]]);
   visit(parse(line), {
-    scope: { cwd, adrift: false, variables, altered: false, sourced: false },
+    scope: { env, cwd, adrift: false, variables, altered: false, sourced: false },
     text: line,
     depth: 0,
     feeds: [],

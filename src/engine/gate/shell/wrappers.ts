@@ -136,11 +136,12 @@ export function writtenScript({ name, args, words, cwd }: Invocation, written: M
   return [{ script, args: rest, guessed: true, runner: words }];
 }
 
-function shellScript({ args, input }: Invocation): Inner[] {
+function shellScript({ name, args, input }: Invocation): Inner[] {
   const valued = args.filter((arg) => /^-[a-z]*[oO]$|^--(rcfile|init-file)$/.test(arg));
   const rest = afterFlags(args, valued);
   const flags = args.slice(0, args.length - rest.length);
-  const altered = hasFlag(flags, "-i", "--rcfile", "--init-file");
+  // Start-up files can redefine anything, and zsh and ksh run code where bash sees text.
+  const altered = hasFlag(flags, "-i", "-a", "-k", "--rcfile", "--init-file") || name === "zsh" || name === "ksh";
   if (hasFlag(flags, "-n")) return [];
   if (hasFlag(flags, "-c")) return [{ script: rest[0] ?? "", args: rest.slice(2), altered }];
   const readsInput = rest.length === 0 || hasFlag(flags, "-s") || rest[0] === "/dev/stdin";
@@ -177,8 +178,7 @@ function perItem({ name, args, feeds, input }: Invocation): Inner[] {
   const [template = [], listed] = name === "parallel" ? splitAt(rest, ":::") : [rest];
   const slot = valueOf(args.slice(0, args.length - rest.length), "-I") ?? "{}";
   const source = feeds.at(-1);
-  const items =
-    listed ?? (source?.name === "find" ? foundBy(source) : operandsOf(input?.trim().split(/\s+/) ?? [UNKNOWN]));
+  const items = listed ?? (source?.name === "find" ? foundBy(source) : (input?.trim().split(/\s+/) ?? [UNKNOWN]));
   if (template.length === 0) return [];
   const words = template.some((word) => word.includes(slot)) ? filled(template, slot, items) : template.concat(items);
   return name === "parallel" ? [{ script: words.join(" "), bulk: true, guessed: true }] : [{ words, bulk: true }];
