@@ -28,6 +28,7 @@ export const emptyRegistry = (): Registry => ({
     aroundTool: [],
     beforeTurnEnd: [],
     afterTurn: [],
+    diagnose: [],
     onSettings: [],
     onClose: [],
   },

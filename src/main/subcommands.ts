@@ -23,4 +23,15 @@ export const SUBCOMMANDS: Record<string, { summary: string; load(): Promise<{ de
   ping: { summary: "Check that the daemon answers", load: () => import("./commands/ping.ts") },
   token: { summary: "Print the daemon's token", load: () => import("./commands/token.ts") },
   rpc: { summary: "Serve the protocol on standard input and output", load: () => import("./commands/rpc.ts") },
+  doctor: {
+    summary: "Say what was found, what is wrong, and how to mend it",
+    load: () => import("./commands/doctor.ts"),
+  },
+  skills: { summary: "Add, list or remove skills", load: () => import("./commands/skills.ts") },
+  mcp: { summary: "Add, list or remove MCP servers", load: () => import("./commands/mcp.ts") },
+  lsp: { summary: "Add, list or remove language servers", load: () => import("./commands/lsp.ts") },
+  plugins: { summary: "Add, list, enable or remove plugins", load: () => import("./commands/plugins.ts") },
+  attach: { summary: "Open the terminal UI on a session in the daemon", load: () => import("./commands/attach.ts") },
+  trace: { summary: "Show each step of a session, or its exact requests", load: () => import("./commands/trace.ts") },
+  acp: { summary: "Serve an editor over the Agent Client Protocol", load: () => import("./commands/acp.ts") },
 };

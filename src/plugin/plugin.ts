@@ -76,6 +76,15 @@ export interface Ending {
   reason?: string;
 }
 
+export interface Finding {
+  /** Such as "skills". */
+  area: string;
+  name: string;
+  state: "ok" | "skipped" | "broken";
+  /** Where it is, or the cause and the remedy. */
+  detail?: string;
+}
+
 type Soon<Value> = Value | Promise<Value>;
 
 /** Hooks run in the order in which they were registered. Where one can decide, the first to do so wins. */
@@ -100,7 +109,9 @@ export interface Hooks {
   beforeTurnEnd(reply: Reply, turn: Turn): Soon<"continue" | Ending | void>;
   /** The turn is over, however it ended, and its report is about to be logged. */
   afterTurn(turn: Turn): Soon<void>;
-  /** The settings files have been read again. */
+  /** Says what was found, and what was skipped and why, for `snaffle doctor`. */
+  diagnose(): Soon<Finding[]>;
+  /** The settings have been read again, as by /reload. Look for files anew. */
   onSettings(): Soon<void>;
   /** The session is closing. */
   onClose(): Soon<void>;

@@ -1,0 +1,3 @@
+import type { Plugin } from "../../plugin/plugin.ts";
+
+export const code: Plugin = { name: "code", setup() {} };

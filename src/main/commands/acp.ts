@@ -1,0 +1,10 @@
+import { UsageError } from "../../base/errors.ts";
+import { defineSubcommand } from "../cli.ts";
+
+export default defineSubcommand({
+  usage: { acp: "" },
+  flags: {},
+  run() {
+    throw new UsageError("This build has no acp command.");
+  },
+});
