@@ -35,6 +35,13 @@ test("a message larger than the window is cut with a pointer, or without recall 
   expect((await project.play([], { window: 8192, args: ["--bare", "--continue"] })).code).toBe(0);
 });
 
+test("a message that fills most of the window stays whole while the work goes on around it", async () => {
+  const project = createProject();
+  const input = filler("paste", 68_000);
+  const run = await project.play(reads(project, 12, 9000), { window: 100_000, input });
+  expect([run.code, run.requests.at(-1).text.includes(input.trim())]).toEqual([0, true]);
+});
+
 test("a system prompt that fills the window fails before any request", async () => {
   const args = ["--append-system-prompt", filler("rules", 9000)];
   const run = await createProject().play([], { window: 8192, args });

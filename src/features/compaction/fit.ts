@@ -46,13 +46,18 @@ export async function fit(api: PluginApi, countedLimit: number, summarising: Sum
   // A step whose arguments fill the window, such as a long write, has nothing that a cut could shorten.
   const bulky = (step: Entry) => step.tokens - tokensOf(piecesOf(step)) > room / 2;
   if (over() > 0 && ofKind(entries(), "step").some(bulky)) collapse(api, entries(), allowance);
-  const steps = ofKind(entries(), "step");
-  if (over() > 0) cut(steps, room / 4 / steps.flatMap(piecesOf).length || 0, "result");
+  const cutResults = (inAll: number) => {
+    const pieces = ofKind(entries(), "step").flatMap(piecesOf);
+    // Short results leave their share to the long ones.
+    shorten(api, pieces, Math.min(over(SNUG), tokensOf(pieces) - inAll), STUB, "result");
+  };
+  if (over() > 0) cutResults(room / 4);
 
+  const leastToWorkIn = Math.min(room / 4, 4000);
   const latest = ofKind(entries(), "request").at(-1);
   const earlier = () =>
     entries().filter(({ seq, kind }) => seq !== latest?.seq && kind !== "step" && kind !== "ledger");
-  if (latest && over() > 0 && latest.tokens > room * ROOMY) {
+  if (latest && over() > 0 && latest.tokens > room - leastToWorkIn) {
     // Without `recall` the model could never see the rest. Once the message has been answered or passed over, it may be cut.
     if (api.settings.bare && entries().at(-1)!.seq === latest.seq)
       throw tooSmall("Your message does", "Put the long part in a file for the model to read");
@@ -63,15 +68,12 @@ export async function fit(api: PluginApi, countedLimit: number, summarising: Sum
   const worthIt = tokensOf(sinceSummary(earlier())) > room / 3;
   const summarised = (crowded || over() > 0) && worthIt && (await trySummary(api, summarising));
   if (over(summarised ? ROOMY : 1) > 0) cut(olderReplies(entries()), STUB, "earlier answer", ROOMY);
+  if (over() > 0) collapse(api, entries().slice(0, recentStart(entries(), 1)), allowanceFor(0));
+  if (over() > 0) cutResults(leastToWorkIn);
   if (over() > 0) cut(earlier(), room / 8, "earlier message");
   if (over() > 0) leaveOutTurns(api, entries(), over(ROOMY));
-  if (over() > 0) collapse(api, entries().slice(0, recentStart(entries(), 1)), allowanceFor(0));
-  if (over() > 0)
-    cut(
-      entries().filter(({ kind }) => kind !== "ledger"),
-      STUB,
-      "message",
-    );
+  if (over() > 0) cut([...earlier(), ...ofKind(entries(), "step")], STUB, "message");
+  if (over() > 0) cut(ofKind(entries(), "request").slice(-1), STUB, "message of yours");
   if (over() > 0) throw tooSmall("The conversation does", "Start a new session");
 }
 
