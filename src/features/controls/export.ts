@@ -1,0 +1,69 @@
+// The conversation as Markdown.
+import { mkdirSync, writeFileSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { codeOf, UserError } from "../../base/errors.ts";
+import { inert } from "../../base/text.ts";
+import type { PluginApi } from "../../plugin/plugin.ts";
+import type { Part } from "../../protocol/content.ts";
+import type { Event, EventOf } from "../../protocol/events.ts";
+import { callsOf, textOf } from "../../protocol/parts.ts";
+
+interface Page {
+  title: string;
+  blocks: string[];
+  /** The tool that each call named. */
+  tools: Map<string, string>;
+  speaker?: string;
+}
+
+/** A run of backticks that is longer than any in the text. */
+const fenceFor = (text: string, least: number) =>
+  "`".repeat((text.match(/`+/g) ?? []).reduce((length, run) => Math.max(length, run.length + 1), least));
+const fenced = (text: string, language = "") =>
+  `${fenceFor(text, 3)}${language}\n${text.trimEnd()}\n${fenceFor(text, 3)}`;
+const wordsOf = (parts: Part[]) =>
+  parts.map((part) => (part.type === "text" ? part.text : `[${part.label}]`)).join("\n");
+
+function resultBlock(tool: string, { target, parts, view, isError }: EventOf<"tool.finished">): string {
+  const tick = fenceFor(target, 1);
+  const heading = `**${tool}**${target && ` ${tick} ${target} ${tick}`}${isError ? " (failed)" : ""}`;
+  if (view?.type === "file") return heading;
+  if (view?.type === "terminal") return `${heading}\n\n${fenced(`$ ${view.command}\n${view.output ?? textOf(parts)}`)}`;
+  if (view?.type === "diff") return [heading, ...view.files.map(({ hunks }) => fenced(hunks, "diff"))].join("\n\n");
+  return `${heading}\n\n${fenced(wordsOf(parts))}`;
+}
+
+function write(page: Page, event: Event): void {
+  function say(speaker: string, text: string): void {
+    if (speaker !== page.speaker) page.blocks.push(`## ${(page.speaker = speaker)}`);
+    if (text.trim()) page.blocks.push(text.trim());
+  }
+  if (event.type === "session.configured") page.title = event.title ?? page.title;
+  if (event.type === "message.added" && event.inputId)
+    say("User", event.source === "user" ? wordsOf(event.parts) : fenced(wordsOf(event.parts)));
+  if (event.type === "model.responded" && !event.aside) {
+    for (const { id, name } of callsOf(event.parts)) page.tools.set(id, name);
+    say("snaffle", textOf(event.parts));
+  }
+  if (event.type === "tool.finished" && page.tools.has(event.callId))
+    say("snaffle", resultBlock(page.tools.get(event.callId)!, event));
+}
+
+export async function exportSession({ session, places }: PluginApi, file: string): Promise<string> {
+  const folded = session.fold((): Page => ({ title: `Session ${session.id}`, blocks: [], tools: new Map() }), write);
+  folded.dispose();
+  const { title, blocks } = folded.current;
+  if (blocks.length === 0) return "There is nothing to export yet.";
+  const name = file || `snaffle-${session.id.slice(0, 8)}.md`;
+  const path = resolve(
+    places.workspace,
+    name.replace(/^~(?=\/)/, () => places.userHome),
+  );
+  mkdirSync(dirname(path), { recursive: true });
+  try {
+    writeFileSync(path, inert(`# ${title}\n\n${blocks.join("\n\n")}\n`), { flag: "wx" });
+  } catch (error) {
+    throw codeOf(error) === "EEXIST" ? new UserError(`${name} exists already. Name another: /export FILE`) : error;
+  }
+  return `Saved the conversation as ${name}.`;
+}
