@@ -31,17 +31,24 @@ export async function openSession(connection: Connection, params: Params<"sessio
     async watch(after, listener) {
       const stop = listen(listener);
       await call("session.subscribe", { after });
-      return stop;
+      return () => {
+        stop();
+        // A session that has closed, or whose connection has, sends nothing anyway.
+        call("session.unsubscribe", {}).catch(() => {});
+      };
     },
     run(text, attachments) {
       const inputId = randomId();
-      let queued = false;
+      let [queued, admitted] = [false, false];
       let stop: () => void;
       return new Promise<TurnReport>((resolve, reject) => {
         stop = listen(({ event, failure }) => {
           if (failure) reject(new UserError(failure));
           if (event?.type === "input.queued" && event.id === inputId) queued = true;
-          if (event?.type === "turn.ended" && queued) resolve(event);
+          if (event?.type === "message.added" && event.inputId === inputId) admitted = true;
+          if (event?.type !== "turn.ended" || !queued) return;
+          // Input that came as a turn was winding up is taken by the next, which follows only a turn that ended well.
+          if (admitted || (event.outcome !== "done" && event.outcome !== "blocked")) resolve(event);
         });
         call("session.send", { inputId, text, attachments }).catch(reject);
       }).finally(() => stop());
