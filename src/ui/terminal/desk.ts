@@ -3,7 +3,7 @@ import { messageOf, UserError } from "../../base/errors.ts";
 import { randomId } from "../../base/ids.ts";
 import { openSession, type SessionClient } from "../../client/session.ts";
 import { emptyTranscript, foldTranscript } from "../../client/transcript.ts";
-import type { EventOf } from "../../protocol/events.ts";
+
 import type {
   Attachment,
   CommandSummary,
@@ -14,6 +14,7 @@ import type {
   WorkspaceStatus,
 } from "../../protocol/methods.ts";
 import { textOf } from "../../protocol/parts.ts";
+import type { Question } from "../../protocol/questions.ts";
 import { FRONT_COMMANDS, type FrontCommand } from "./commands.ts";
 import type { Face, Surroundings } from "./face.ts";
 
@@ -42,7 +43,7 @@ export class Desk {
   /** The front's and the host's. */
   commands: CommandSummary[] = [];
   /** The slash commands that are at work. */
-  readonly working = new Set<{ name: string; since: number; typed: boolean }>();
+  readonly working = new Set<{ name: string; since: number; expected: boolean }>();
   /** Input waits for this, so that the user can type before the session is open. */
   ready: Promise<unknown> = Promise.resolve();
 
@@ -51,6 +52,7 @@ export class Desk {
   /** What the user wrote for input that still waits. The log has it with secrets masked. */
   readonly #waiting = new Map<string, string>();
   #unwatch?: () => void;
+  #theme: string | null = null;
 
   constructor(connection: Connection, params: Params<"session.open">, surroundings: Surroundings) {
     this.connection = connection;
@@ -83,11 +85,14 @@ export class Desk {
     });
     Object.assign(this, { session, transcript, status: session.opened });
     this.face.begin();
+    // A host in another process may have been waiting for an answer all along.
+    for (const [id, question] of transcript.questions) void this.attempt(() => this.#ask({ id, question }));
     await Promise.all([this.refresh(), this.#listCommands(), old?.call("session.close", {})]);
   }
 
   async refresh(): Promise<void> {
-    this.status = await this.session!.call("session.status", {});
+    const { theme } = (this.status = await this.session!.call("session.status", {}));
+    if (theme !== this.#theme) await this.attempt(() => this.face.restyle((this.#theme = theme) ?? "auto"));
     this.face.update();
   }
 
@@ -132,7 +137,7 @@ export class Desk {
   /** Runs a slash command, and shows what it gives. */
   async run(name: string, argument = "", typed = false): Promise<void> {
     if (this.ownCommands.has(name)) return this.ownCommands.get(name)!.run(this, argument.trim());
-    const work = { name, since: Date.now(), typed };
+    const work = { name, since: Date.now(), expected: typed };
     this.working.add(work);
     this.face.update();
     try {
@@ -218,15 +223,16 @@ export class Desk {
       queueMicrotask(() => this.#unlessClosed(() => this.takeBack()));
   }
 
-  async #ask({ id, question }: EventOf<"question.asked">): Promise<void> {
+  async #ask({ id, question }: { id: string; question: Question }): Promise<void> {
     const controller = new AbortController();
     const session = this.session!;
     this.#asked.set(id, controller);
-    const typed = [...this.working].some((work) => work.typed);
-    const expected = typed && !(this.running && question.kind === "approval");
+    const expected = [...this.working].some((work) => work.expected) && !(this.running && question.kind === "approval");
     const answer = await this.face.ask(question, { expected, signal: controller.signal });
     this.#asked.delete(id);
     if (controller.signal.aborted) return;
+    // The next step of a command that the user has begun to answer is no surprise.
+    for (const work of this.working) work.expected = true;
     // Backing out of the agent's question stops the agent, as the same key does at any other time.
     const dismissed = answer.choice === undefined && answer.text === undefined;
     if (dismissed && this.running && !expected) this.interrupt();

@@ -33,7 +33,7 @@ export function createDisplay({ terminal, write }: Tty, scene: Scene) {
     const feed = scene.feed();
     const panel = scene.panel(width, rows);
     const live = [...feed.live(width), ...panel].slice(-rows);
-    const finished = stale ? feed.again(rows - live.length, width) : feed.fresh(width);
+    const finished = [...(stale ? feed.again(rows - live.length, width) : []), ...feed.fresh(width)];
     if (stale) screen.takeBackWindow(terminal.columns);
     screen.paint(finished, live, terminal.columns);
     feed.markPainted();

@@ -54,10 +54,10 @@ export function createFeed(transcript: Transcript, about: string) {
 
   const show = (shown: Shown): void => void blocks.push({ ...shown, seq });
 
-  /** The last `most` lines, drawing no block before them. */
-  function lastLines(most: number, width: number): { lines: string[]; whole: boolean } {
+  /** The last `most` lines of the blocks before `end`, drawing none that they do not reach. */
+  function lastLines(most: number, width: number, end = blocks.length): { lines: string[]; whole: boolean } {
     const drawn: string[][] = [];
-    let [index, length] = [blocks.length, 0];
+    let [index, length] = [end, 0];
     while (index > 0 && length < most) {
       drawn.push(drawBlock(blocks[--index]!, blocks[index - 1], width));
       length += drawn.at(-1)!.length;
@@ -92,8 +92,9 @@ export function createFeed(transcript: Transcript, about: string) {
         for (const piece of splitter.push(delta.text)) blocks.push(asBlock(piece));
       }
       if (event?.type === "session.rewound") {
-        blocks = blocks.filter((block) => block.seq < event.to);
-        [painted, taken] = [blocks.length, transcript.entries.length];
+        const stays = (block: Block) => block.seq < event.to;
+        painted = blocks.slice(0, painted).filter(stays).length;
+        [blocks, taken] = [blocks.filter(stays), transcript.entries.length];
       }
       takeFinished();
     },
@@ -112,10 +113,8 @@ export function createFeed(transcript: Transcript, about: string) {
       return whole ? lines : ["", muted("… earlier messages (ctrl+o)"), ...lines];
     },
     markPainted: (): void => void ([painted, resumed] = [blocks.length, false]),
-    /** How many lines at most must be drawn to put back a window's worth, and all that is not painted yet. */
-    again(rows: number, width: number): string[] {
-      return lastLines(Math.max(rows, this.fresh(width).length), width).lines;
-    },
+    /** The last lines that have been painted, to fill a window again. */
+    again: (rows: number, width: number): string[] => lastLines(rows, width, painted).lines,
 
     live(width: number): string[] {
       const open = unfinished();

@@ -22,6 +22,7 @@ export function fullFace(desk: Desk): Face {
   const onChange = () => display.request(0);
   let feed = newFeed();
   let begun = false;
+  let returned: Promise<unknown> = Promise.resolve();
   let chosenTheme: Theme | undefined;
   // Some terminals name their colours here. Those that answer a query correct it.
   let light = /;(7|15)$/.test(process.env.COLORFGBG ?? "");
@@ -33,7 +34,14 @@ export function fullFace(desk: Desk): Face {
     display.redraw();
   }
 
-  async function lend<Value>(work: () => Promise<Value>): Promise<Value> {
+  /** One borrower at a time. */
+  function lend<Value>(work: () => Promise<Value>): Promise<Value> {
+    const lending = returned.then(() => handOver(work));
+    returned = lending.catch(() => {});
+    return lending;
+  }
+
+  async function handOver<Value>(work: () => Promise<Value>): Promise<Value> {
     display.frame();
     display.pause();
     await tty.letGo();
@@ -48,8 +56,10 @@ export function fullFace(desk: Desk): Face {
   }
 
   function expand(): void {
-    const view = questions.first?.view;
-    display.openPager(view ? createPager([{ kind: "view", view, seq: 0 }], true) : createPager(feed.all(), false));
+    const question = questions.first;
+    // What is being asked about comes last, and in full.
+    const view = question && (question.view ?? { type: "text" as const, text: question.title });
+    display.openPager(createPager(view ? [...feed.all(), { kind: "view", view, seq: 0 }] : feed.all(), Boolean(view)));
   }
 
   const tty = createTty({
@@ -112,8 +122,7 @@ export function fullFace(desk: Desk): Face {
     },
     async restyle(name) {
       const builtIn = name === "dark" || name === "light" ? BUILT_IN_THEMES[name] : undefined;
-      chosenTheme =
-        builtIn ?? (name === "auto" ? undefined : await (await import("./theme-files.ts")).readTheme(home, name));
+      chosenTheme = builtIn ?? (name === "auto" ? undefined : (await import("./theme-files.ts")).readTheme(home, name));
       applyTheme();
     },
     clear() {

@@ -1,6 +1,6 @@
 // The plain face, for screen readers and simple terminals: whole lines, no colour, and nothing drawn twice.
 import { spawnSync } from "node:child_process";
-import { UserError } from "../../base/errors.ts";
+
 import { inert } from "../../base/text.ts";
 import type { Attachment } from "../../protocol/methods.ts";
 import { textOf } from "../../protocol/parts.ts";
@@ -152,7 +152,7 @@ export function plainFace(desk: Desk): Face {
       stdin.off("data", onData);
       return work().finally(() => stdin.on("data", onData).resume());
     },
-    restyle: () => Promise.reject(new UserError("Plain lines have no theme.")),
+    async restyle() {},
     clear() {},
     end: () => print(prompted ? " " : ""),
   };

@@ -23,14 +23,13 @@ const SIGNAL_EXIT_CODES = { SIGHUP: 129, SIGINT: 130, SIGQUIT: 131, SIGTERM: 143
 const SURVEY_DELAY_MS = 100;
 
 /** What must be settled before the first message: which session, whether to trust the folder, and a model. */
-async function prepare(desk: Desk, { params, pick, prompt, plain }: TerminalOptions): Promise<void> {
+async function prepare(desk: Desk, { params, pick, prompt }: TerminalOptions): Promise<void> {
   const step = async (name: string, argument = "") => {
     if (prompt !== `/${name}`) await desk.attempt(() => desk.run(name, argument));
     await desk.refresh();
   };
   await desk.open(pick ? {} : { resume: params.resume, fork: params.fork });
-  const { theme, id } = desk.status!;
-  if (theme && !plain) await desk.attempt(() => desk.face.restyle(theme));
+  const { id } = desk.status!;
   if (pick) await step("resume", params.fork ? "--fork" : "");
   if (desk.status!.wantsTrust) await step("trust");
   // A session that was picked has shown its own warnings.

@@ -3,6 +3,7 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { ifExists, messageOf, UserError } from "../../base/errors.ts";
 import { readText } from "../../base/files.ts";
+import { parseJsonc } from "../../base/jsonc.ts";
 import { didYouMean } from "../../base/nearest.ts";
 import { inert } from "../../base/text.ts";
 import { parseColor } from "./pi.ts";
@@ -26,25 +27,16 @@ function overlay<Base extends object>(base: Base, changes: object, path = ""): B
   return { ...base, ...Object.fromEntries(changed) };
 }
 
-export async function readTheme(home: string, name: string): Promise<Theme> {
+export function readTheme(home: string, name: string): Theme {
   const names = themeNames(home);
   if (!names.includes(name)) throw new UserError(`There is no theme "${name}". The themes are ${names.join(", ")}.`);
   const path = join(home, "themes", `${name}.json`);
-  const { parse, printParseErrorCode } = await import("jsonc-parser/lib/esm/main.js");
+  const file = (parseJsonc(readText(path) ?? "", path) ?? {}) as Record<string, unknown>;
+  const { version = 1, extends: parent = "dark", ...changes } = file;
   try {
-    const [text, errors] = [readText(path) ?? "", [] as NonNullable<Parameters<typeof parse>[1]>];
-    const {
-      version = 1,
-      extends: parent = "dark",
-      ...changes
-    } = parse(text, errors, { allowTrailingComma: true }) ?? {};
-    if (errors[0])
-      throw new Error(
-        `${printParseErrorCode(errors[0].error)} on line ${text.slice(0, errors[0].offset).split("\n").length}.`,
-      );
     if (version !== 1) throw new Error("It is for a newer snaffle.");
     if (parent !== "dark" && parent !== "light") throw new Error('extends must be "dark" or "light".');
-    const theme = overlay(BUILT_IN_THEMES[parent as "dark" | "light"], changes);
+    const theme = overlay(BUILT_IN_THEMES[parent], changes);
     for (const colour of [...Object.values(theme.colors), ...Object.values(theme.backgrounds)]) parseColor(colour);
     return theme;
   } catch (error) {

@@ -62,6 +62,8 @@ export function createQuestions({ hasDraft, onChange }: { hasDraft(): boolean; o
       // Backing out is always safe.
       if (key === "escape" || key === "ctrl+c") return dialog.onKey(data, key, typed);
       if (key === "tab" && !pause) return (focused = true);
+      // An early arrow was meant for the choices, and must not bring back a line of history.
+      if ((key === "up" || key === "down") && !hasDraft()) return true;
       awaitPause();
       return false;
     },
