@@ -3,6 +3,7 @@ import { chmodSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:
 import { join } from "node:path";
 import { rolldown } from "rolldown";
 import { writeCatalogue } from "./catalogue.mjs";
+import { stageOf } from "./chunks.mjs";
 import { lightenPiTui } from "./lighten-pi-tui.mjs";
 
 process.chdir(join(import.meta.dirname, ".."));
@@ -16,10 +17,14 @@ const escapeNonAscii = (code) =>
 
 async function buildExecutable() {
   const { output } = await (
-    await bundle({ main: "src/main/main.ts" }, { plugins: [lightenPiTui], checks: { emptyImportMeta: false } })
+    await bundle(
+      { main: "src/main/main.ts" },
+      { plugins: [lightenPiTui], checks: { emptyImportMeta: false }, preserveEntrySignatures: "allow-extension" },
+    )
   ).generate({
     format: "cjs",
     minify: true,
+    codeSplitting: { includeDependenciesRecursively: false, groups: [{ name: stageOf(), debugName: "stages" }] },
     dynamicImportInCjs: false,
     entryFileNames: "[name]-[hash].js",
     chunkFileNames: "[name]-[hash].js",

@@ -1,0 +1,27 @@
+// Each chunk costs a start about 0.2 ms, however small it is. So what loads together is bundled together.
+import { resolve } from "node:path";
+
+/** In the order in which a run loads them. A chunk holds these modules and all that they import statically. */
+const STAGES = {
+  main: ["src/main/main.ts"],
+  host: ["src/main/fronts/print.ts"],
+};
+
+export function stageOf() {
+  let stages;
+  return (id, context) => {
+    stages ??= assign(context);
+    return stages.get(id) ?? null;
+  };
+}
+
+function assign(context) {
+  const stages = new Map();
+  function add(id, stage) {
+    if (stages.has(id)) return;
+    stages.set(id, stage);
+    for (const imported of context.getModuleInfo(id)?.importedIds ?? []) add(imported, stage);
+  }
+  for (const [stage, roots] of Object.entries(STAGES)) for (const root of roots) add(resolve(root), stage);
+  return stages;
+}
