@@ -52,7 +52,7 @@ function gatewayUrl({ api, preset }: Account): string | undefined {
 
 const chosenUrl = (account: Account) =>
   firstSet(
-    [topLevel(account).base_url, "base_url (SNAFFLE_BASE_URL)"],
+    [topLevel(account).base_url, account.trial?.base_url ? "the address" : "base_url (SNAFFLE_BASE_URL)"],
     [ownSettings(account).base_url, `providers.${account.name}.base_url`],
     [gatewayUrl(account), account.preset.urlVariable ?? ""],
   );
@@ -71,7 +71,7 @@ function chosenKey(account: Account): Sourced<string | SecretRef> | undefined {
         ];
   const variable = variables.find((each) => each && api.env[each]?.trim());
   return firstSet<string | SecretRef>(
-    [topLevel(account).api_key, "api_key (SNAFFLE_API_KEY)"],
+    [topLevel(account).api_key, account.trial?.api_key ? "The key" : "api_key (SNAFFLE_API_KEY)"],
     [ownSettings(account).api_key, `providers.${name}.api_key`],
     [variable && api.env[variable], variable ?? ""],
   );

@@ -2,11 +2,12 @@
 import { formatMs, toMs } from "../base/duration.ts";
 import { codeOf, messageOf } from "../base/errors.ts";
 import { isCertificateError, isLoopback, proxyFor } from "../base/http.ts";
+import { parseJson } from "../base/json.ts";
 import { inert, oneLine } from "../base/text.ts";
 import { ModelError } from "../plugin/model.ts";
 import type { ModelFault } from "../protocol/names.ts";
 import type { Account, Endpoint } from "./endpoint.ts";
-import { type Failure, parseJson } from "./transport.ts";
+import type { Failure } from "./transport.ts";
 
 export interface Attempt {
   account: Account;
@@ -85,7 +86,7 @@ function refused(failure: Failure, attempt: Attempt): ModelError {
     return wrongPlace(`${status}${words && ` (${oneLine(words, 80)})`}`, attempt);
 
   const remedy: Partial<Record<ModelFault, string>> = {
-    auth: `Check ${endpoint.keySetting}, or run \`snaffle setup\`.`,
+    auth: account.trial ? undefined : `Check ${endpoint.keySetting}, or run \`snaffle setup\`.`,
     quota: "Add credit or raise the limit there, or choose another provider with --model.",
     overflow: account.preset.widen && `${account.preset.widen}.`,
     invalid: noSuchModel ? `\`snaffle models ${account.name}\` lists the models on offer.` : undefined,

@@ -37,6 +37,7 @@ export const providers: Plugin = {
     }
 
     registerAll();
+    api.on("onSettings", registerAll);
     // A resumed session may have moved on to another provider since its first.
     api.session.fold(
       () => undefined,

@@ -1,6 +1,7 @@
 // Whatever a model once wrote, and whichever model that was, it must go back as a valid request.
 import { ifExists } from "../base/errors.ts";
 import { shortHash } from "../base/ids.ts";
+import { parseJson } from "../base/json.ts";
 import type { AssistantMessage, Message, UserMessage } from "../plugin/model.ts";
 import type { Part, ReplyPart } from "../protocol/content.ts";
 import { textPart } from "../protocol/parts.ts";
@@ -91,13 +92,9 @@ const safeName = (name: string) =>
 
 /** The text of a JSON object. The call's result has told the model what was wrong with any other. */
 function safeArgs(args: string): string {
-  try {
-    const value: unknown = JSON.parse(args);
-    if (typeof value !== "object" || value === null || Array.isArray(value)) return "{}";
-    return /\\ud/i.test(args) ? toJson(value) : args;
-  } catch {
-    return "{}";
-  }
+  const value = parseJson(args);
+  if (typeof value !== "object" || value === null || Array.isArray(value)) return "{}";
+  return /\\ud/i.test(args) ? toJson(value) : args;
 }
 
 /** JSON without lone surrogates, which services refuse. They are the only ones that `stringify` writes as escapes. */

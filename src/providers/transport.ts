@@ -3,6 +3,7 @@ import type { IncomingHttpHeaders, IncomingMessage } from "node:http";
 import { createParser } from "eventsource-parser";
 import { codeOf } from "../base/errors.ts";
 import { type Network, openRequest } from "../base/http.ts";
+import { parseJson } from "../base/json.ts";
 import { head } from "../base/text.ts";
 import type { Answer, Reader } from "./wire.ts";
 
@@ -180,12 +181,4 @@ export function fetchJson<Document>(options: Exchange): Promise<Document> {
       return document as Document;
     },
   });
-}
-
-export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }

@@ -15,10 +15,11 @@ function chosenProviders(api: PluginApi, name: string | undefined): Provider[] {
     throw new UsageError(
       `There is no provider ${name}.${didYouMean(name, names) || ` The providers are ${names.join(", ")}.`}`,
     );
-  const inUse = api.settings.model?.split("/")[0];
-  const chosen = all.filter((each) =>
-    name ? each.name === name : each.name === inUse || (each.configured?.() ?? true),
-  );
+  const { model, base_url, api_key, wire } = api.settings;
+  // With no model set, naming a provider here is like naming it in --model: the top-level settings are for it.
+  const named = all.find((each) => each.name === name);
+  if (named) return [(!model && named.with?.({ base_url, api_key, wire })) || named];
+  const chosen = all.filter((each) => each.name === model?.split("/")[0] || (each.configured?.() ?? true));
   if (chosen.length > 0) return chosen;
   throw new UsageError(
     "No provider is set up. Run `snaffle setup`, set a key such as ANTHROPIC_API_KEY, or name one: snaffle models ollama",

@@ -1,10 +1,11 @@
 // The Chat Completions API: replies.
 import type { ChatCompletionChunk } from "openai/resources/chat/completions";
 import type { CompletionUsage } from "openai/resources/completions";
+import { parseJson } from "../../base/json.ts";
 import type { CallPart, ReplyPart, Usage } from "../../protocol/content.ts";
 import type { Delta } from "../../protocol/events.ts";
 import { textPart } from "../../protocol/parts.ts";
-import { parseJson, streamFailure } from "../transport.ts";
+import { streamFailure } from "../transport.ts";
 import { type Answer, type Reader, usageOf } from "../wire.ts";
 import { thinkTags } from "./think-tags.ts";
 

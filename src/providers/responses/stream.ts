@@ -12,14 +12,16 @@ export function reader(onDelta: (delta: Delta) => void): Reader<Sdk.ResponseStre
       switch (event.type) {
         case "response.output_text.delta":
         case "response.refusal.delta":
-          return onDelta({ type: "text", text: event.delta });
+          return void onDelta({ type: "text", text: event.delta });
         case "response.reasoning_summary_text.delta":
         case "response.reasoning_text.delta":
-          return onDelta({ type: "thinking", text: event.delta });
+          return void onDelta({ type: "thinking", text: event.delta });
         case "response.reasoning_summary_part.added":
-          return event.summary_index > 0 ? onDelta({ type: "thinking", text: "\n\n" }) : undefined;
+          return event.summary_index > 0 ? void onDelta({ type: "thinking", text: "\n\n" }) : undefined;
         case "response.output_item.added":
-          return event.item.type === "function_call" ? onDelta({ type: "call", name: event.item.name }) : undefined;
+          return event.item.type === "function_call"
+            ? void onDelta({ type: "call", name: event.item.name })
+            : undefined;
         case "response.output_item.done":
           return void done.push(event.item);
         case "response.completed":
