@@ -154,16 +154,17 @@ test.for([
 });
 
 test("silence is timed from the last byte, by the setting alone", async () => {
-  // Longer in all than the setting, and than the five seconds after which Node's own agent gives up on a socket.
-  const slow = async (response) => {
-    await new Promise((wake) => setTimeout(wake, 5500));
-    response.write(": thinking\n\n");
-    setTimeout(() => response.end(sse(CHAT_DONE)), 3500);
+  // Node's own agent gives up on a socket after five seconds.
+  const silent = (response) => setTimeout(() => response.end(sse(CHAT_DONE)), 5200);
+  const pinging = (response) => {
+    const pings = setInterval(() => response.write(": thinking\n\n"), 100);
+    setTimeout(() => response.end(sse(CHAT_DONE)) && clearInterval(pings), 5200);
   };
-  const [patient, impatient] = await Promise.all([
-    runRaw(MODELS.chat, [slow], { config: 'request_timeout = "8500ms"\nretries = 0' }),
-    runRaw(MODELS.chat, [() => {}], { config: 'request_timeout = "200ms"\nretries = 0' }),
+  const run = async (answer, timeout) =>
+    (await runRaw(MODELS.chat, [answer], { config: `request_timeout = "${timeout}"\nretries = 0` })).record();
+  expect(await Promise.all([run(silent, "20m"), run(pinging, "4s"), run(() => {}, "200ms")])).toMatchObject([
+    { result: "Done." },
+    { result: "Done." },
+    { reason: expect.stringMatching(/silent for 200ms.*request_timeout/) },
   ]);
-  expect(patient.record().result).toBe("Done.");
-  expect(impatient.record().reason).toMatch(/silent for 200ms.*request_timeout/);
 });

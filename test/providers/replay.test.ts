@@ -112,16 +112,18 @@ const PICTURE = Buffer.from("the bytes of a picture");
 const camera = {
   name: "camera",
   setup: (api) =>
-    toolPlugin("shoot", async () => [
-      { type: "media", mediaType: "image/png", blob: await api.session.blobs.put(PICTURE, "png"), label: "shot.png" },
-      {
-        type: "media",
-        mediaType: "application/pdf",
-        blob: await api.session.blobs.put(PICTURE, "pdf"),
-        label: "paper.pdf",
-      },
-      { type: "media", mediaType: "image/png", blob: "deleted.png", label: "lost.png" },
-    ]).setup(api),
+    toolPlugin("shoot", async () => ({
+      content: [
+        { type: "media", mediaType: "image/png", blob: await api.session.blobs.put(PICTURE, "png"), label: "shot.png" },
+        {
+          type: "media",
+          mediaType: "application/pdf",
+          blob: await api.session.blobs.put(PICTURE, "pdf"),
+          label: "paper.pdf",
+        },
+        { type: "media", mediaType: "image/png", blob: "deleted.png", label: "lost.png" },
+      ],
+    })).setup(api),
 };
 
 test.for(WIRES)("media in a result reaches a model that sees, on the %s wire", async (wire) => {

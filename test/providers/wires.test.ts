@@ -64,7 +64,7 @@ test.for([
   const usage = { input_tokens: 1000, cache_read_input_tokens: cached, output_tokens: 2000 };
   const config = `[providers.anthropic.models.claude-haiku-5-5]\n${setting}`;
   const run = await runRaw(model, [messagesReply(DONE, "end_turn", usage)], { config });
-  expect(run.record().total_cost_usd).toEqual(cost && expect.closeTo(cost, 6));
+  expect(run.record().total_cost_usd?.toFixed(6)).toBe(cost?.toFixed(6));
 });
 
 test("Messages: each request reads all that the one before it sent, even after a step of many blocks", async () => {
