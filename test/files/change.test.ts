@@ -1,5 +1,6 @@
 import { linkSync, lstatSync, readdirSync, renameSync, statSync, symlinkSync, utimesSync } from "node:fs";
 import { expect, test } from "vitest";
+import { planEdit, preview } from "../../src/features/files/change/index.ts";
 import { judgedPath, openReal, withEntry } from "../../src/features/files/disk.ts";
 import { writeAtomically } from "../../src/base/files.ts";
 import { bash, createProject, edit, read, write } from "../support/project.ts";
@@ -148,4 +149,16 @@ test("a link that is swapped in after the gate has judged is not followed", () =
   expect(project.text("~/a.txt")).toBe("outside");
   expect(() => judgedPath({ places: project }, "src/a.txt", effects)).toThrow(/leads somewhere else/);
   expect(() => openReal(path)).toThrow(/leads somewhere else|ELOOP/);
+});
+
+test("the preview for an approval is the diff, and changes nothing", () => {
+  const project = createProject({ git: false });
+  project.put("a.txt", "old\n");
+  const api = { places: project, gate: { mayRead: () => false } };
+  const shown = (old_string) =>
+    preview(api, { gap: () => "unread" }, planEdit, { file_path: "a.txt", old_string, new_string: "new" });
+
+  expect(shown("old").files).toEqual([{ path: "a.txt", change: "changed", hunks: "@@ -1,1 +1,1 @@\n-old\n+new\n" }]);
+  expect(shown("olde").text).toMatch(/old_string is not in the file\.$/);
+  expect(project.text("a.txt")).toBe("old\n");
 });
