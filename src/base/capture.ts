@@ -1,5 +1,15 @@
 // Keeps both ends of a command's output in memory, and all of it in a file once it is too long to send.
-import { closeSync, ftruncateSync, mkdirSync, openSync, readSync, writeSync } from "node:fs";
+import {
+  closeSync,
+  ftruncateSync,
+  mkdirSync,
+  openSync,
+  readdirSync,
+  readSync,
+  rmSync,
+  statSync,
+  writeSync,
+} from "node:fs";
 import { join } from "node:path";
 import { messageOf } from "./errors.ts";
 import { formatCount } from "./format.ts";
@@ -11,9 +21,22 @@ const HEAD_LENGTH = 10_000;
 const TAIL_LENGTH = 19_000;
 const MOST_SAVED_BYTES = 64 * 2 ** 20;
 
+/** A session keeps its newest outputs up to this size. */
+const MOST_KEPT_BYTES = 4 * MOST_SAVED_BYTES;
+
+function removeOldest(folder: string): void {
+  const saved = readdirSync(folder)
+    .filter((name) => name.startsWith("output-"))
+    .map((name) => ({ path: join(folder, name), stats: statSync(join(folder, name)) }))
+    .sort((a, b) => b.stats.mtimeMs - a.stats.mtimeMs);
+  let total = 0;
+  for (const { path, stats } of saved) if ((total += stats.size) > MOST_KEPT_BYTES) rmSync(path);
+}
+
 /** A file that drops its older half whenever it reaches the cap. */
 function cappedFile(folder: string) {
   mkdirSync(folder, { recursive: true, mode: 0o700 });
+  removeOldest(folder);
   const path = join(folder, `output-${randomId()}.txt`);
   const fd = openSync(path, "wx+", 0o600);
   let size = 0;

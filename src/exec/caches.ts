@@ -22,7 +22,8 @@ const FOLDER_OF: Record<string, string> = {
 };
 /** Large downloads that are fetched once and then only read. Commands use the user's copies. */
 const BORROWED = ["ms-playwright", "Cypress", "huggingface", "torch"];
-const NPM_CREDENTIAL = /^.*(_auth|_password|^\s*key\s*=).*$/gim;
+/** Logins, and a proxy that the sandbox could not reach. */
+const NOT_FOR_COMMANDS = /^.*(_auth|_password|:\/\/[^/\s]*:[^/\s]*@).*|^[ \t]*(key|(https?-)?proxy)[ \t]*=.*/gim;
 
 /** An empty file to show in place of a hidden one. */
 export const emptyFileIn = (caches: string): string => join(caches, "empty");
@@ -47,7 +48,7 @@ export function prepareCaches(caches: string, userHome: string, env: Env): Env {
   keep(emptyFileIn(caches), "");
   // The user's registry and options still count, without the tokens beside them.
   const userNpmrc = join(userHome, ".npmrc");
-  keep(npmrc, entryAt(userNpmrc) ? smallText(userNpmrc).replace(NPM_CREDENTIAL, "") : "");
+  keep(npmrc, entryAt(userNpmrc) ? smallText(userNpmrc).replace(NOT_FOR_COMMANDS, "") : "");
 
   const folders = Object.entries(FOLDER_OF).map(([variable, name]) => [variable, join(shared, name)]);
   const ownNpmrc = env.npm_config_userconfig ?? env.NPM_CONFIG_USERCONFIG ?? userNpmrc;

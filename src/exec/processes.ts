@@ -27,7 +27,7 @@ export function findProgram(name: string, searchPath = "", rules: Rules): string
   const onPath = searchPath
     .split(":")
     .filter((folder) => isAbsolute(folder) && trusted(targetOf(join(folder, name))) && trusted(targetOf(folder)))
-    .map((folder) => targetOf(join(folder, name))!);
+    .map((folder) => join(targetOf(folder)!, name));
   return [...onPath, ...["/usr/bin", "/bin", "/usr/sbin"].map((folder) => join(folder, name))].find(isProgram);
 }
 

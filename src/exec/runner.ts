@@ -49,6 +49,9 @@ export function createRunner(parts: ExecParts, boundary: LiveBoundary) {
     return prepareCaches(boundary.layout().caches, places.userHome, parts.env);
   });
 
+  /** Nobody is there to close an editor. */
+  const commandEnv = () => ({ ...secrets.childEnv(), GIT_EDITOR: "true" });
+
   function program(name: string): string {
     const path = programs.get(name) ?? findProgram(name, parts.env.PATH, boundary.layout().rules);
     if (!path) throw new UserError(`${name} is not installed.`);
@@ -58,7 +61,7 @@ export function createRunner(parts: ExecParts, boundary: LiveBoundary) {
 
   function terms(layout: Layout = boundary.layout()): Terms {
     if (latest?.layout === layout) return latest;
-    const env = secrets.childEnv();
+    const env = commandEnv();
     const key = JSON.stringify([settings().sandbox, settings().permissions.add_dirs, env]);
     return (latest = { layout, key, env: { ...env, ...ownEnv() } });
   }
@@ -89,7 +92,7 @@ export function createRunner(parts: ExecParts, boundary: LiveBoundary) {
   }
 
   const loadDirect = () => (direct ??= import("./direct.ts").then(({ createDirect }) => createDirect()));
-  const unconfined = (): Launch => ({ argv: [program("bash")], env: secrets.childEnv() });
+  const unconfined = (): Launch => ({ argv: [program("bash")], env: commandEnv() });
 
   /** Puts back what commands have planted. Changes that no command can have made are the user's. */
   async function review(suspect: boolean): Promise<void> {
@@ -104,13 +107,18 @@ export function createRunner(parts: ExecParts, boundary: LiveBoundary) {
     tending ??= setTimeout(() => void tend().catch(() => {}), TEND_EVERY_MS);
   }
 
+  /** Catches up with what has happened between commands. */
+  async function catchUp(): Promise<void> {
+    if (!sandbox || running > 0) return;
+    const suspect = wasBusy;
+    wasBusy &&= sandbox.isBusy();
+    await review(suspect);
+  }
+
   async function tend(): Promise<void> {
     tending = undefined;
     tendSoon();
-    if (running === 0 && wasBusy) {
-      wasBusy = sandbox!.isBusy();
-      await review(true);
-    }
+    await catchUp();
     await sandbox?.tend();
   }
 
@@ -144,6 +152,8 @@ export function createRunner(parts: ExecParts, boundary: LiveBoundary) {
     sandbox: async (): Promise<SandboxKind> => (await current())?.kind ?? "none",
 
     async warm(): Promise<void> {
+      // First, so that nothing planted is sealed in, and then taken for the user's.
+      await catchUp();
       boundary.refresh();
       const confining = await current();
       if (confining) return confining.prepare();
@@ -153,7 +163,7 @@ export function createRunner(parts: ExecParts, boundary: LiveBoundary) {
 
     async run(request: RunRequest): Promise<RunResult> {
       const confining = await current();
-      if (sandbox) await review(wasBusy || running > 0);
+      await catchUp();
       running++;
       const result = await (
         confining && !request.unsandboxed ? runConfined(confining, request) : runUnconfined(request)

@@ -1,7 +1,9 @@
-import { readFileSync, statSync } from "node:fs";
+import { readFileSync, statSync, truncateSync } from "node:fs";
 import { expect, test } from "vitest";
-import { bash, createProject, KEY, read } from "../support/project.ts";
-import { playCommands } from "./support.ts";
+import { shell } from "../../src/features/shell/index.ts";
+import { openInProcess } from "../support/host.ts";
+import { bash, createProject, KEY, read, until } from "../support/project.ts";
+import { awaitFile, playCommands } from "./support.ts";
 
 const WAYS = [
   ["in the sandbox", ""],
@@ -89,6 +91,34 @@ test("saved output has a size cap, and keeps the newest part", async () => {
   expect(statSync(path).size).toBeLessThanOrEqual(64 * 2 ** 20);
   const saved = readFileSync(path, "latin1");
   expect([saved.slice(0, 14), saved.slice(-7)]).toEqual(["crashed again\n", "newest\n"]);
+});
+
+test("old saved output goes once a session has too much", async () => {
+  const project = createProject();
+  let first;
+  const { texts } = await playCommands(project, [
+    "seq 20000",
+    ({ text }) => (truncateSync((first = savedPath(text)), 300 * 2 ** 20), bash("seq 20001")),
+  ]);
+
+  expect([first, savedPath(texts[1])].map(project.has)).toEqual([false, true]);
+});
+
+test("output is shown while the command runs, with secrets masked", async () => {
+  const project = createProject();
+  project.put("key", KEY);
+  const model = await project.serve([
+    bash(`head -c 9 key; sleep 0.1; tail -c +10 key; echo " seen"; ${awaitFile("go")}`),
+  ]);
+  const session = await openInProcess(project, model, [shell], { settings: {} });
+  let shown = "";
+  await session.watch(0, ({ delta }) => delta?.type === "output" && (shown += delta.text));
+  const running = session.run("Go.");
+  await until(() => shown.includes("seen"));
+  project.put("go", "yes");
+  await running;
+
+  expect(shown).toMatch(/^\[secret:\w+\] seen\n$/);
 });
 
 test("a timeout is in milliseconds, or in seconds where it is too small for that", async () => {

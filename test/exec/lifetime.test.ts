@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
+import { openInProcess } from "../support/host.ts";
 import { bash, createProject, until } from "../support/project.ts";
 import { awaitFile, playCommands, processesOf, YOLO } from "./support.ts";
 
@@ -80,6 +81,27 @@ test("a command that ends its own shell or closes its output harms no later one"
   ]);
 
   expect(texts.slice(1)).toEqual(["Exit code 143", "Exit code 7", "Exit code 137", "fine"]);
+});
+
+test("commands can overlap, and tighter settings end what ran under the old ones", async () => {
+  const project = createProject();
+  project.put("diary", "private");
+  let api;
+  const lender = { name: "lender", setup: (lent) => void (api = lent) };
+  await openInProcess(project, await project.serve([]), [lender], { settings: {} });
+  async function run(command) {
+    let output = "";
+    const { notes } = await api.exec.run({ command, cwd: project.workspace, onOutput: (chunk) => (output += chunk) });
+    return output + notes.join();
+  }
+
+  const overlapping = [`echo 1 > a; ${awaitFile("b")}; cat b`, `${awaitFile("a")}; echo 2 > b; cat a`];
+  expect(await Promise.all(overlapping.map(run))).toEqual(["2\n", "1\n"]);
+  expect(await run("sleep 600 & cat diary")).toBe("private");
+  project.put("~/.snaffle/config.toml", `[sandbox]\nhidden = ["${project.path("diary")}"]\n`);
+  await api.reloadSettings();
+  expect(await run("cat diary")).toMatch(/^The sandbox was started anew/);
+  await expect.poll(() => sleepers(project)).toEqual([]);
 });
 
 test("losing the waiting shell, or the whole sandbox, costs only a restart", async () => {

@@ -7,7 +7,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { shell } from "../../src/features/shell/index.ts";
 import { openInProcess } from "../support/host.ts";
-import { bash, createProject, until } from "../support/project.ts";
+import { bash, createProject } from "../support/project.ts";
 import { awaitFile, listen, playCommands } from "./support.ts";
 
 const JSON_OUT = ["--output-format", "json"];
@@ -37,8 +37,7 @@ async function attend(project, steps, env, choose) {
     questions.push(JSON.stringify(event.question));
     await session.call("session.answer", { questionId: event.id, answer: { choice: await choose(questions.at(-1)) } });
   });
-  await session.call("session.send", { text: "Go." });
-  await until(() => session.events.some(({ type }) => type === "turn.ended"));
+  await session.run("Go.");
   return { questions, texts: steps.map((_, index) => model.result(index)?.text) };
 }
 

@@ -117,6 +117,7 @@ export function createBox(parts: SandboxParts, terms: Terms, mounts: Mount[]) {
   return {
     terms,
     mounts,
+    covers: new Set(mounts.map(({ key }) => key)),
     close,
     isAlive: () => alive,
 

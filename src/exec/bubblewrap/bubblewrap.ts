@@ -2,9 +2,9 @@
 import { messageOf, UserError } from "../../base/errors.ts";
 import { isWithin } from "../../base/files.ts";
 import type { RunRequest, RunResult } from "../../plugin/services.ts";
-import type { Sandbox, SandboxParts } from "../sandbox.ts";
+import type { Sandbox, SandboxParts, Terms } from "../sandbox.ts";
 import { type Box, createBox } from "./box.ts";
-import { planMounts } from "./mounts.ts";
+import { type Mount, planMounts } from "./mounts.ts";
 
 /** What a shell reports for a command that was killed. */
 const KILLED = 137;
@@ -17,7 +17,7 @@ export function createBubblewrap(parts: SandboxParts): Sandbox {
   const occupied = new WeakSet<Box>();
   const closing = new Set<Promise<void>>();
   const notes = new Set<string>();
-  let checked: unknown;
+  let plan: { terms: Terms; mounts: Mount[] } | undefined;
   let warned = false;
   let closed = false;
 
@@ -28,22 +28,21 @@ export function createBubblewrap(parts: SandboxParts): Sandbox {
     closing.add(ended);
   }
 
-  /** The first box that is free, under the latest terms. Mounts cannot be added to a box, so it is replaced. */
+  /** Mounts cannot be added to a box, so one that lacks any is replaced. */
+  function isOutdated(box: Box, terms: Terms, mounts: Mount[]): boolean {
+    if (!box.isAlive() || box.terms.key !== terms.key) return true;
+    // A new socket or credential file does not cost the user a running server: it is hidden once the box is empty.
+    if (occupied.has(box)) return false;
+    return box !== boxes[0] || mounts.some(({ key }) => !box.covers.has(key));
+  }
+
   function freeBox(): Box {
     if (closed) throw new Error("The session is closed.");
     const terms = parts.terms();
-    const mounts = checked === terms && boxes.some((box) => box.isAlive() && !taken.has(box)) ? [] : planMounts(terms);
-    checked = terms;
-    for (const [index, box] of boxes.filter((each) => !taken.has(each)).entries()) {
-      if (box.isAlive() && occupied.has(box) && !box.hasProcesses()) occupied.delete(box);
-      const has = new Set(mounts.length > 0 ? box.mounts.map(({ key }) => key) : []);
-      const isBehind = mounts.some(({ key }) => !has.has(key));
-      // A new socket or credential file does not cost the user a running server: it is hidden once the box is empty.
-      const canGo = !occupied.has(box) && (isBehind || index > 0);
-      if (!box.isAlive() || box.terms.key !== terms.key || canGo) retire(box);
-    }
+    if (plan?.terms !== terms) plan = { terms, mounts: planMounts(terms) };
+    for (const box of boxes) if (!taken.has(box) && isOutdated(box, terms, plan.mounts)) retire(box);
     let box = boxes.find((each) => !taken.has(each));
-    if (!box) boxes.push((box = createBox(parts, terms, mounts.length > 0 ? mounts : planMounts(terms))));
+    if (!box) boxes.push((box = createBox(parts, terms, planMounts(terms))));
     return box;
   }
 
@@ -86,7 +85,10 @@ export function createBubblewrap(parts: SandboxParts): Sandbox {
     // While a command runs, there is no knowing that a second box will be needed.
     prepare: () => twice(async () => (taken.size > 0 ? undefined : freeBox().prepare())),
     run,
-    isBusy: () => boxes.some((box) => taken.has(box) || (occupied.has(box) && box.hasProcesses())),
+    isBusy() {
+      for (const box of boxes) if (occupied.has(box) && box.isAlive() && !box.hasProcesses()) occupied.delete(box);
+      return boxes.some((box) => taken.has(box) || (occupied.has(box) && box.isAlive()));
+    },
     seals: (path) =>
       boxes.length > 0 &&
       boxes.every(

@@ -39,7 +39,8 @@ export function createHosts({ permit, settings, env }: Pick<ExecParts, "permit" 
 
   async function askGate(key: string, host: string, port: number, via?: string): Promise<Denial | undefined> {
     const { signal } = questions;
-    const target = via ? `${key} (the address of ${via})` : key;
+    const place = port === 80 || port === 443 ? host : key;
+    const target = via ? `${place} (the address of ${via})` : place;
     const {
       allowed,
       reason = "",
@@ -58,7 +59,7 @@ export function createHosts({ permit, settings, env }: Pick<ExecParts, "permit" 
   }
 
   async function ask(host: string, port: number, via?: string): Promise<Denial | undefined> {
-    const key = host === "localhost" ? `${host}:${port}` : host;
+    const key = `${host}:${port}`;
     const rules = JSON.stringify([settings().permission, settings().permissions]);
     if (rules !== refusedUnder) refusals.clear();
     refusedUnder = rules;

@@ -8,7 +8,8 @@ export function proxyVariables(port: number): Env {
     [name, value],
     [name.toUpperCase(), value],
   ]);
-  return Object.fromEntries(inBothCases);
+  // Yarn reads only its own.
+  return { ...Object.fromEntries(inBothCases), YARN_HTTP_PROXY: url, YARN_HTTPS_PROXY: url };
 }
 
 /** Joins two connections. Each may go on sending after the other has finished. */

@@ -8,7 +8,7 @@ const SIGNS: [RegExp, string][] = [
     "The sandbox lets commands write only to the workspace and the temp folder, and not to git hooks.",
   ],
   [
-    /Could not resolve host|Temporary failure in name resolution|Network is unreachable|\b(EAI_AGAIN|ENETUNREACH)\b/i,
+    /Could not resolve host|Temporary failure in name resolution|Network is unreachable|UnknownHostException|\b(EAI_AGAIN|ENETUNREACH)\b/i,
     "In the sandbox, only programs that honour HTTP_PROXY and HTTPS_PROXY reach other machines (Node does with NODE_USE_ENV_PROXY=1).",
   ],
   [
@@ -22,7 +22,9 @@ const SIGNS: [RegExp, string][] = [
   [/no new privileges|sudo: .*(must be owned|effective uid)/, "Nothing gains privileges in the sandbox."],
 ];
 
-export function sandboxHint(output: string): string | undefined {
-  const cause = SIGNS.find(([sign]) => sign.test(output))?.[1];
+/** A pipe or a later command can hide a failure, but a command that succeeded may only be quoting one. */
+export function sandboxHint(output: string, failed: boolean): string | undefined {
+  const evidence = failed ? output : (/: Read-only file system$/m.exec(output)?.[0] ?? "");
+  const cause = SIGNS.find(([sign]) => sign.test(evidence))?.[1];
   return cause && `${cause} ${ASK}`;
 }

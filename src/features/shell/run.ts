@@ -82,7 +82,7 @@ export async function runCommand(
   capture.add(mask(screen()) + mask());
   const output = capture.finish().trimEnd();
   const confined = !unsandboxed && exec.kind !== "none";
-  const hint = exitCode && confined && notes.length === 0 ? sandboxHint(output) : undefined;
+  const hint = confined && !denial ? sandboxHint(output, exitCode !== 0) : undefined;
   const timedOut = `Timed out after ${formatMs(limit)}, and was stopped. Pass a longer timeout, or run it in the background with &.`;
   const stopped = signal.aborted ? "Interrupted by the user." : timedOut;
   const status = exitCode === null ? stopped : exitCode !== 0 && `Exit code ${exitCode}`;
