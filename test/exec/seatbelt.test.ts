@@ -1,9 +1,10 @@
 // Checks the profile's text against the boundary, by Seatbelt's rule that the last match decides. It runs no Seatbelt.
 import fc from "fast-check";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { DEFAULTS } from "../../src/config/defaults.ts";
 import { accessUnder, createBoundary } from "../../src/exec/boundary/boundary.ts";
 import { listenersIn, profileFor } from "../../src/exec/seatbelt/profile.ts";
+import { createSeatbelt } from "../../src/exec/seatbelt/seatbelt.ts";
 import { createProject } from "../support/project.ts";
 
 const NOBODY = { ports: [], sockets: [] };
@@ -75,4 +76,24 @@ Address          Type   Recv-Q Send-Q            Inode             Conn         
     '(deny network-outbound (remote ip "localhost:3000"))',
     '(deny network-outbound (remote unix-socket (literal "/private/tmp/my agent")))',
   ]);
+});
+
+test("a command starts under sandbox-exec, with the profile and the proxy", async () => {
+  const project = createProject();
+  project.put("../sandbox-exec", `#!/bin/sh\necho "$1 $2" > ${project.path("given")}; shift 2; exec "$@"\n`, 0o755);
+  project.put("../netstat", "#!/bin/sh\necho 'tcp4 0 0 127.0.0.1.5432 *.* LISTEN'\n", 0o755);
+  const rules = new Map([["/", "read"]]);
+  const sandbox = createSeatbelt({
+    terms: () => ({ layout: { rules }, env: project.env }),
+    hosts: { proxy: (socket) => socket.end("the proxy") },
+    program: (name) => (name === "bash" ? name : project.path(`../${name}`)),
+  });
+  onTestFinished(sandbox.close);
+  await sandbox.prepare();
+  let output = "";
+  const command = "cat < /dev/tcp/127.0.0.1/${HTTPS_PROXY##*:}; exit 3";
+  const { exitCode } = await sandbox.run({ command, cwd: project.workspace, onOutput: (chunk) => (output += chunk) });
+
+  expect([exitCode, output]).toEqual([3, "the proxy"]);
+  expect(project.text("given")).toBe(`-p ${profileFor(rules, { ports: [5432], sockets: [] })}\n`);
 });
