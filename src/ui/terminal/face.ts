@@ -27,8 +27,8 @@ export interface Face {
   draft(text: string): void;
   /** Adds a picture to the next message. */
   attach(attachment: Attachment): void;
-  /** Leaves the terminal to `work`, in the state that a shell would. */
-  lend<Value>(work: () => Promise<Value>): Promise<Value>;
+  /** Leaves the terminal to `work`, in the state that a shell would. `typed` is what the user entered to start it. */
+  lend<Value>(work: () => Promise<Value>, typed?: string): Promise<Value>;
   /** Throws a UserError for a theme that cannot be used. */
   restyle(theme: string): Promise<void>;
   clear(): void;

@@ -2,6 +2,7 @@
 import { basename } from "node:path";
 import type { Desk } from "./desk.ts";
 import { createDisplay } from "./display.ts";
+import { drawBlock } from "./draw/block.ts";
 import { drawPanel } from "./draw/panel.ts";
 import { SPINNER_MS } from "./draw/status.ts";
 import type { Face } from "./face.ts";
@@ -35,15 +36,17 @@ export function fullFace(desk: Desk): Face {
   }
 
   /** One borrower at a time. */
-  function lend<Value>(work: () => Promise<Value>): Promise<Value> {
-    const lending = returned.then(() => handOver(work));
+  function lend<Value>(work: () => Promise<Value>, typed?: string): Promise<Value> {
+    const lending = returned.then(() => handOver(work, typed));
     returned = lending.catch(() => {});
     return lending;
   }
 
-  async function handOver<Value>(work: () => Promise<Value>): Promise<Value> {
+  async function handOver<Value>(work: () => Promise<Value>, typed?: string): Promise<Value> {
     display.frame();
     display.pause();
+    if (typed)
+      tty.write(`${drawBlock({ kind: "typed", text: typed, seq: 0 }, undefined, tty.terminal.columns).join("\n")}\n`);
     await tty.letGo();
     try {
       return await work();

@@ -40,7 +40,7 @@ async function runInTerminal(command: string, cwd: string): Promise<{ output: st
   const { stdin, stdout, env } = process;
   const size = () => [stdout.columns || 80, stdout.rows || 24] as const;
   const [cols, rows] = size();
-  stdout.write(`\n! ${inert(command)}\n`);
+
   const child = spawn(env.SHELL || "/bin/sh", ["-c", command], { name: env.TERM, cwd, cols, rows, env: { ...env } });
   const recorder = createRecorder();
   const type = (keys: string) => child.write(keys);
@@ -62,7 +62,7 @@ async function runInTerminal(command: string, cwd: string): Promise<{ output: st
 }
 
 export async function runShell(desk: Desk, command: string): Promise<void> {
-  const { output, status } = await desk.face.lend(() => runInTerminal(command, desk.status!.workspace));
+  const { output, status } = await desk.face.lend(() => runInTerminal(command, desk.status!.workspace), `!${command}`);
   const text = ["I ran this in my own terminal:", `$ ${command}`, output, status].filter(Boolean).join("\n");
   await desk.session!.call("session.send", { inputId: randomId(), text, source: "shell", quiet: true });
   desk.survey();

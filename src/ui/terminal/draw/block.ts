@@ -30,7 +30,7 @@ const ENDINGS: Record<Outcome, [Colour, string]> = {
 const INPUT_LINES = 12;
 const MOST_FILES_NAMED = 6;
 
-function drawInput(text: string, mark: string, width: number, expanded: boolean): string[] {
+function drawInput(text: string, width: number, expanded: boolean): string[] {
   const lines = text.split("\n");
   const folded = !expanded && lines.length > INPUT_LINES;
   // The end stays, because the request is often after what was pasted.
@@ -38,7 +38,7 @@ function drawInput(text: string, mark: string, width: number, expanded: boolean)
   const shown = kept.map((line) =>
     line === undefined ? moreLines(lines.length - 9) : clean(expanded ? line : line.slice(0, 10_000)),
   );
-  const rows = hang(`${paint("accent", mark)} `, shown.join("\n"), width);
+  const rows = hang(`${paint("accent", theme.labels.prompt)} `, shown.join("\n"), width);
   return firstLines(rows, expanded ? Infinity : 2 * INPUT_LINES).map((line) => band("input", line));
 }
 
@@ -66,16 +66,23 @@ function drawBody(block: Block, width: number, expanded: boolean): string[] {
     case "banner":
       return wrap(`${bold(paint("accent", theme.banner))}  ${muted(clean(block.about))}`, width);
     case "input": {
-      if (block.source === "shell") return drawInput(textOf(block.parts).replace(/^.*\n\$ /, ""), "!", width, expanded);
+      if (block.source === "shell") {
+        const [, command = "", ...output] = textOf(block.parts).split("\n");
+        const printed = output.length > 0 ? wrap(muted(clean(output.join("\n"))), width) : [];
+        return [
+          ...drawInput(command.replace(/^\$ /, "!"), width, expanded),
+          ...firstLines(printed, expanded ? Infinity : INPUT_LINES),
+        ];
+      }
       // A picture that was pasted is already named in the text.
       const text = textOf(block.parts);
       const unnamed = block.parts.flatMap((part) =>
         part.type === "media" && !text.includes("[image: ") ? `[${part.label}]` : [],
       );
-      return drawInput([...unnamed, text].join("\n").trim(), theme.labels.prompt, width, expanded);
+      return drawInput([...unnamed, text].join("\n").trim(), width, expanded);
     }
     case "typed":
-      return drawInput(block.text, theme.labels.prompt, width, expanded);
+      return drawInput(block.text, width, expanded);
     case "text":
       return drawMarkdown(block.text, width);
     case "piece":

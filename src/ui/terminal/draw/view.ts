@@ -51,9 +51,12 @@ function drawWhole(view: View, width: number): string[] {
   }
 }
 
+const naturalWidths = (rows: string[][]) =>
+  (rows[0] ?? []).map((_, column) => widest(rows.flatMap((row) => row[column]?.split("\n") ?? [])));
+
 /** Lays out styled cells. Where they do not fit, the widest columns give way and wrap. */
 export function drawColumns(rows: string[][], width: number): string[] {
-  const natural = (rows[0] ?? []).map((_, column) => widest(rows.flatMap((row) => row[column]?.split("\n") ?? [])));
+  const natural = naturalWidths(rows);
   const room = width - COLUMN_GAP.length * (natural.length - 1);
   let cap = width;
   while (cap > 4 && natural.reduce((sum, each) => sum + Math.min(each, cap), 0) > room) cap--;
@@ -71,37 +74,42 @@ export function drawColumns(rows: string[][], width: number): string[] {
 
 function drawTable({ columns, rows }: ViewOf<"table">, width: number): string[] {
   const heading = columns.some(Boolean) ? [columns.map((name) => bold(muted(clean(name))))] : [];
-  return drawColumns([...heading, ...rows.map((row) => row.map(clean))], width);
+  const cells = [...heading, ...rows.map((row) => row.map(clean))];
+  const fits = (table: string[][]) =>
+    naturalWidths(table).reduce((sum, each) => sum + each + COLUMN_GAP.length, 0) <= width + COLUMN_GAP.length;
+  // A few rows that are too wide read better on their side than wrapped.
+  const turned = columns.map((_, column) => cells.map((row) => row[column] ?? ""));
+  return drawColumns(!fits(cells) && cells.length < columns.length && fits(turned) ? turned : cells, width);
 }
 
+/** One bar for how full the whole is, and one for what the used part is made of. */
 function drawShares({ total, unit, parts }: ViewOf<"shares">, width: number): string[] {
   const used = parts.reduce((sum, { amount }) => sum + amount, 0);
-  const [cells, whole] = [Math.min(width, BAR_WIDTH), Math.max(total, used, 1)];
-  const fill = (index: number, length: number) =>
+  const cells = Math.min(width, BAR_WIDTH);
+  const cellsFor = (amount: number, whole: number) =>
+    Math.max(0, Math.min(cells, Math.round((cells * amount) / (whole || 1))));
+  const percent = (amount: number, whole: number) => `${Math.round((100 * amount) / (whole || 1))}%`;
+  const fill = (index: number, glyph: string, length = 1) =>
     paint(
       SHARE_COLOURS[index % SHARE_COLOURS.length]!,
-      SHARE_FILLS[colourless ? index % SHARE_FILLS.length : 0]!.repeat(length),
+      (colourless ? SHARE_FILLS[index % SHARE_FILLS.length]! : glyph).repeat(length),
     );
-  let [bar, drawn, sum] = ["", 0, 0];
-  for (const [index, { amount }] of parts.entries()) {
-    // Whatever is there at all gets a cell.
-    const end = Math.min(
-      cells,
-      Math.max(Math.round((cells * (sum += amount)) / whole), drawn + Math.sign(amount), drawn),
-    );
-    bar += fill(index, end - drawn);
-    drawn = end;
-  }
-  const row = (label: string, amount: number) => [
-    label,
+  const largest = parts.filter(({ amount }) => amount > 0).sort((a, b) => b.amount - a.amount);
+  let sum = 0;
+  const madeOf = largest.map(({ amount }, index) =>
+    fill(index, "█", -cellsFor(sum, used) + cellsFor((sum += amount), used)),
+  );
+  const rows = largest.map(({ label, amount }, index) => [
+    `${fill(index, "■")} ${clean(label)}`,
     formatCount(amount).padStart(6),
-    muted(`${((100 * amount) / (total || 1)).toFixed(1)}%`.padStart(6)),
-  ];
-  const rows = parts.map(({ label, amount }, index) => row(`${fill(index, 1)} ${clean(label)}`, amount));
+    muted(percent(amount, used).padStart(4)),
+  ]);
   return [
-    bar + paint("rule", "░".repeat(cells - drawn)),
-    ...wrap(muted(`${formatCount(used)} of ${formatCount(total)} ${clean(unit)}`), width),
-    "",
-    ...drawColumns([...rows, row(`${paint("rule", "░")} Free`, Math.max(0, total - used))], width),
+    ...wrap(
+      `${formatCount(used)} of ${formatCount(total)} ${clean(unit)} ${muted(`(${percent(used, total)})`)}`,
+      width,
+    ),
+    "█".repeat(cellsFor(used, total)) + paint("rule", "░".repeat(cells - cellsFor(used, total))),
+    ...(used > 0 ? ["", "Made up of", madeOf.join(""), ...drawColumns(rows, width)] : []),
   ];
 }

@@ -15,13 +15,14 @@ const MENTION = /(?<=^|[\s(])@(?:"[^"]{0,300}|[^\s"]{0,300})$/;
 
 function commandsLike({ commands }: Desk, word: string): Completion[] {
   const wanted = word.slice(1).toLowerCase();
-  const rank = (name: string) => (name === wanted ? 0 : name.startsWith(wanted) ? 1 : 2);
+  // Enter on a bare slash must change nothing.
+  const rank = (name: string) => (name === (wanted || "help") ? 0 : name.startsWith(wanted) ? 1 : 2);
   return commands
     .filter(({ name }) => name.includes(wanted))
     .sort((a, b) => rank(a.name) - rank(b.name))
     .map(({ name, description, argument }) => ({
-      label: `/${name}${argument ? ` ${argument}` : ""}`,
-      detail: description,
+      label: `/${name}`,
+      detail: argument ? `${description}  ${argument}` : description,
       text: `/${name} `,
       sends: !argument || argument.startsWith("["),
     }));

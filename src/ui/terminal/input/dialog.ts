@@ -1,4 +1,5 @@
 // Every question is drawn here: approvals, the model's own questions, and the pickers of commands.
+import { oneLine } from "../../../base/text.ts";
 import type { Answer, Question } from "../../../protocol/questions.ts";
 import { clean, clip, wrap } from "../draw/layout.ts";
 import { drawView } from "../draw/view.ts";
@@ -15,11 +16,19 @@ const MOST_NUMBERED = 8;
 const MOST_ROWS = 12;
 const SEARCHED_CHARACTERS = 2000;
 
+/** An approval's title is a tool and its target. The target is left to the view, where that shows it in full. */
+function headingOf({ kind, title, view }: Question): string {
+  if (kind !== "approval") return title;
+  const [, tool, target = ""] = /^(\S+) (.+?)…?$/.exec(title) ?? [];
+  const shown = view?.type === "terminal" ? view.command : view?.type === "diff" ? view.files[0]?.path : undefined;
+  return `Allow ${tool && shown && oneLine(shown, 400).startsWith(target) ? `this ${tool} call` : title}?`;
+}
+
 export type Dialog = ReturnType<typeof createDialog>;
 
 /** `searchable` filters even a short list. */
 export function createDialog(question: Question, settle: (answer: Answer) => void, searchable = false) {
-  const { kind, title, reason, view, choices, freeText, secret } = question;
+  const { kind, reason, view, choices, freeText, secret } = question;
   const approval = kind === "approval";
   const filtering = searchable || choices.length > MOST_NUMBERED;
   const field = new Input({ prompt: "" });
@@ -98,7 +107,7 @@ export function createDialog(question: Question, settle: (answer: Answer) => voi
     /** Without the focus it shows no selection, and keys go to the draft. */
     draw(width: number, height: number, focused: boolean, footer: string): string[] {
       const colour = approval ? "warning" : "accent";
-      const heading = wrap(bold(paint(colour, clean(exact(title)))), width);
+      const heading = wrap(bold(paint(colour, clean(exact(headingOf(question))))), width);
       const why = reason ? wrap(clean(reason), width) : [];
       const list = drawOptions(
         width,
