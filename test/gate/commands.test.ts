@@ -34,7 +34,7 @@ test("everyday work runs", async () => {
       sqlite3 app.db "select * from log where text = 'delete from a'"
       eval "$(fnm env)" && "$(which node)" build.js
       echo stray > ../outside.txt
-      npm publish --dry-run
+      npm publish --dry-run && npm view publish
       make release
       terraform fmt && docker --version
       command -v pkill
@@ -218,6 +218,7 @@ test("the hardline holds in yolo and against every rule", async () => {
       :(){ :|:& };:
       git push --force
       git push origin +main
+      git push -f origin "$(git branch --show-current)"
       git push -uf origin HEAD:refs/heads/master
       git push origin :main
       git push --mirror`,

@@ -186,9 +186,11 @@ export function createKeeper(parts: GateParts): Required<Gate> {
     forget: policy.forget,
 
     async warm() {
-      // The first line that is judged compiles the parser and the tables.
-      if (!saved) partsOf("cd . && git status | head -1 >/dev/null", places.workspace, inForce().terrain);
-      saved = await policy.rules();
+      if (saved) return;
+      // Judging once compiles the parser and the tables, and has the boundary survey the disk.
+      const { subjects, grounds } = await caseFor([{ kind: "read", path: places.workspace }], "ask");
+      decide(subjects, grounds);
+      partsOf("cd . && git status | head -1 >/dev/null", places.workspace, grounds.terrain);
     },
   };
 }

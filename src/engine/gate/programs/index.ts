@@ -30,15 +30,14 @@ export function partsOf(line: string, cwd: string, terrain: Terrain): Part[] {
     const concerns = [fileDangerOf(call, paths, terrain), dangerOf(call), finding.concern];
     // `./ls`, or `ls` after a change to PATH, may be any program.
     const genuine = SYSTEM_PROGRAM.test(call.words[0] ?? "") && !call.altered && !call.runner;
-    return {
-      ...finding,
+    return Object.assign(finding, {
       call,
       paths,
       canonical: finding.canonical ?? [call.name, ...call.args],
       concern: concerns.find(isHardline) ?? concerns.find(Boolean),
       readOnly: genuine && finding.readOnly,
       familiar: genuine && finding.familiar,
-    };
+    });
   });
 }
 

@@ -19,7 +19,7 @@ export const isInterpreter = (name: string): boolean => INTERPRETER.test(name);
 export const runsInput = ({ args }: Invocation): boolean =>
   args[0] === "-" || (operandsOf(args).length === 0 && !args.some((arg) => /^-[cempr]|^--(version|help)/.test(arg)));
 
-export function oneLinerOf(call: Invocation): string | undefined {
+function oneLinerOf(call: Invocation): string | undefined {
   if (!isInterpreter(call.name)) return undefined;
   const flag = call.args.findIndex((arg) => /^(-[a-zA-Z]*[ceE]|-[pr]|--eval|--print|eval)$/.test(arg));
   return flag >= 0 ? call.args[flag + 1] : runsInput(call) ? call.input : undefined;
@@ -28,7 +28,9 @@ export function oneLinerOf(call: Invocation): string | undefined {
 const unquoted = (literal: string) => literal.replace(/^("""|'''|.)([^]*)\1$/, "$2").replace(/\\(["'\\])/g, "$1");
 
 /** The shell commands that the code starts, and those that would do what its recursive removals do. */
-export function commandsInCode(code: string): string[] {
+export function commandsInCode(call: Invocation): string[] {
+  const code = oneLinerOf(call);
+  if (!code) return [];
   const unknownFolder = /mkdtemp|tmpdir|tempfile|tempdir/i.test(code) ? `/tmp/tmp.${UNKNOWN}` : UNKNOWN;
   return [...code.matchAll(CALLS)].flatMap(({ groups }) => {
     const { remover, text, list } = groups!;

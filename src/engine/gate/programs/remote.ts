@@ -33,7 +33,7 @@ const REMOTES = tableOf<Remote>({
     /\b(deploy|publish|destroy|delete|remove|rollback|secrets?|login|submit|push|bootstrap)\b|--(remote|linked)/,
   ),
   "npm pnpm yarn bun lerna changeset": registry(
-    /^(?!run|test|exec|i |install|add)(\S+ ){0,3}(publish|unpublish|deprecate)( |$)|^(dist-tag (add|rm)|owner|access|token|login|adduser|whoami)\b/,
+    /^(-\S+ ([^-\s]\S* )?|(npm|changeset|recursive|workspace \S+) ){0,6}(publish|unpublish|deprecate)( |$)|^(dist-tag (add|rm)|owner|access|token|login|adduser|whoami)\b/,
   ),
   "cargo gem poetry uv hatch flit pdm twine vsce ovsx jsr deno dart flutter mix nuget dotnet pod": registry(
     /^((nuget|trunk) |hex\.|pub )?(publish|unpublish|upload|push|yank|delete|owner)( |$)/,

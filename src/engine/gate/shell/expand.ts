@@ -110,6 +110,9 @@ export function outputOf({ name, args, cwd, input }: Invocation, places: Places)
         `${first}tmp.${UNKNOWN}`,
       );
     case "git":
+      // To the commands that matter, HEAD means the same as the branch's name.
+      if (/^(branch --show-current|(rev-parse --abbrev-ref|symbolic-ref --short) HEAD)$/.test(args.join(" ")))
+        return "HEAD";
       return args.join(" ") === "rev-parse --show-toplevel" ? places.workspace : undefined;
     default:
       return undefined;

@@ -70,7 +70,7 @@ export function invocationsIn(line: string, cwd: string, places: Places, env: En
           const where = `line ${text.slice(0, error.pos).split("\n").length}`;
           throw new UserError(`The command does not parse, so nothing was run: ${error.message} (${where}).`);
         }
-        return children(node, { ...frame, text });
+        return children(node, text === frame.text ? frame : { ...frame, text });
       }
       case "Statement":
         return visit(node.command, node.background ? { ...subshell(frame), forked: true } : frame);
@@ -216,10 +216,12 @@ export function invocationsIn(line: string, cwd: string, places: Places, env: En
   if (line.includes(UNKNOWN)) throw new UserError("The command holds a NUL character, so nothing was run.");
   const variables = new Map([["HOME", places.userHome]]);
   visit(parse(line), {
-    scope: { env, cwd, adrift: false, variables, altered: false, sourced: false },
+    scope: { env, parent: undefined, cwd, adrift: false, variables, altered: false, sourced: false },
     text: line,
     depth: 0,
     feeds: [],
+    input: undefined,
+    runner: undefined,
     inside: [],
     altered: false,
     bulk: false,

@@ -1,6 +1,6 @@
 // Programs that start other commands.
 import { shellQuote } from "../../../base/text.ts";
-import { commandsInCode, oneLinerOf } from "../programs/interpreters.ts";
+import { commandsInCode } from "../programs/interpreters.ts";
 import {
   afterFlags,
   hasFlag,
@@ -97,7 +97,7 @@ export function innerOf(call: Invocation): Inner[] {
       return script ? [{ script, runner: words }] : [];
     }
     default:
-      return commandsInCode(oneLinerOf(call) ?? "").map((script) => ({ script, guessed: true, runner: words }));
+      return commandsInCode(call).map((script) => ({ script, guessed: true, runner: words }));
   }
 }
 
