@@ -122,3 +122,14 @@ test("with no sandbox, only commands that are known to only read run unasked", a
   expect(run.result(0).text).toContain("On branch main");
   expect([deniedIn(run), project.has("a")]).toEqual([asked, false]);
 });
+
+test("undo brings back what an allowed reset discarded", async () => {
+  const project = createProject();
+  project.put("essay.md", "draft\n");
+  project.commit();
+  project.put("essay.md", "an evening's work\n");
+  await project.play([bash("git reset --hard")], { args: ["--allowedTools", "Bash(git reset:*)"] });
+  expect(project.text("essay.md")).toBe("draft\n");
+  await project.snaffle(["undo", "--yes"]);
+  expect(project.text("essay.md")).toBe("an evening's work\n");
+});
