@@ -78,7 +78,9 @@ export async function openModel(account: Account, id: string): Promise<Model> {
     if (probeAgain) Object.assign(facts, factsOf(account, id, { ...entry, ...learnt, window: (await probe()).window }));
     probeAgain = false;
     await warnIfCut(request, promptTokens(answer.usage), estimate);
-    return { ...answer, cost: costOf(facts, answer.usage) };
+    // llama.cpp's Responses wire calls a reply complete when the cap has cut it off.
+    const stop = answer.stop === "end" && answer.usage.output === cap ? "length" : answer.stop;
+    return { ...answer, stop, cost: costOf(facts, answer.usage) };
   }
 
   async function warnIfCut(request: ModelRequest, counted: number, estimate: number): Promise<void> {

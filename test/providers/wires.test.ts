@@ -124,6 +124,17 @@ test("Responses: where reasoning cannot go back, nor do the ids that are tied to
   expect(bodies[1].input[1]).toEqual({ ...call, id: undefined });
 });
 
+test("Responses: a reply that fills its cap is cut off, whatever the server calls it", async () => {
+  const config = 'providers.openai.models."gpt-5.5".max_output = 50';
+  const full = {
+    type: "response.completed",
+    response: { output: [call], usage: { input_tokens: 900, output_tokens: 50 } },
+  };
+  const run = await runRaw(MODELS.responses, [[full], responsesReply([message("Done.")])], { config });
+  expect(run.project.events().find(({ type }) => type === "model.responded").stop).toBe("length");
+  expect(JSON.stringify(run.bodies[1])).not.toContain("apples");
+});
+
 test("Responses: a ChatGPT plan gets its tools in a namespace, no cap, and has no price", async () => {
   const run = await runRaw("chatgpt/gpt-6.2-sol", [responsesReply([call]), responsesReply([message("Done.")])]);
   const { tools, input, max_output_tokens } = run.bodies[1];
