@@ -5,6 +5,7 @@ import { resolve } from "node:path";
 const STAGES = {
   main: ["src/main/main.ts"],
   host: ["src/main/fronts/print.ts"],
+  terminal: ["src/main/fronts/terminal.ts", "src/ui/terminal/full.ts"],
 };
 
 export function stageOf() {
@@ -18,8 +19,9 @@ export function stageOf() {
 function assign(context) {
   const stages = new Map();
   function add(id, stage) {
-    if (stages.has(id)) return;
-    stages.set(id, stage);
+    if (stages.get(id) === stage || stages.get(id) === "main") return;
+    // What two stages share goes in the first chunk, so that neither has to load the other.
+    stages.set(id, stages.has(id) ? "main" : stage);
     for (const imported of context.getModuleInfo(id)?.importedIds ?? []) add(imported, stage);
   }
   for (const [stage, roots] of Object.entries(STAGES)) for (const root of roots) add(resolve(root), stage);

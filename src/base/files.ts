@@ -4,6 +4,7 @@ import {
   fchownSync,
   openSync,
   type Stats,
+  lstatSync,
   mkdirSync,
   readFileSync,
   readlinkSync,
@@ -34,8 +35,8 @@ export function realPath(path: string): string {
   if (existing) return existing;
   const inRealFolder = join(realPath(dirname(path)), basename(path));
   // A dangling link: a write would land at its target.
-  const target = ifExists(() => readlinkSync(inRealFolder));
-  return target ? realPath(resolve(dirname(inRealFolder), target)) : inRealFolder;
+  const isLink = ifExists(() => lstatSync(inRealFolder, { throwIfNoEntry: false }))?.isSymbolicLink();
+  return isLink ? realPath(resolve(dirname(inRealFolder), readlinkSync(inRealFolder))) : inRealFolder;
 }
 
 /** The real path for one that a person or a model typed: `~` is their home, and the rest starts at the workspace. */

@@ -17,7 +17,10 @@ const caches = home && join(home, "cache", "code");
 const cache = caches && join(caches, `${MAIN_CHUNK}-${process.version}-${kind}`);
 
 const modules = new Map<string, { exports: unknown }>();
+/** By the name of their cache file: the chunks that had none, and the caches made of them. */
 const uncached = new Map<string, Script>();
+const made = new Map<string, Buffer>();
+let phase = "start";
 const pinned = new Map<string, number>();
 
 /** An upgrade removes the files under a running snaffle. Those that it holds open can still be read. */
@@ -33,9 +36,9 @@ function load(specifier: string): unknown {
   if (known) return known.exports;
 
   const filename = join(__dirname, name);
-  const cachedData = cache ? unlessItFails(() => readFileSync(join(cache, name))) : undefined;
+  const cachedData = cache ? unlessItFails(() => readFileSync(join(cache, `${name}.${phase}`))) : undefined;
   const script = new Script(readFileSync(pinned.get(name) ?? filename, "latin1"), { filename, cachedData });
-  if (!cachedData || script.cachedDataRejected) uncached.set(name, script);
+  if (!cachedData || script.cachedDataRejected) uncached.set(`${name}.${phase}`, script);
   const module = { exports: {} };
   modules.set(name, module);
   try {
@@ -62,11 +65,16 @@ function unlessItFails<Value>(work: () => Value): Value | undefined {
   }
 }
 
+function makeCaches(): void {
+  for (const [name, script] of uncached) made.set(name, script.createCachedData());
+  uncached.clear();
+}
+
 function saveCache(parent: string, folder: string): void {
   mkdirSync(folder, { recursive: true, mode: 0o700 });
-  for (const [name, script] of uncached) {
+  for (const [name, bytes] of made) {
     const draft = join(folder, `${process.pid}.tmp`);
-    writeFileSync(draft, script.createCachedData(), { flush: true });
+    writeFileSync(draft, bytes, { flush: true });
     renameSync(draft, join(folder, name));
   }
   for (const other of readdirSync(parent).map((name) => join(parent, name))) {
@@ -77,6 +85,9 @@ function saveCache(parent: string, folder: string): void {
 setTimeout(unlessItFails, PIN_AFTER_MS, pinChunks).unref();
 process.on("exit", (code) => {
   // A run that failed has not shown which functions matter.
-  if (code === 0 && caches && cache && uncached.size > 0) unlessItFails(() => saveCache(caches, cache));
+  if (code === 0) makeCaches();
+  if (code === 0 && caches && cache && made.size > 0) unlessItFails(() => saveCache(caches, cache));
 });
-void (load(`./${MAIN_CHUNK}`) as typeof import("./main.ts")).main(argv);
+const { main, onTuning } = load(`./${MAIN_CHUNK}`) as typeof import("./main.ts");
+onTuning.push(makeCaches, (change) => (phase = change));
+void main(argv);

@@ -1,16 +1,21 @@
 // A host in this process, with the built-in plugins.
+import { once } from "../base/once.ts";
 import { openSession, type SessionClient } from "../client/session.ts";
 import { createHost } from "../host/host.ts";
 import type { Plugin, PluginApi } from "../plugin/plugin.ts";
 import type { Connection, Params } from "../protocol/methods.ts";
 import { BUILT_IN_PLUGINS } from "./plugins.ts";
+import { holdHeap } from "./tuning.ts";
+
+const tune = once(holdHeap);
+const tuning: Plugin = { name: "tuning", setup: (api) => void api.on("duringStep", tune) };
 
 /** Runs `work` against a host, and closes the host's sessions afterwards. */
 export async function withHost<Value>(
   work: (connection: Connection) => Promise<Value>,
   plugins: Plugin[] = [],
 ): Promise<Value> {
-  const host = createHost({ env: { ...process.env }, plugins: [...BUILT_IN_PLUGINS, ...plugins] });
+  const host = createHost({ env: { ...process.env }, plugins: [tuning, ...BUILT_IN_PLUGINS, ...plugins] });
   try {
     return await work(host.connect());
   } finally {

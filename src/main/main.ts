@@ -7,6 +7,8 @@ import { parseFlags, type Subcommand } from "./cli.ts";
 import runCommand from "./commands/run.ts";
 import { SUBCOMMANDS } from "./subcommands.ts";
 
+export { onTuning } from "./tuning.ts";
+
 const USAGE_CODES: number[] = [ERROR_CODES.noProvider, ERROR_CODES.noSuchSession, ERROR_CODES.invalidParams];
 
 async function dispatch(argv: string[]): Promise<number | void> {

@@ -9,6 +9,7 @@ import { LOG_LEVELS } from "../../servers/log.ts";
 import { defineSubcommand, type FlagValues, JSON_FLAG, oneOf } from "../cli.ts";
 import { ensureDaemon, runningDaemon, stopDaemon } from "../daemon-control.ts";
 import { printLine } from "../output.ts";
+import { holdHeap } from "../tuning.ts";
 
 const FLAGS = {
   port: {
@@ -77,6 +78,7 @@ async function runInForeground(flags: Flags): Promise<void> {
     .on("uncaughtException", (error) =>
       daemon.log({ level: "error", layer: "daemon", text: String(error?.stack ?? error) }),
     );
+  holdHeap();
   if (process.send) process.send(await daemon.status());
   else describe(await daemon.status(), "is running", flags.json);
   await daemon.stopped;

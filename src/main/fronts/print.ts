@@ -1,10 +1,12 @@
 import { UsageError } from "../../base/errors.ts";
+import { once } from "../../base/once.ts";
 import { EXIT_CODES } from "../../client/record.ts";
 import type { Params } from "../../protocol/methods.ts";
 import { OUTPUT_FORMATS, print } from "../../ui/print/print.ts";
 import { oneOf } from "../cli.ts";
 import type { RunFlags } from "../commands/run.ts";
 import { withSession } from "../local.ts";
+import { restOptimisers } from "../tuning.ts";
 import { readAttachments } from "./attachments.ts";
 import { readPipedInput } from "./stdin.ts";
 
@@ -17,7 +19,8 @@ export async function runPrint(words: string, params: Params<"session.open">, fl
   const prompt = [words, piped].filter((text) => text.trim()).join("\n\n");
   if (!prompt) throw new UsageError('There is no prompt. Write snaffle -p "what to do", or pipe one in.');
 
-  return withSession(params, async (session) => {
+  return withSession(params, async (session, api) => {
+    api.on("duringStep", once(restOptimisers));
     let signalled: number | undefined;
     for (const [signal, code] of Object.entries(SIGNAL_EXIT_CODES)) {
       process.on(signal, () => {
