@@ -18,6 +18,7 @@ test("a secret is stored from standard input, listed by name, and removed", asyn
   const runs = await Promise.all(names.map((name) => store(project, name, `\ufeff${VALUE}${name}\r\n`)));
   runs.push(await project.snaffle(["secret", "remove", "h"]), await project.snaffle(["secret", "list", "--json"]));
 
+  expect(runs.map(({ stderr }) => stderr).join("")).toBe("");
   expect(JSON.parse(runs.at(-1).stdout).map(({ name }) => name)).toEqual(names.slice(0, -1));
   expect(runs.map(({ stdout, stderr }) => stdout + stderr).join()).not.toContain(VALUE);
   expect(JSON.parse(project.text(STORE)).entries.a.value).toBe(`${VALUE}a`);
