@@ -8,7 +8,7 @@ import { scriptedModel } from "../dist/testing.js";
 import { emulate } from "../test/terminal/emulator.mjs";
 import { CONTESTANTS } from "./contestants.mjs";
 
-const [STARTS, MESSAGES, KEYS, IDLE_MS, PATIENCE_MS] = [5, 5000, 60, 2000, 30_000];
+const [STARTS, MESSAGES, KEYS, IDLE_SECONDS, PATIENCE_MS] = [5, 5000, 60, 5, 30_000];
 
 // Other people's programs get no network but loopback, and the daemons that they start end with this run.
 if (process.env.PEERS && !process.env.BENCH_ISOLATED) {
@@ -103,10 +103,14 @@ async function measure(name, home) {
   }
 
   async function rest(ui) {
-    await sleep(IDLE_MS);
-    const before = cpuMs(ui.child.pid);
-    await sleep(IDLE_MS);
-    return { idle: (cpuMs(ui.child.pid) - before) / (IDLE_MS / 1000) };
+    // The quietest second counts, since work left over from the start is not idling.
+    const seconds = [];
+    while (seconds.length < IDLE_SECONDS) {
+      const before = cpuMs(ui.child.pid);
+      await sleep(1000);
+      seconds.push(cpuMs(ui.child.pid) - before);
+    }
+    return { idle: Math.min(...seconds.filter((ms) => ms >= 0)) };
   }
 
   async function typeWhileStreaming(ui) {

@@ -1,15 +1,30 @@
-// As pi-tui loads, it starts ICU (16 ms) and compiles the list of every emoji (25 ms, and 20 more at first use).
-// That is longer than the rest of snaffle's start, so the bundle puts off the first and tests for emoji by property.
-const CHANGES = [
-  [
-    /new Intl\.Segmenter\(undefined, \{ granularity: "\w+" \}\)/g,
-    "{ segment(text) { return (this.made ??= $&).segment(text); } }",
+// As pi-tui loads, it starts ICU and compiles a dozen patterns of Unicode properties, among them the list of every emoji.
+// That takes longer than all the rest of snaffle's start, so the bundle makes each on first use, which for most text is never.
+const LAZILY = `
+function lazily(make) {
+  let made;
+  const member = (key) => ((made ??= make())[key]?.bind ? made[key].bind(made) : made[key]);
+  return new Proxy({}, { get: (known, key) => (known[key] ??= member(key)) });
+}`;
+
+const CHANGES = {
+  "utils.js": [
+    [
+      /\/\^\\p\{RGI_Emoji\}\$\/v/,
+      String.raw`/^(?:\p{Emoji_Presentation}(?!\uFE0E)|\p{Emoji}[\uFE0F\p{Emoji_Modifier}])/u`,
+    ],
+    [/^((?:export )?const \w+ = )(new Intl\..*|new RegExp.*|\/.*\\p\{.*);$/gm, "$1lazily(() => $2);"],
+    // The letters and symbols that never join their neighbours need no pattern.
+    ["let width = singleUnitWidths.get(code);", "if (isStandaloneGraphemeUnit(code)) return eastAsianWidth(code);\n$&"],
   ],
-  [
-    /\/\^\\p\{RGI_Emoji\}\$\/v/g,
-    String.raw`/^(?:\p{Emoji_Presentation}(?!\uFE0E)|\p{Emoji}[\uFE0F\p{Emoji_Modifier}])/u`,
+  // snaffle states the terminal's abilities itself, so tmux is never asked for them.
+  "terminal-image.js": [['import { execSync } from "node:child_process";', ""]],
+  "components/editor.js": [
+    // These serve the editor's own completion, which snaffle does not use.
+    [/^(const \w+ = )(new RegExp.*|`\$\{autocomplete.*);$/gm, "$1undefined;"],
+    [/^( {4}autocomplete\w+Pattern = ).*$/gm, "$1{ test: () => false };"],
   ],
-];
+};
 
 function change(code, [pattern, replacement]) {
   const changed = code.replace(pattern, replacement);
@@ -23,7 +38,7 @@ export const lightenPiTui = {
   transform: {
     filter: { id: /pi-tui\/dist\// },
     handler: (code, id) => ({
-      code: id.endsWith("/utils.js") ? CHANGES.reduce(change, code) : code,
+      code: `${(CHANGES[id.split("pi-tui/dist/")[1]] ?? []).reduce(change, code)}\n${LAZILY}`,
       moduleSideEffects: false,
     }),
   },

@@ -29,12 +29,13 @@ const CHANGES_STATUS = new Set([
 ]);
 
 export class Desk {
-  readonly connection: Connection;
   readonly surroundings: Surroundings;
   /** Resolves with the exit code once the user has left. */
   readonly left: Promise<number>;
   leave!: (code: number) => void;
+  becomeReady!: (value: unknown) => void;
   face!: Face;
+  connection!: Connection;
   session?: SessionClient;
   status?: SessionStatus;
   workspace?: WorkspaceStatus;
@@ -45,7 +46,7 @@ export class Desk {
   /** The slash commands that are at work. */
   readonly working = new Set<{ name: string; since: number; expected: boolean }>();
   /** Input waits for this, so that the user can type before the session is open. */
-  ready: Promise<unknown> = Promise.resolve();
+  ready: Promise<unknown> = new Promise((resolve) => (this.becomeReady = resolve));
 
   readonly #params: Params<"session.open">;
   readonly #asked = new Map<string, AbortController>();
@@ -54,8 +55,7 @@ export class Desk {
   #unwatch?: () => void;
   #theme: string | null = null;
 
-  constructor(connection: Connection, params: Params<"session.open">, surroundings: Surroundings) {
-    this.connection = connection;
+  constructor(params: Params<"session.open">, surroundings: Surroundings) {
     this.surroundings = surroundings;
     this.#params = { ...params, attended: true };
     this.left = new Promise((resolve) => (this.leave = resolve));

@@ -52,23 +52,23 @@ function leaveOnSignals(desk: Desk, plain: boolean): void {
   }
 }
 
-/** Gives the exit code. The editor takes keys before the session has opened. */
-export async function runTerminalUi(connection: Connection, options: TerminalOptions): Promise<number> {
-  const { params, surroundings, plain, prompt, attachments } = options;
-  const desk = new Desk(connection, params, surroundings);
-  for (const [name, command] of Object.entries(options.commands ?? {})) desk.ownCommands.set(name, command);
-  const makeFace = plain ? (await import("./plain.ts")).plainFace : (await import("./full.ts")).fullFace;
-  leaveOnSignals(desk, plain);
-  desk.face = makeFace(desk);
-  const prepared = prepare(desk, options);
-  // If the session cannot be opened, nothing that was entered runs.
-  desk.ready = new Promise((go) => prepared.then(go, () => {}));
-  if (prompt) void desk.submit(prompt, attachments);
-  else for (const attachment of attachments) desk.face.attach(attachment);
+/** Lets the keys that have been typed so far be read, and then echoed. */
+async function letKeysIn(): Promise<void> {
+  await new Promise(setImmediate);
+  await new Promise(setImmediate);
+}
 
+async function converse(desk: Desk, options: TerminalOptions): Promise<number> {
   let code;
   try {
-    code = await Promise.race([desk.left, prepared.then(() => desk.left)]);
+    await letKeysIn();
+    // If the session cannot be opened, nothing that was entered runs.
+    code = await Promise.race([
+      desk.left,
+      prepare(desk, options)
+        .then(desk.becomeReady)
+        .then(() => desk.left),
+    ]);
     if (!options.attached) await desk.session?.call("session.interrupt", {});
   } finally {
     await desk.face.end();
@@ -77,3 +77,20 @@ export async function runTerminalUi(connection: Connection, options: TerminalOpt
     process.stdout.write(`\nTo go on: snaffle --resume ${desk.status!.id.slice(0, 8)}\n`);
   return code;
 }
+
+/** Shows the editor, which takes keys while a host is being found. The function that it gives runs the rest, to an exit code. */
+export async function showTerminalUi(options: TerminalOptions): Promise<(connection: Connection) => Promise<number>> {
+  const { params, surroundings, plain, prompt, attachments } = options;
+  const desk = new Desk(params, surroundings);
+  for (const [name, command] of Object.entries(options.commands ?? {})) desk.ownCommands.set(name, command);
+  const makeFace = plain ? (await import("./plain.ts")).plainFace : (await import("./full.ts")).fullFace;
+  leaveOnSignals(desk, plain);
+  desk.face = makeFace(desk);
+  if (prompt) void desk.submit(prompt, attachments);
+  else for (const attachment of attachments) desk.face.attach(attachment);
+  await letKeysIn();
+  return (connection) => converse(Object.assign(desk, { connection }), options);
+}
+
+export const runTerminalUi = async (connection: Connection, options: TerminalOptions): Promise<number> =>
+  (await showTerminalUi(options))(connection);

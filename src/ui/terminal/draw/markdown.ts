@@ -1,12 +1,12 @@
 import type { MarkdownTheme } from "@earendil-works/pi-tui";
+import { setCapabilities } from "../pi.ts";
 import { band, bold, colourless, italic, muted, paint, strikethrough, underline } from "../theme.ts";
 import { highlight } from "./highlight.ts";
 import { clean, indent, wrap } from "./layout.ts";
 import { lazy } from "./lazy.ts";
 import { type Piece, piecesOf } from "./pieces.ts";
 
-const library = lazy(async () => {
-  const { setCapabilities } = await import("@earendil-works/pi-tui/dist/terminal-image.js");
+const library = lazy(() => {
   // A link's target is always spelt out, so that its words cannot hide where it leads.
   setCapabilities({ images: null, trueColor: false, hyperlinks: false });
   return import("@earendil-works/pi-tui/dist/components/markdown.js");
