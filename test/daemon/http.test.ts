@@ -69,7 +69,10 @@ test("a chat's messages wait for each other, other chats do not, and history sur
   const project = createProject();
   let release;
   const held = new Promise((resolve) => (release = resolve));
-  const echo = async ({ blocks }) => (blocks.at(-1).text === "a1" && (await held), `to ${blocks.at(-1).text}`);
+  async function echo({ blocks }) {
+    if (blocks.at(-1).text === "a1") await held;
+    return `to ${blocks.at(-1).text}`;
+  }
   const model = await project.serve([], { otherwise: echo });
   const before = await runDaemon(project, model.env);
   const first = say(before, "a", "a1");
