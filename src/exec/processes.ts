@@ -31,7 +31,7 @@ export function findProgram(name: string, searchPath = "", rules: Rules): string
   return [...onPath, ...["/usr/bin", "/bin", "/usr/sbin"].map((folder) => join(folder, name))].find(isProgram);
 }
 
-export const readProc = (path: string): string => attempt(() => readFileSync(path, "latin1")) ?? "";
+export const readProc = (path: string): string => attempt(() => readFileSync(path, "utf8")) ?? "";
 
 /** The living processes in a /proc folder. */
 export function processesIn(proc: string): Process[] {

@@ -1,6 +1,16 @@
 // Looking at files that a command may have laid as traps: FIFOs, loops of links, huge files, folders without permissions.
-import { closeSync, constants, existsSync, fstatSync, lstatSync, openSync, readdirSync, readFileSync } from "node:fs";
-import { realpathSync, type Stats } from "node:fs";
+import {
+  closeSync,
+  constants,
+  existsSync,
+  fstatSync,
+  lstatSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  type Stats,
+} from "node:fs";
 
 const LARGEST_FILE = 4 * 2 ** 20;
 

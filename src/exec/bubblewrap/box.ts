@@ -1,5 +1,5 @@
 // One long-lived bubblewrap, which runs one command at a time. All that it reports may be a command's forgery.
-import { closeSync, openSync } from "node:fs";
+import { closeSync, openSync, readdirSync } from "node:fs";
 import type { Socket } from "node:net";
 import { randomId } from "../../base/ids.ts";
 import { once } from "../../base/once.ts";
@@ -37,6 +37,8 @@ export function createBox(parts: SandboxParts, terms: Terms, mounts: Mount[]) {
   let loopback: ReturnType<typeof createLoopback> | undefined;
   let network: Promise<boolean> | undefined;
   let job: Job | undefined;
+  /** The ids of the supervisor and the porters' shell, which spare the usual case a closer look. */
+  let idleListing = "";
   let alive = true;
 
   const started = once(async () => {
@@ -114,6 +116,16 @@ export function createBox(parts: SandboxParts, terms: Terms, mounts: Mount[]) {
     await within(STOP_PATIENCE_MS, exited);
   }
 
+  /** A process other than snaffle's own is running. Those are the waiting job, and a session that began outside. */
+  function hasProcesses(): boolean {
+    if (!alive || !proc) return false;
+    const listed = readdirSync(proc.path).filter((name) => /^\d/.test(name));
+    if (listed.join() === idleListing) return false;
+    const found = processesIn(proc.path).some(({ pid, session }) => session !== 0 && pid !== job?.pid);
+    if (!found && listed.length === 2) idleListing = listed.join();
+    return found;
+  }
+
   return {
     terms,
     mounts,
@@ -143,12 +155,7 @@ export function createBox(parts: SandboxParts, terms: Terms, mounts: Mount[]) {
       return exitCode;
     },
 
-    /** A process other than snaffle's own is running. Those are the waiting job, and a session that began outside. */
-    hasProcesses: (): boolean =>
-      alive &&
-      proc !== undefined &&
-      processesIn(proc.path).some(({ pid, session }) => session !== 0 && pid !== job?.pid),
-
+    hasProcesses,
     tend: async () => loopback?.lookInside(),
   };
 }

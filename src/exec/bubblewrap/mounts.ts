@@ -25,7 +25,7 @@ function sockets(env: Env): string[] {
   // Listening sockets, and those for datagrams.
   const rows = readProc("/proc/net/unix").matchAll(/^\S+ \S+ \S+ (?:00010000 \S+|\S+ 0002) \S+ +\d+ (\/.*)/gm);
   const named = [env.SSH_AUTH_SOCK, env.DOCKER_HOST?.replace("unix://", ""), env.TMUX?.split(",")[0]];
-  return [...new Set([...[...rows].map(([, path]) => Buffer.from(path!, "latin1").toString()), ...named])]
+  return [...new Set([...[...rows].map(([, path]) => path), ...named])]
     .flatMap((path) => (path && !isWithin(path, "/run") && targetOf(path)) || [])
     .filter((path) => !isWithin(path, "/dev") && entryAt(path)?.isSocket());
 }

@@ -1,5 +1,14 @@
-import { chmodSync, closeSync, constants, fstatSync, openSync, readlinkSync, renameSync, symlinkSync } from "node:fs";
-import { writeFileSync } from "node:fs";
+import {
+  chmodSync,
+  closeSync,
+  constants,
+  fstatSync,
+  openSync,
+  readlinkSync,
+  renameSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { messageOf } from "../../base/errors.ts";
 import { realPath } from "../../base/files.ts";
