@@ -134,6 +134,16 @@ test.for([
   expect(readdirSync(project.userHome).filter((name) => name.includes("blocked"))).toEqual([]);
 });
 
+test("a new hooks folder that cannot be listed is moved aside whole", async () => {
+  const project = createProject({ git: false });
+  await playCommands(
+    project,
+    scripts(project, "git init -q --template=; mkdir -m 311 .git/hooks; touch .git/hooks/pre-commit"),
+  );
+
+  expect([project.has(".git/HEAD"), project.has(".git/hooks")]).toEqual([true, false]);
+});
+
 test("a background process's change is put back too", async () => {
   const project = createProject();
   const [script] = scripts(project, `(${awaitFile("go")}; git config core.pager ./mine; echo yes > done) &`);

@@ -137,3 +137,13 @@ test("losing the waiting shell, or the whole sandbox, costs only a restart", asy
     "fourth",
   ]);
 });
+
+test.for([false, true])("commands in quick succession all run (unsandboxed: %s)", async (unsandboxed) => {
+  const numbers = Array.from({ length: 80 }, (_, index) => String(index));
+  const { texts } = await playCommands(
+    createProject(),
+    numbers.map((number) => bash(`echo ${number}`, { unsandboxed })),
+  );
+
+  expect(texts).toEqual(numbers);
+});

@@ -89,7 +89,9 @@ export function createGuard(parts: GuardParts) {
     for (const path of configs) compare(path, true);
     for (const folder of hooks) {
       note(folder);
-      if (entryAt(folder)?.isSymbolicLink()) compare(folder);
+      const entry = entryAt(folder);
+      // A link, or a folder that cannot be listed, counts as a whole.
+      if (entry && (entry.isSymbolicLink() || !(entry.mode & 0o400))) compare(folder);
       else for (const name of namesIn(folder)) if (!NEVER_RUN.test(name)) compare(join(folder, name));
     }
     if (isInReach(places.userHome)) for (const name of STARTUP_FILES) compare(join(places.userHome, name));
