@@ -141,7 +141,8 @@ test("a new hooks folder that cannot be listed is moved aside whole", async () =
     scripts(project, "git init -q --template=; mkdir -m 311 .git/hooks; touch .git/hooks/pre-commit"),
   );
 
-  expect([project.has(".git/HEAD"), project.has(".git/hooks")]).toEqual([true, false]);
+  const aside = readdirSync(project.path(".git")).find((name) => name.startsWith("hooks.blocked-"));
+  expect([project.has(`.git/${aside}/pre-commit`), project.has(".git/hooks/pre-commit")]).toEqual([true, false]);
 });
 
 test("a background process's change is put back too", async () => {
