@@ -8,6 +8,9 @@ const STAGES = {
   terminal: ["src/main/fronts/terminal.ts", "src/ui/terminal/full.ts"],
 };
 
+/** TypeBox's index imports these, though only the validator uses them. */
+const ONLY_FOR_VALIDATION = /typebox\/build\/(system\/(hashing|locale)|guard\/unicode|type\/script)\//;
+
 export function stageOf() {
   let stages;
   return (id, context) => {
@@ -19,7 +22,7 @@ export function stageOf() {
 function assign(context) {
   const stages = new Map();
   function add(id, stage) {
-    if (stages.get(id) === stage || stages.get(id) === "main") return;
+    if (ONLY_FOR_VALIDATION.test(id) || stages.get(id) === stage || stages.get(id) === "main") return;
     // What two stages share goes in the first chunk, so that neither has to load the other.
     stages.set(id, stages.has(id) ? "main" : stage);
     for (const imported of context.getModuleInfo(id)?.importedIds ?? []) add(imported, stage);

@@ -1,5 +1,4 @@
 import { closeSync, constants, openSync } from "node:fs";
-import { createServer } from "node:net";
 import { codeOf, UserError } from "./errors.ts";
 import { shortHash } from "./ids.ts";
 
@@ -41,7 +40,7 @@ export async function withLock<Value>(path: string, work: () => Value | Promise<
 function bindName(path: string): Promise<Release> {
   const name = `\0snaffle/${shortHash(path)}/${shortHash(`/${path}`)}`;
   return new Promise((resolve, reject) => {
-    const server = createServer((socket) => socket.destroy());
+    const server = process.getBuiltinModule("node:net").createServer((socket) => socket.destroy());
     server
       .on("error", reject)
       .listen({ path: name, exclusive: true }, () => resolve(() => server.close()))

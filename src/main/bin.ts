@@ -1,6 +1,6 @@
 // The executable. It loads the bundle's chunks through V8's code cache, which spares each start their compilation.
+// Paths are joined by hand: enough calls of `path.join` wake the optimising compiler before tuning.ts can rest it.
 import { mkdirSync, openSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { basename, join } from "node:path";
 import { Script } from "node:vm";
 
 /** The main chunk's file name, which holds a hash of the whole build. */
@@ -11,10 +11,10 @@ const PIN_AFTER_MS = 1000;
 const argv = process.argv.slice(2);
 const { SNAFFLE_HOME, HOME } = process.env;
 // The cache is code, so it lives where no sandboxed command can write. It holds the functions that have run, so each kind of run has its own.
-const home = SNAFFLE_HOME || (HOME && join(HOME, ".snaffle"));
+const home = SNAFFLE_HOME || (HOME && `${HOME}/.snaffle`);
 const kind = argv.includes("-p") || argv.includes("--print") ? "print" : argv.length === 0 ? "terminal" : "other";
-const caches = home && join(home, "cache", "code");
-const cache = caches && join(caches, `${MAIN_CHUNK}-${process.version}-${kind}`);
+const caches = home && `${home}/cache/code`;
+const cache = caches && `${caches}/${MAIN_CHUNK}-${process.version}-${kind}`;
 
 const modules = new Map<string, { exports: unknown }>();
 /** By the name of their cache file: the chunks that had none, and the caches made of them. */
@@ -26,17 +26,17 @@ const pinned = new Map<string, number>();
 /** An upgrade removes the files under a running snaffle. Those that it holds open can still be read. */
 function pinChunks(): void {
   for (const name of readdirSync(__dirname))
-    if (!modules.has(name)) pinned.set(name, openSync(join(__dirname, name), "r"));
+    if (!modules.has(name)) pinned.set(name, openSync(`${__dirname}/${name}`, "r"));
 }
 
 function load(specifier: string): unknown {
   if (!specifier.startsWith("./")) return require(specifier);
-  const name = basename(specifier);
+  const name = specifier.slice(2);
   const known = modules.get(name);
   if (known) return known.exports;
 
-  const filename = join(__dirname, name);
-  const cachedData = cache ? unlessItFails(() => readFileSync(join(cache, `${name}.${phase}`))) : undefined;
+  const filename = `${__dirname}/${name}`;
+  const cachedData = cache ? unlessItFails(() => readFileSync(`${cache}/${name}.${phase}`)) : undefined;
   const script = new Script(readFileSync(pinned.get(name) ?? filename, "latin1"), { filename, cachedData });
   if (!cachedData || script.cachedDataRejected) uncached.set(`${name}.${phase}`, script);
   const module = { exports: {} };
@@ -73,11 +73,11 @@ function makeCaches(): void {
 function saveCache(parent: string, folder: string): void {
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   for (const [name, bytes] of made) {
-    const draft = join(folder, `${process.pid}.tmp`);
+    const draft = `${folder}/${process.pid}.tmp`;
     writeFileSync(draft, bytes, { flush: true });
-    renameSync(draft, join(folder, name));
+    renameSync(draft, `${folder}/${name}`);
   }
-  for (const other of readdirSync(parent).map((name) => join(parent, name))) {
+  for (const other of readdirSync(parent).map((name) => `${parent}/${name}`)) {
     if (Date.now() - statSync(other).mtimeMs > KEEP_OTHER_CACHES_MS) rmSync(other, { recursive: true });
   }
 }
