@@ -1,4 +1,14 @@
-import { appendFileSync, closeSync, fdatasync, fstatSync, ftruncateSync, mkdirSync, openSync, readSync } from "node:fs";
+import {
+  appendFileSync,
+  closeSync,
+  fdatasync,
+  fstatSync,
+  ftruncateSync,
+  mkdirSync,
+  openSync,
+  readSync,
+  renameSync,
+} from "node:fs";
 import { dirname } from "node:path";
 import { ifExists, messageOf, UserError } from "../base/errors.ts";
 
@@ -36,8 +46,16 @@ export function* readLines(path: string): Generator<string> {
   }
 }
 
-/** A log in a file, which is made by the first append. The caller must hold its lock. */
-export function fileStore(path: string): LogStore {
+/**
+ * A log in a file, which is made by the first append. The caller must hold its lock or, for a new log, be about to:
+ * until `locked` settles, the file has a name that no other process looks for.
+ */
+export function fileStore(finalPath: string, locked?: Promise<unknown>): LogStore {
+  let path = locked ? `${finalPath}.new` : finalPath;
+  const published = locked?.then(() => {
+    if (file !== undefined) renameSync(path, finalPath);
+    path = finalPath;
+  });
   let file: number | undefined;
   let syncTimer: NodeJS.Timeout | undefined;
   let syncing = Promise.resolve();
@@ -70,6 +88,7 @@ export function fileStore(path: string): LogStore {
       syncTimer ??= setTimeout(sync, SYNC_DELAY_MS).unref();
     },
     async close() {
+      await published;
       if (syncTimer) sync();
       await syncing;
       if (file !== undefined) closeSync(file);

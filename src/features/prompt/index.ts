@@ -1,5 +1,4 @@
 // The system prompt. Every word is paid for at every step, so it says only what changes what a model does.
-import { formatDay } from "../../base/format.ts";
 import type { Plugin } from "../../plugin/plugin.ts";
 
 const ROLE = `You are snaffle, a coding agent. Finish the user's task with your tools.
@@ -17,6 +16,7 @@ export const prompt: Plugin = {
     api.context({ name: "role", text: () => ROLE });
     api.context({ name: "extra instructions", text: () => api.settings.append_system_prompt });
     api.context({ name: "workspace", text: () => `Workspace: ${api.places.workspace} (${process.platform})` });
-    api.context({ name: "date", text: () => `Date: ${formatDay(Date.now())}` });
+    // The local date would load the time zone tables: a millisecond and a megabyte.
+    api.context({ name: "date", text: () => `Date (UTC): ${new Date().toISOString().slice(0, 10)}` });
   },
 };
