@@ -32,7 +32,7 @@ export const addsUp = (entry: Entry): entry is Entry & { value: string[] } =>
 
 /** The settings that hold a credential: each `api_key`, and the headers that are named like one. */
 export function holdsSecret(path: string[]): boolean {
-  const [key, header = ""] = path[0] === "providers" ? path.slice(2) : path;
+  const [key, header = ""] = path.slice(path[0] === "providers" ? 2 : path[0] === "web_search" ? 1 : 0);
   return (
     key === "api_key" || (key === "headers" && /auth|key|token|secret|cookie|pass|credential|signature/i.test(header))
   );

@@ -1,8 +1,10 @@
 // From files, the environment and flags to the settings of a session.
 import { join, relative } from "node:path";
 import { oneLine } from "../base/text.ts";
+import type { Found } from "../plugin/found.ts";
 import type { Env, Places } from "../plugin/services.ts";
 import type { Settings, SettingsLayer } from "../plugin/settings.ts";
+import { nothingFound, survey } from "./found.ts";
 import { itemsOf, type Layer, mergeLayers, withAbsolutePaths, withBoundEndpoints, withEntries } from "./layers.ts";
 import { configFile, keepHomePrivate } from "./places.ts";
 import { checked, fromClaude, fromDotenv, fromToml, fromVariables } from "./sources.ts";
@@ -20,6 +22,7 @@ export interface ConfigSources {
 
 export interface Config {
   settings: Settings;
+  found: Found;
   /** What holds, the weakest first. */
   layers: Layer[];
   /** The project's settings that wait for trust. */
@@ -59,7 +62,7 @@ function projectSources(places: Places): Source[] {
 }
 
 /** Parts a project's layers into what holds and what waits for trust. */
-function screen(project: Layer[], own: Layer[], { places, trust }: ConfigSources) {
+function screen(project: Layer[], own: Layer[], programs: Want[], { places, trust }: ConfigSources) {
   const context = { workspace: places.workspace, own: mergeLayers(own) };
   const judged = project.map(({ source, values }) => ({
     source,
@@ -69,7 +72,7 @@ function screen(project: Layer[], own: Layer[], { places, trust }: ConfigSources
     })),
   }));
   const request: Request = {
-    wants: judged.flatMap(({ entries }) => entries.flatMap(({ want }) => want ?? [])),
+    wants: [...judged.flatMap(({ entries }) => entries.flatMap(({ want }) => want ?? [])), ...programs],
     limits: project.flatMap(({ values: { permissions } }) => [
       ...(permissions?.deny ?? []).map((rule) => `deny ${rule}`),
       ...(permissions?.ask ?? []).map((rule) => `ask ${rule}`),
@@ -106,7 +109,14 @@ export async function loadConfig(sources: ConfigSources): Promise<Config> {
     places,
   );
   const project = await readLayers(projectSources(places), places.workspace, places);
-  const { request, known, pending, held, skipped } = screen(project, own, sources);
+  const jsonFiles = (layers: Layer[]) => layers.map(({ source }) => source).filter((file) => file.endsWith(".json"));
+  const { found, wants } =
+    (overrides.bare ?? own.at(-1)?.values.bare)
+      ? nothingFound()
+      : await survey(places, { user: jsonFiles(own), project: jsonFiles(project) });
+  const { request, known, pending, held, skipped } = screen(project, own, [...wants.values()], sources);
+  for (const [declaration, want] of wants)
+    if (pending.includes(want)) declaration.held = () => "It waits for your trust: run `snaffle trust`.";
   const flags = await checked(overrides, () => "The settings given for this run");
   const layers = withBoundEndpoints([
     ...own,
@@ -114,14 +124,19 @@ export async function loadConfig(sources: ConfigSources): Promise<Config> {
     { source: "environment", values: await fromVariables(env), forThisRun: true },
     { source: "flags", values: withAbsolutePaths(flags, places.workspace, places), forThisRun: true },
   ]);
+  const settings = mergeLayers(layers);
   return {
-    settings: mergeLayers(layers),
+    settings,
+    found: settings.bare ? nothingFound().found : found,
     layers,
     skipped,
     trusted: known && pending.length === 0,
     request,
     pending,
-    warnings: pending.length > 0 ? [skippedWarning(pending, known)] : [],
+    warnings: [
+      ...(pending.length > 0 ? [skippedWarning(pending, known)] : []),
+      ...found.faults.map(({ message }) => `Skipped: ${message}`),
+    ],
   };
 }
 

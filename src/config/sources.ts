@@ -5,7 +5,7 @@ import { readText } from "../base/files.ts";
 import type { Env } from "../plugin/services.ts";
 import type { SettingsLayer } from "../plugin/settings.ts";
 import { attempt } from "./attempt.ts";
-import { isTable, valueAt } from "./layers.ts";
+import { isTable, type Table } from "./layers.ts";
 import { isOrdinary } from "./ordinary.ts";
 
 type Locate = (path: string[]) => string | Promise<string>;
@@ -26,6 +26,16 @@ export function readSettingsText(file: string): string | undefined {
   }
   if (text?.includes("\0")) throw new UsageError(`${file} is not UTF-8 text. Save it as UTF-8.`);
   return text;
+}
+
+/** The object in a TOML file, or in a JSON file as people write them. */
+export async function readTable(file: string): Promise<Table | undefined> {
+  const text = readSettingsText(file);
+  if (!text?.trim()) return undefined;
+  if (file.endsWith(".toml")) return (await import("./toml.ts")).parseToml(text, file);
+  const json: unknown = attempt(() => JSON.parse(text)) ?? (await import("../base/jsonc.ts")).parseJsonc(text, file);
+  if (json === undefined || isTable(json)) return json;
+  throw new UsageError(`${file}:1: This must be a JSON object, in { and }.`);
 }
 
 export async function fromToml(file: string): Promise<SettingsLayer | undefined> {
@@ -69,14 +79,13 @@ const CLAUDE_LISTS = { allow: "allow", ask: "ask", deny: "deny", add_dirs: "addi
 
 /** The permissions in one of Claude Code's settings files. */
 export async function fromClaude(file: string): Promise<SettingsLayer | undefined> {
-  const text = readSettingsText(file);
-  if (!text?.trim()) return undefined;
-  const json: unknown = attempt(() => JSON.parse(text)) ?? (await import("../base/jsonc.ts")).parseJsonc(text, file);
+  const json = await readTable(file);
+  if (!json) return undefined;
   const refuse = async (path: string[], expected: string) => {
-    const line = (await import("../base/jsonc.ts")).lineOf(text, path);
+    const line = (await import("../base/jsonc.ts")).lineOf(readText(file)!, path);
     return new UsageError(`${file}:${line}: ${path.join(".")} must be ${expected}.`);
   };
-  const given = valueAt(json, ["permissions"]) ?? {};
+  const given = json.permissions ?? {};
   if (!isTable(given)) throw await refuse(["permissions"], "an object");
   const permissions: Record<string, string[]> = {};
   for (const [ours, theirs] of Object.entries(CLAUDE_LISTS)) {

@@ -67,9 +67,10 @@ const WORDS: Record<string, [kind: Want["kind"], words: (shown: string) => strin
   proxy: ["endpoint", (url) => `send all requests through ${url}`],
   ca_file: ["endpoint", (file) => `trust the certificate authorities in ${file}`],
 };
-const OTHER_ENDPOINT_KEYS = ["api_key", "wire", "providers"];
+const OTHER_ENDPOINT_KEYS = ["api_key", "wire", "providers", "web_search"];
 
-const digest = (text: string) => process.getBuiltinModule("node:crypto").hash("sha256", text);
+export const digest = (content: string | Buffer): string =>
+  process.getBuiltinModule("node:crypto").hash("sha256", content);
 
 /** What one of a project's settings asks for, unless it is harmless. */
 export function wantOf({ path, value: given }: Entry, source: string, context: Context): Want | undefined {

@@ -123,6 +123,22 @@ export const SettingsSchema = Closed({
     reading_cap: whole("Steps of reading without acting before reads are refused. 0 turns it off", 0),
   }),
 
+  web_search: section({
+    service: T.Optional(
+      Choice(["provider", "brave", "tavily", "searxng"], {
+        description: "Who answers the web_search tool. Without one, there is no such tool",
+      }),
+    ),
+    base_url: url("Where that service is"),
+    api_key: T.Optional(secret("Its key")),
+  }),
+  hooks: section({ unsandboxed: list("Commands of hooks that run outside the sandbox, each as its file has it") }),
+  plugins: T.Optional(
+    Dictionary(
+      T.Unsafe<Record<string, unknown>>({ type: "object", title: "a table", description: "A plugin's own settings" }),
+    ),
+  ),
+
   theme: text("dark, light, or the name of a file in the home's themes folder"),
 });
 
