@@ -74,6 +74,18 @@ test("--resume without an id filters a long list of sessions", async () => {
   expect((await project.snaffle(["sessions", "show", id])).stdout).toContain("The gnu.");
 });
 
+test("--trust does not follow the user into another folder's session", async () => {
+  const project = createProject();
+  project.put("~/other/.snaffle/config.toml", 'verify = "touch checked"\n');
+  await project.play([], { prompt: "elsewhere", cwd: project.path("~/other") });
+  const ui = await openTerminal([], { project, args: ["--trust"] });
+  ui.enter("/sessions");
+  await ui.sees(/elsewhere .*~\/other/);
+  ui.type(KEYS.enter);
+  await ui.sees(/touch checked[^]*enter confirms/);
+  expect(project.has("~/other/checked")).toBe(false);
+});
+
 test("Esc Esc rewinds, and the message returns to the editor", async () => {
   const ui = await openTerminal();
   await say(ui, "first", "One.");

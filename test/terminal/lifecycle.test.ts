@@ -35,6 +35,15 @@ test.each([
   expect(ui.project.events().at(-1)).toMatchObject({ type: "turn.ended", outcome: "interrupted" });
 });
 
+test("a window that closes ends the turn in good order", async () => {
+  const ui = await openTerminal([held("never")]);
+  ui.enter("go");
+  await ui.sees("Thinking");
+  ui.child.destroy();
+  await ui.ended;
+  expect(ui.project.events().at(-1)).toMatchObject({ type: "turn.ended", outcome: "interrupted" });
+});
+
 test("a crash restores the terminal, and its message can be read", async () => {
   const project = createProject();
   project.put("~/fault.cjs", 'process.on("SIGUSR2", () => { throw new Error("a fault from nowhere"); });');

@@ -121,6 +121,13 @@ test("text from the model and from tools cannot drive the terminal", async () =>
   expect(ui.output).not.toMatch(/\x1b\]0;owned|\x1b\]52|\x1b\[2J|\x9b|\x1b_/);
 });
 
+test("Markdown that is nested without end is shown as it is", async () => {
+  const ui = await openTerminal([`${">".repeat(5000)} deep\n\n${"*a_[".repeat(100)}\n\n**The end**`]);
+  ui.enter("go");
+  await ui.sees("Done ·");
+  expect(ui.screen()).toMatch(/>>> deep\n[^]*\nThe end\n/);
+});
+
 test("the status line has the mode, model, branch and cost, and warns as the context fills", async () => {
   const ui = await openTerminal([], { window: 20_000, cols: 100 });
   await ui.sees(/ask · claude-sonnet-4-6 · main · (no )?sandbox/);

@@ -80,6 +80,16 @@ test("a folded paste is recalled whole, in this run and the next, and one key de
   expect(next.said()).toEqual([`a${LONG}b`]);
 });
 
+test("a paste that begins with ! or / out of sight is a message, and so is a picture in Markdown", async () => {
+  const ui = await openTerminal(["One.", "Two.", "Three."]);
+  const texts = [`!touch ran\n${LONG}`, `/yolo\n${LONG}`, "![a](b.png)"];
+  for (const [index, text] of texts.entries()) {
+    ui.enter(pasted(text));
+    await until(() => ui.model.requests.length > index);
+  }
+  expect(ui.said()).toEqual(texts);
+});
+
 test("history is private, holds no known secret, and can be searched", async () => {
   const ui = await openTerminal(["One.", "Two.", "Three."]);
   for (const [text, reply] of [
@@ -197,6 +207,19 @@ test("Ctrl+G hands the draft to $EDITOR", async () => {
   ui.type(KEYS.enter);
   await ui.sees("Done ·");
   expect(ui.said()).toEqual(["draft edited"]);
+});
+
+test("!command loses nothing from the end of a flood, and Ctrl+C stops the command alone", async () => {
+  const ui = await openTerminal();
+  ui.enter("!seq 100000");
+  await ui.sees(/^100000\n[^]*Say what to do/m);
+  ui.enter("!echo waiting; exec sleep 100");
+  await ui.sees(/^waiting$/m);
+  ui.type(ctrl("c"));
+  await ui.sees(/Exit code 130[^]*Say what to do/);
+  ui.enter("well?");
+  await ui.sees("Done ·");
+  expect(ui.said().join("\n")).toMatch(/\n1\n2\n[^]*left out\]\n[^]*\n100000\n/);
 });
 
 test("!command has a terminal and the user's environment, and its output joins the context", async () => {

@@ -2,10 +2,10 @@
 import { UserError } from "../../base/errors.ts";
 import { formatTime } from "../../base/format.ts";
 import { count } from "../../base/text.ts";
-import type { Params } from "../../protocol/methods.ts";
+
 import { copyText, pastedPicture } from "./clipboard.ts";
 import { KEYS } from "./commands.ts";
-import type { Desk } from "./desk.ts";
+import type { Desk, Which } from "./desk.ts";
 import { piecesOf } from "./draw/pieces.ts";
 import { readPicture, shortPath } from "./paths.ts";
 import { themeNames } from "./theme-files.ts";
@@ -25,16 +25,16 @@ function mustBeIdle(desk: Desk): void {
 }
 
 /** The mode carries on, so that changing sessions never loosens it. A new session keeps the model too. */
-async function change(desk: Desk, which: Pick<Params<"session.open">, "resume" | "fork">): Promise<void> {
+async function change(desk: Desk, which: Which): Promise<void> {
   mustBeIdle(desk);
-  const { permission, model, thinking, profile, window } = desk.status!;
+  const { permission, model, thinking, profile, window, workspace } = desk.status!;
   const kept = which.resume ? { permission } : { permission, profile, thinking, model: window && model };
-  const opening = desk.open(which).then(async () => {
+  const opening = desk.open({ workspace, ...which }).then(async () => {
     const changed = Object.entries(kept).filter(
       ([key, value]) => value && desk.status![key as keyof typeof kept] !== value,
     );
     if (changed.length > 0) await desk.session!.call("session.configure", Object.fromEntries(changed));
-    for (const text of desk.status!.warnings) desk.face.show({ kind: "note", level: "warning", text });
+    await desk.settleTrust();
     desk.survey();
   });
   // What is entered meanwhile is meant for the next session.
@@ -83,8 +83,11 @@ async function pickSession(desk: Desk, workspace: string | undefined): Promise<s
 export async function resume(desk: Desk, argument: string): Promise<void> {
   const forking = argument === "--fork";
   const id = (!forking && argument) || (await pickSession(desk, desk.status!.workspace));
-  if (id && desk.status!.id.startsWith(id)) say(desk, "That is this session.");
-  else if (id) await change(desk, { resume: id, fork: forking });
+  if (!id) return;
+  if (desk.status!.id.startsWith(id)) return say(desk, "That is this session.");
+  const found = (await desk.connection.call("sessions.list", {})).find((each) => each.id.startsWith(id));
+  if (!found) throw new UserError(`There is no session "${id}". /sessions lists them.`);
+  await change(desk, { workspace: found.workspace, resume: id, fork: forking });
 }
 
 export async function sessions(desk: Desk): Promise<void> {

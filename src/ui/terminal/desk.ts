@@ -20,6 +20,8 @@ import type { Face, Surroundings } from "./face.ts";
 
 /** A path such as /usr/bin is no command. */
 const SLASH_COMMAND = /^\/([\w:-]+)(?:\s+([^]*))?$/;
+/** Nor is a picture in Markdown. */
+export const SHELL_COMMAND = /^!(?!\[[^\n]*\]\()/;
 const CHANGES_STATUS = new Set([
   "session.configured",
   "session.rewound",
@@ -27,6 +29,8 @@ const CHANGES_STATUS = new Set([
   "context.edited",
   "turn.ended",
 ]);
+
+export type Which = Partial<Pick<Params<"session.open">, "workspace" | "resume" | "fork">>;
 
 export class Desk {
   readonly surroundings: Surroundings;
@@ -70,11 +74,14 @@ export class Desk {
   }
 
   /** Opens a session in place of the one that is open. */
-  async open(which: Pick<Params<"session.open">, "resume" | "fork">): Promise<void> {
+  async open(which: Which): Promise<void> {
+    // --trust was given for one folder.
+    const trust = this.#params.trust && (!which.workspace || which.workspace === this.surroundings.workspace);
     const session = await openSession(this.connection, {
       ...this.#params,
       resume: undefined,
       fork: undefined,
+      trust,
       ...which,
     });
     const [transcript, old] = [emptyTranscript(), this.session];
@@ -88,6 +95,13 @@ export class Desk {
     // A host in another process may have been waiting for an answer all along.
     for (const [id, question] of transcript.questions) void this.attempt(() => this.#ask({ id, question }));
     await Promise.all([this.refresh(), this.#listCommands(), old?.call("session.close", {})]);
+  }
+
+  /** Asks about the folder's own settings if they wait for that, and then says what is still amiss. */
+  async settleTrust(): Promise<void> {
+    if (this.status!.wantsTrust) await this.attempt(() => this.run("trust"));
+    await this.refresh();
+    for (const text of this.status!.warnings) this.face.show({ kind: "note", level: "warning", text });
   }
 
   async refresh(): Promise<void> {
@@ -116,17 +130,18 @@ export class Desk {
     }
   }
 
-  /** Acts on what the user entered. A message that could not be sent goes back to them. */
-  async submit(text: string, attachments: Attachment[] = []): Promise<void> {
+  /** Acts on what the user entered. A message that could not be sent goes back to them. `verbatim` text is never a command. */
+  async submit(text: string, attachments: Attachment[] = [], verbatim = false): Promise<void> {
     await this.ready;
-    const [, name, argument = ""] = SLASH_COMMAND.exec(text) ?? [];
+    const [, name, argument = ""] = (!verbatim && SLASH_COMMAND.exec(text)) || [];
     if (name && this.#knows(name)) {
       this.face.show({ kind: "typed", text: await this.session!.call("session.mask", { text }) });
       return void (await this.attempt(() => this.run(name, argument, true)));
     }
     const sent = await this.attempt(async () => {
       if (name) throw await this.#unknownCommand(name);
-      if (/^!\s*\S/.test(text)) return (await import("./shell.ts")).runShell(this, text.slice(1).trim());
+      if (!verbatim && SHELL_COMMAND.test(text) && text !== "!")
+        return (await import("./shell.ts")).runShell(this, text.slice(1).trim());
       const inputId = randomId();
       this.#waiting.set(inputId, text);
       await this.session!.call("session.send", { inputId, text, attachments });

@@ -4,7 +4,7 @@ import type { Entry, Transcript } from "../../client/transcript.ts";
 import type { Update } from "../../protocol/methods.ts";
 import { type Block, drawBlock } from "./draw/block.ts";
 import { clean, hang, moreLines } from "./draw/layout.ts";
-import { createSplitter, type Piece } from "./draw/pieces.ts";
+import { createSplitter, endOf, type Piece } from "./draw/pieces.ts";
 import type { Shown } from "./face.ts";
 import { italic, muted } from "./theme.ts";
 
@@ -73,7 +73,7 @@ export function createFeed(transcript: Transcript, about: string) {
 
   function unfinished(): Block[] {
     const piece = splitter.open();
-    return [...transcript.entries.slice(taken, taken + MOST_LIVE_ENTRIES), ...(piece ? [asBlock(piece)] : [])];
+    return [...transcript.entries.slice(taken, taken + MOST_LIVE_ENTRIES), ...(piece ? [asBlock(endOf(piece))] : [])];
   }
 
   takeFinished();

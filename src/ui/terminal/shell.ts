@@ -8,6 +8,13 @@ const KEPT_FROM_EACH_END = 12_000;
 /** What an editor or a pager draws between these is gone when it ends. */
 const ALTERNATE_SCREEN = /\x1b\[\?(?:1049|1047|47)([hl])/;
 
+/**
+ * Node drops what a pseudo-terminal still holds when its program exits. So a script outlives the command,
+ * prints a character that no text holds, and exits only when a signal says that this has been read.
+ */
+const END_MARK = "\ufdd0";
+const SCRIPT = `trap : INT QUIT; trap 'exit $code' USR1; "$0" -c "$1"; code=$?; printf ${END_MARK}; sleep 600 & wait`;
+
 /** Keeps the two ends of what the terminal was left showing. */
 function createRecorder() {
   const screen = createScreen();
@@ -41,12 +48,20 @@ async function runInTerminal(command: string, cwd: string): Promise<{ output: st
   const size = () => [stdout.columns || 80, stdout.rows || 24] as const;
   const [cols, rows] = size();
 
-  const child = spawn(env.SHELL || "/bin/sh", ["-c", command], { name: env.TERM, cwd, cols, rows, env: { ...env } });
+  const child = spawn("/bin/sh", ["-c", SCRIPT, env.SHELL || "/bin/sh", command], {
+    name: env.TERM,
+    cwd,
+    cols,
+    rows,
+    env: { ...env },
+  });
   const recorder = createRecorder();
   const type = (keys: string) => child.write(keys);
   const resize = () => child.resize(...size());
   let atLineStart = true;
-  child.onData((output) => {
+  child.onData((data) => {
+    const output = data.replaceAll(END_MARK, "");
+    if (output !== data) child.kill("SIGUSR1");
     stdout.write(output);
     recorder.add(output);
     if (inert(output)) atLineStart = inert(output).endsWith("\n");

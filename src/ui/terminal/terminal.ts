@@ -24,18 +24,12 @@ const SURVEY_DELAY_MS = 100;
 
 /** What must be settled before the first message: which session, whether to trust the folder, and a model. */
 async function prepare(desk: Desk, { params, pick, prompt }: TerminalOptions): Promise<void> {
-  const step = async (name: string, argument = "") => {
-    if (prompt !== `/${name}`) await desk.attempt(() => desk.run(name, argument));
-    await desk.refresh();
-  };
   await desk.open(pick ? {} : { resume: params.resume, fork: params.fork });
-  const { id } = desk.status!;
-  if (pick) await step("resume", params.fork ? "--fork" : "");
-  if (desk.status!.wantsTrust) await step("trust");
-  // A session that was picked has shown its own warnings.
-  if (desk.status!.id === id)
-    for (const text of desk.status!.warnings) desk.face.show({ kind: "note", level: "warning", text });
-  if (desk.status!.window === null) await step("setup");
+  const first = desk.session;
+  if (pick) await desk.attempt(() => desk.run("resume", params.fork ? "--fork" : ""));
+  // A session that was picked has been through this.
+  if (desk.session === first) await desk.settleTrust();
+  if (desk.status!.window === null && prompt !== "/setup") await desk.attempt(() => desk.run("setup"));
   setTimeout(() => desk.survey(), SURVEY_DELAY_MS);
 }
 

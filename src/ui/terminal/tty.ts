@@ -7,6 +7,9 @@ const ENTER = "\x1b[?1004h\x1b[22;0t";
 const LEAVE = "\x1b[?1004l\x1b[23;0t\x1b[0m\x1b[?25h";
 const ASK_BACKGROUND = "\x1b]11;?\x07";
 
+/** How long a terminal may take to answer. */
+const ANSWER_MS = 200;
+
 const CYRILLIC = "йцукенгшщзфывапролдячсмить";
 const LATIN = "qwertyuiopasdfghjklzxcvbnm";
 
@@ -30,7 +33,7 @@ export type Tty = ReturnType<typeof createTty>;
 export function createTty({ onKey, onResize, onBackground, onDeath }: TtyListener) {
   const terminal = new ProcessTerminal();
   const write = (output: string) => void process.stdout.write(output);
-  let held = false;
+  let [held, heldAt] = [false, 0];
   let title = "";
   /** Unknown in a terminal that does not say. */
   let focused: boolean | undefined;
@@ -45,7 +48,7 @@ export function createTty({ onKey, onResize, onBackground, onDeath }: TtyListene
   }
 
   function hold(): void {
-    held = true;
+    [held, heldAt] = [true, Date.now()];
     terminal.start(onInput, onResize);
     write(ENTER);
     if (title) terminal.setTitle(title);
@@ -75,9 +78,9 @@ export function createTty({ onKey, onResize, onBackground, onDeath }: TtyListene
     terminal,
     write,
     hold,
-    /** With the extended keyboard protocol, the release of the last key must not reach the next program. */
+    /** Neither the release of the last key nor a late answer to a query must reach the next program. */
     async letGo(): Promise<void> {
-      if (terminal.kittyProtocolActive) await terminal.drainInput();
+      if (held && (terminal.kittyProtocolActive || Date.now() - heldAt < ANSWER_MS)) await terminal.drainInput();
       letGo();
       process.stdin.setRawMode(false);
     },

@@ -1,5 +1,6 @@
 // Everything that the conversation shows, as lines.
 import { formatMs } from "../../../base/duration.ts";
+import { messageOf } from "../../../base/errors.ts";
 import { formatCost } from "../../../base/format.ts";
 import { count, oneLine } from "../../../base/text.ts";
 import type { Entry } from "../../../client/transcript.ts";
@@ -112,6 +113,17 @@ function hasGap(block: Block, before: Block | undefined): boolean {
 }
 
 export function drawBlock(block: Block, before: Block | undefined, width: number, expanded = false): string[] {
-  const lines = drawBody(block, width, expanded);
+  let lines;
+  try {
+    lines = drawBody(block, width, expanded);
+  } catch (thrown) {
+    // A promise is a module that is still loading. Anything else, such as a plugin's faulty view, must not end the session.
+    if (thrown instanceof Promise) throw thrown;
+    lines = drawBody(
+      { kind: "error", text: `This cannot be drawn: ${messageOf(thrown)}`, seq: block.seq },
+      width,
+      false,
+    );
+  }
   return hasGap(block, before) || (expanded && block.kind === "tool") ? ["", ...lines] : lines;
 }

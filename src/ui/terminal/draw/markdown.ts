@@ -29,13 +29,17 @@ const STYLES: MarkdownTheme = {
   underline,
 };
 
-/** Parsing takes more than linear time on some text. A piece this long is no prose, and is shown as it is. */
+/** Parsing takes quadratic time, or stack, in the marks of one paragraph or table row. With more it is no prose, and is shown as it is. */
+const MOST_MARKS = 500;
 const LONGEST_PROSE = 20_000;
 /** The parser would swallow a link's definition, and its uses are in other pieces. */
 const DEFINITION = /^(?=\[[^\]\n]+\]:)/gm;
 
+const isProse = (text: string) =>
+  text.length <= LONGEST_PROSE && (text.match(/[*_~`[<>]|[-+.)] /g)?.length ?? 0) <= MOST_MARKS;
+
 function drawProse(text: string, width: number): string[] {
-  if (text.length > LONGEST_PROSE && !text.startsWith("|")) return wrap(text, width);
+  if (!(text.startsWith("|") ? text.split("\n") : [text]).every(isProse)) return wrap(text, width);
   // Formulas stay as written: a shell's $VARIABLES are likelier here than LaTeX.
   const markdown = new (library().Markdown)(text.replace(DEFINITION, "\\"), 0, 0, STYLES, undefined, {
     renderLatex: false,

@@ -19,6 +19,7 @@ export interface Panel {
   showsKeys(): boolean;
 }
 
+const SHELL_HINT = "runs in your shell, outside the sandbox";
 const MOST_QUEUED_SHOWN = 3;
 const KEY_COLUMN_WIDTH = 38;
 /** A quick command shows no spinner. */
@@ -63,7 +64,9 @@ export function drawPanel(
   rows: number,
 ): string[] {
   const { box, list } = composer.draw(width, !questions.focused);
-  const status = desk.status ? `  ${drawStatus(desk.status, desk.workspace, width - 3, hint())}` : "";
+  const status = desk.status
+    ? `  ${drawStatus(desk.status, desk.workspace, width - 3, hint() ?? (composer.isShell() ? SHELL_HINT : undefined))}`
+    : "";
   const under = showsKeys() ? drawKeys(width) : list.length > 0 ? list : [status];
   if (!questions.first) return fit(["", ...drawWork(desk), ...drawQueued(desk, width), ...box, ...under], rows);
   const editor = composer.isEmpty() ? [] : [...box, ...under];

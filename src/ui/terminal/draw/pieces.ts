@@ -24,6 +24,7 @@ const LIST_ITEM = /^([-*+]|\d+[.)]) /;
 /** Past this, code is cut at the next top-level statement, where no string or comment is likely to be open. */
 const USUAL_LINES = 10;
 const MOST_LINES = 30;
+const SHOWN_WHILE_OPEN = 3000;
 
 const indentOf = (line: string) => line.length - line.trimStart().length;
 
@@ -98,6 +99,15 @@ export function createSplitter(): Splitter {
       return closed;
     },
   };
+}
+
+/** The end of a long piece, which is all that fits the window while it grows. A table keeps its heading. */
+export function endOf(piece: Piece): Piece {
+  if (piece.text.length <= 2 * SHOWN_WHILE_OPEN) return piece;
+  // The start moves in steps, so that the words keep their places from frame to frame.
+  const end = piece.text.slice(piece.text.length - SHOWN_WHILE_OPEN - (piece.text.length % SHOWN_WHILE_OPEN));
+  const heading = /^\|.*\n.*\n/.exec(piece.text)?.[0];
+  return { ...piece, text: heading ? heading + end.slice(end.indexOf("\n") + 1) : end.toWellFormed() };
 }
 
 export function piecesOf(text: string): Piece[] {

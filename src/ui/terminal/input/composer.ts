@@ -1,7 +1,7 @@
 // Where the user writes: pi-tui's editor, with folded pastes, completion and history.
 import type { TUI } from "@earendil-works/pi-tui";
 import type { Attachment } from "../../../protocol/methods.ts";
-import type { Desk } from "../desk.ts";
+import { type Desk, SHELL_COMMAND } from "../desk.ts";
 import { wrap } from "../draw/layout.ts";
 import { readPicture } from "../paths.ts";
 import { CURSOR_MARKER, Editor, type ProcessTerminal, visibleWidth } from "../pi.ts";
@@ -11,7 +11,7 @@ import { createFolds } from "./folds.ts";
 import { readHistory, remember } from "./history.ts";
 
 const PASTE = /^\x1b\[200~([^]*)\x1b\[201~$/;
-const PICTURE_PATH = /^[^\n]{1,250}\.(png|jpe?g|gif|webp|pdf)['"]?$/i;
+const PICTURE_PATH = /^['"]?(file:\/\/|~)?\/[^\n]{1,1000}\.(png|jpe?g|gif|webp|pdf)['"]?$/i;
 const BACKSPACE = "\x7f";
 /** As many as the editor keeps. */
 const RECALLED = 100;
@@ -23,7 +23,7 @@ export function createComposer(desk: Desk, terminal: ProcessTerminal, onChange: 
   const workspace = () => desk.status?.workspace ?? desk.surroundings.workspace;
   const folds = createFolds();
   const completer = createCompleter(desk, onChange);
-  const isShell = () => editor.getLines()[0]!.startsWith("!");
+  const isShell = () => SHELL_COMMAND.test(editor.getLines()[0]!);
   const borderColor = (rule: string) => paint(isShell() ? "accent" : "rule", rule);
   // Of its host, the editor needs only the window's size. Its own completion is not used.
   const host = { terminal, requestRender: onChange } as unknown as TUI;
@@ -47,7 +47,8 @@ export function createComposer(desk: Desk, terminal: ProcessTerminal, onChange: 
     if (!text.trim()) return;
     recallHistory();
     editor.addToHistory(folded);
-    const submitted = desk.submit(text, attachments);
+    // A paste may begin with ! or / out of sight. Only what the user can see makes a command.
+    const submitted = desk.submit(text, attachments, text[0] !== folded[0]);
     if (keptPrivate || /^\/(exit|quit)$/.test(text)) return;
     // Masked afterwards, because a command may be what makes a secret known.
     void submitted
@@ -77,13 +78,11 @@ export function createComposer(desk: Desk, terminal: ProcessTerminal, onChange: 
 
   /** The path of a picture, alone, is a file dropped on the window. */
   function paste(text: string): void {
-    void desk.attempt(() => {
-      const dropped =
-        PICTURE_PATH.test(text.trim()) && /^['"]?(file:\/\/|~)?\//.test(text.trim()) && !/^[!/]/.test(editor.getText());
-      const picture = dropped && readPicture(text.trim(), workspace(), userHome);
-      if (picture) attach(picture);
-      else insert(folds.paste(text));
-    });
+    let picture: Attachment | undefined;
+    if (PICTURE_PATH.test(text.trim()) && !/^[!/]/.test(editor.getText()))
+      void desk.attempt(() => (picture = readPicture(text.trim(), workspace(), userHome)));
+    if (picture) attach(picture);
+    else insert(folds.paste(text));
   }
 
   /** Says whether the completion list took the key. */
@@ -102,6 +101,7 @@ export function createComposer(desk: Desk, terminal: ProcessTerminal, onChange: 
   return {
     attach,
     complete,
+    isShell,
     isEmpty: (): boolean => editor.getText() === "",
     clear: (): void => replace(""),
     replace: (text: string): void => replace(folds.restore(text)),
