@@ -1,6 +1,6 @@
 // Builds the executable in bin/ and the library in dist/.
 import { chmodSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { rolldown } from "rolldown";
 import { writeCatalogue } from "./catalogue.mjs";
 import { stageOf } from "./chunks.mjs";
@@ -15,11 +15,21 @@ const bundle = (input, options) => rolldown({ input, external, platform: "node",
 const escapeNonAscii = (code) =>
   code.replace(/[^\0-\x7f]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
 
+const quickPath = {
+  name: "quick-path",
+  resolveId: (id, importer) =>
+    id === "node:path" && !importer.includes("node_modules") ? resolve("src/main/quick-path.ts") : null,
+};
+
 async function buildExecutable() {
   const { output } = await (
     await bundle(
       { main: "src/main/main.ts" },
-      { plugins: [lightenPiTui], checks: { emptyImportMeta: false }, preserveEntrySignatures: "allow-extension" },
+      {
+        plugins: [lightenPiTui, quickPath],
+        checks: { emptyImportMeta: false, ineffectiveDynamicImport: false },
+        preserveEntrySignatures: "allow-extension",
+      },
     )
   ).generate({
     format: "cjs",

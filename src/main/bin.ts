@@ -1,5 +1,5 @@
 // The executable. It loads the bundle's chunks through V8's code cache, which spares each start their compilation.
-// Paths are joined by hand: enough calls of `path.join` wake the optimising compiler before tuning.ts can rest it.
+// Paths are joined by hand: quick-path.ts says why.
 import { mkdirSync, openSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { Script } from "node:vm";
 

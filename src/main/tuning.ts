@@ -22,19 +22,13 @@ export const holdHeap = (): void => setFlags("held", ["--semi-space-growth-facto
 /** The optimising compilers take 11 MB from their first use, so they rest until there is real computing to do. */
 export function restOptimisers(): void {
   if (!optimisers) return;
-  setFlags(
-    "resting",
-    optimisers.map((name) => `--no-${name}`),
-  );
+  setFlags("resting", ["--optimize-for-size", ...optimisers.map((name) => `--no-${name}`)]);
   let before = process.cpuUsage();
   const watch = setInterval(() => {
     const busy = process.cpuUsage(before).user / 1000 > BUSY.cpuMs;
     before = process.cpuUsage();
     if (!busy) return;
     clearInterval(watch);
-    setFlags(
-      "woken",
-      optimisers.map((name) => `--${name}`),
-    );
+    setFlags("woken", ["--no-optimize-for-size", ...optimisers.map((name) => `--${name}`)]);
   }, BUSY.everyMs).unref();
 }
