@@ -10,6 +10,7 @@ import type { LogStore } from "./store.ts";
 export type Header = Extract<EventBody, { type: "session.created" }>;
 
 export interface OpenSession extends Session {
+  parent?: string;
   readonly context: Context;
   readonly standing: Standing;
   readonly seq: number;
@@ -87,6 +88,7 @@ export function createSession({ header, path, store, blobs, mask }: SessionParts
 
   return {
     id: header.id,
+    parent: header.parent,
     path,
     blobs,
     standing,
