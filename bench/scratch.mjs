@@ -5,7 +5,7 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { scriptedModel } from "../dist/testing.js";
 
-const BIN = join(import.meta.dirname, "../bin/snaffle.js");
+export const BIN = join(import.meta.dirname, "../bin/snaffle.js");
 
 export const range = (count) => Array.from({ length: Number(count) }, (_, index) => index);
 export const median = (numbers) => numbers.toSorted((a, b) => a - b)[numbers.length >> 1];
@@ -16,6 +16,13 @@ export function scratch() {
   const root = mkdtempSync("/var/tmp/snaffle-bench-");
   process.on("exit", () => rmSync(root, { recursive: true, force: true }));
   mkdirSync(join(root, "work"));
+  const env = {
+    PATH: process.env.PATH,
+    HOME: root,
+    SNAFFLE_MODEL: "anthropic/claude-sonnet-4-6",
+    SNAFFLE_CONTEXT_WINDOW: "1000000",
+    SNAFFLE_API_KEY: "bench-key-not-real",
+  };
 
   /** `name` is relative to the home, and the workspace is `work/`. */
   function put(name, content) {
@@ -30,14 +37,7 @@ export function scratch() {
     const startedAt = performance.now();
     const child = spawn(process.execPath, [BIN, "-p", "Do the task.", "--output-format", "json", ...args], {
       cwd: join(root, "work"),
-      env: {
-        PATH: process.env.PATH,
-        HOME: root,
-        SNAFFLE_MODEL: "anthropic/claude-sonnet-4-6",
-        SNAFFLE_CONTEXT_WINDOW: "1000000",
-        SNAFFLE_API_KEY: "bench-key-not-real",
-        SNAFFLE_BASE_URL: model.url,
-      },
+      env: { ...env, SNAFFLE_BASE_URL: model.url },
       stdio: ["ignore", "pipe", "ignore"],
     });
     let printed = "";
@@ -48,5 +48,5 @@ export function scratch() {
     return { ...JSON.parse(printed), msToLastRequest: model.requests[0].at - startedAt };
   }
 
-  return { put, play };
+  return { root, env, put, play };
 }

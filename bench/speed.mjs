@@ -1,10 +1,11 @@
 // What the harness adds to a run: start-up, each step, and memory. The model is scripted, and thinks for 100 ms.
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { bash, call, read, scriptedModel } from "../dist/testing.js";
+import { BIN, median, range, scratch } from "./scratch.mjs";
 
 const { values } = parseArgs({
   options: {
@@ -13,27 +14,15 @@ const { values } = parseArgs({
     starts: { type: "string", default: "15" },
   },
 });
-const BIN = join(import.meta.dirname, "../bin/snaffle.js");
 const THINK_MS = 100;
 
-const root = mkdtempSync("/var/tmp/snaffle-bench-");
+const { root, env, put } = scratch();
 const workspace = join(root, "work");
-const env = {
-  PATH: process.env.PATH,
-  HOME: root,
-  SNAFFLE_MODEL: "anthropic/claude-sonnet-4-6",
-  SNAFFLE_API_KEY: "bench-key-not-real",
-};
-const range = (count) => Array.from({ length: Number(count) }, (_, index) => index);
-const median = (numbers) => numbers.toSorted((a, b) => a - b)[numbers.length >> 1];
 const fileName = (index) => `src/${index % 200}/${index}.txt`;
 
 function makeRepository() {
-  for (const index of range(values.files)) {
-    const path = join(workspace, fileName(index));
-    mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(path, `line ${index}\n`.repeat(100) + "the last line\n");
-  }
+  for (const index of range(values.files))
+    put(`work/${fileName(index)}`, `${`line ${index}\n`.repeat(100)}the last line\n`);
   const git = (...args) =>
     execFileSync("git", ["-c", "user.name=bench", "-c", "user.email=bench@example.com", "-c", "gc.auto=0", ...args], {
       cwd: workspace,
@@ -91,32 +80,26 @@ async function emptyNodeMs() {
   return performance.now() - startedAt;
 }
 
-try {
-  makeRepository();
-  await run([bash("true")]);
-  const starts = [];
-  for (const _ of range(values.starts)) starts.push({ ...(await run([])), emptyMs: await emptyNodeMs() });
-  const steps = (make) => run(range(values.steps).map(make));
-  const shell = await steps((index) => bash(`echo ${index} | tee out-${index}.txt`));
-  const figures = {
-    "empty Node program, ms": median(starts.map(({ emptyMs }) => emptyMs)),
-    "first request, ms": median(starts.map(({ firstMs }) => firstMs)),
-    "run of one reply, ms": median(starts.map(({ wholeMs }) => wholeMs)),
-    "shell step, ms": shell.stepMs,
-    "read step, ms": (await steps((index) => read(fileName(index)))).stepMs,
-    "edit step, ms": (
-      await steps((index) =>
-        call("edit", { file_path: fileName(index), old_string: "the last line", new_string: "the end" }),
-      )
-    ).stepMs,
-    "grep step, ms": (await steps((index) => call("grep", { pattern: `line ${index}$` }))).stepMs,
-    "memory of the process tree, MB": shell.megabytes,
-    "prompt, tokens": shell.usage.input + shell.usage.cacheWrite,
-  };
-  console.log(`Node ${process.version}, ${values.files} files`);
-  console.table(
-    Object.fromEntries(Object.entries(figures).map(([name, value]) => [name, Math.round(value * 10) / 10])),
-  );
-} finally {
-  rmSync(root, { recursive: true, force: true });
-}
+makeRepository();
+await run([bash("true")]);
+const starts = [];
+for (const _ of range(values.starts)) starts.push({ ...(await run([])), emptyMs: await emptyNodeMs() });
+const steps = (make) => run(range(values.steps).map(make));
+const shell = await steps((index) => bash(`echo ${index} | tee out-${index}.txt`));
+const figures = {
+  "empty Node program, ms": median(starts.map(({ emptyMs }) => emptyMs)),
+  "first request, ms": median(starts.map(({ firstMs }) => firstMs)),
+  "run of one reply, ms": median(starts.map(({ wholeMs }) => wholeMs)),
+  "shell step, ms": shell.stepMs,
+  "read step, ms": (await steps((index) => read(fileName(index)))).stepMs,
+  "edit step, ms": (
+    await steps((index) =>
+      call("edit", { file_path: fileName(index), old_string: "the last line", new_string: "the end" }),
+    )
+  ).stepMs,
+  "grep step, ms": (await steps((index) => call("grep", { pattern: `line ${index}$` }))).stepMs,
+  "memory of the process tree, MB": shell.megabytes,
+  "prompt, tokens": shell.usage.input + shell.usage.cacheWrite,
+};
+console.log(`Node ${process.version}, ${values.files} files`);
+console.table(Object.fromEntries(Object.entries(figures).map(([name, value]) => [name, Math.round(value * 10) / 10])));
