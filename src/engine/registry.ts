@@ -18,6 +18,8 @@ export const emptyRegistry = (): Registry => ({
   contexts: [],
   providers: [],
   hooks: {
+    onChoices: [],
+    readOnly: [],
     onInput: [],
     hideTool: [],
     beforeStep: [],

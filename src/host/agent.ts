@@ -1,6 +1,7 @@
 // A session at work: it takes input, runs one turn at a time, and runs slash commands.
 import { messageOf, UserError } from "../base/errors.ts";
 import { randomId } from "../base/ids.ts";
+import { once } from "../base/once.ts";
 import type { Engine } from "../engine/engine.ts";
 import { type RunningTurn, startTurn } from "../engine/loop.ts";
 import { recover } from "../engine/recovery.ts";
@@ -12,6 +13,7 @@ import type { Choices } from "../protocol/events.ts";
 import type { Attachment, CommandResult, SessionStatus } from "../protocol/methods.ts";
 import { textPart } from "../protocol/parts.ts";
 import { saveTitle } from "../session/shelf.ts";
+import type { Children } from "./children.ts";
 import type { LiveSettings } from "./choices.ts";
 import { openModel } from "./models.ts";
 import type { Questions } from "./questions.ts";
@@ -29,12 +31,15 @@ export interface AgentParts {
   services: Services;
   settings: LiveSettings;
   questions: Questions;
+  children: Children;
   warnings: string[];
+  /** Ends what the session does not share with its parent. */
+  release(): Promise<unknown>;
 }
 
 export type Agent = ReturnType<typeof createAgent>;
 
-export function createAgent({ engine, services, settings, questions, warnings }: AgentParts) {
+export function createAgent({ engine, services, settings, questions, children, warnings, release }: AgentParts) {
   const { session, registry } = engine;
   const models = new Map<string | undefined, Model>();
   const commands = new Map<AbortController, Promise<unknown>>();
@@ -79,7 +84,8 @@ export function createAgent({ engine, services, settings, questions, warnings }:
   async function wake(): Promise<void> {
     const chosen = await model();
     if (running || closed || (session.standing.inbox.size === 0 && !session.standing.turn)) return;
-    const [logged, { thinking }] = [session.standing.choices, settings.current];
+    const [logged, { thinking, profile }] = [session.standing.choices, settings.current];
+    if (profile !== (logged.profile ?? "build")) session.append({ type: "session.configured", profile });
     if (logged.model !== chosen.name || (thinking && logged.thinking !== thinking))
       session.append({ type: "session.configured", model: chosen.name, thinking });
     running = startTurn(engine, chosen);
@@ -107,10 +113,11 @@ export function createAgent({ engine, services, settings, questions, warnings }:
     running?.turn.abort({ outcome: "interrupted" });
     for (const controller of commands.keys()) controller.abort();
     questions.dismissAll();
-    await Promise.allSettled([running?.ended, ...commands.values()]);
+    await Promise.allSettled([running?.ended, children.close(), ...commands.values()]);
   }
 
-  async function configure(choices: Choices): Promise<void> {
+  async function configure({ ...choices }: Choices): Promise<void> {
+    await runAll(registry.hooks.onChoices, choices);
     const chosen = choices.model === undefined ? undefined : await model(choices.model);
     const changes = Object.entries({ ...choices, model: chosen?.name }).filter(([, value]) => value !== undefined);
     const changed: Choices = Object.fromEntries(changes);
@@ -164,6 +171,7 @@ export function createAgent({ engine, services, settings, questions, warnings }:
   return {
     engine,
     services,
+    children,
     model,
     status,
     configure,
@@ -180,12 +188,12 @@ export function createAgent({ engine, services, settings, questions, warnings }:
       models.clear();
       await isUsable();
     },
-    async close() {
+    close: once(async () => {
       closed = true;
       await interrupt();
       await Promise.allSettled(registry.hooks.onClose.map(async (hook) => hook()));
-      await Promise.all([services.exec.close(), session.close()]);
-    },
+      await Promise.all([release(), session.close()]);
+    }),
   };
 }
 

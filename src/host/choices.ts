@@ -2,6 +2,7 @@
 import { type Config, type ConfigSources, loadConfig } from "../config/load.ts";
 import type { Settings } from "../plugin/settings.ts";
 import type { Choices } from "../protocol/events.ts";
+import { derived } from "./workplace.ts";
 
 /** What a resumed session carries on with, unless a flag or the environment says otherwise. A loosened mode is not carried on. */
 const REMEMBERED = ["model", "thinking", "profile"] as const;
@@ -38,4 +39,25 @@ export async function liveSettings(sources: ConfigSources): Promise<LiveSettings
     },
   };
   return live;
+}
+
+/** A sub-agent follows its parent, so a mode that the user tightens holds for the whole tree. */
+export function inheritedSettings(parent: LiveSettings, own: Partial<Settings>): LiveSettings {
+  const follow = () => derived(() => parent.current, (settings) => ({ ...settings, ...own }));
+  let current = follow();
+  function choose({ title: _title, permission: _permission, ...choices }: Choices): void {
+    own = { ...own, ...choices };
+    current = follow();
+  }
+  return {
+    get config() {
+      return parent.config;
+    },
+    get current() {
+      return current();
+    },
+    choose,
+    remember: ({ model }) => void (model && !own.model && choose({ model })),
+    reload: parent.reload,
+  };
 }

@@ -1,24 +1,27 @@
 // Opening a session: claim its log, make its services, set up its plugins, and read the log into them.
+import { realPath } from "../base/files.ts";
+import { once } from "../base/once.ts";
 import { placesFor } from "../config/places.ts";
 import { createSecrets } from "../config/secrets.ts";
 import { loadValidator } from "../engine/arguments.ts";
 import type { Engine } from "../engine/engine.ts";
-import { createGate } from "../engine/gate/gate.ts";
-import { emptyRegistry } from "../engine/registry.ts";
-import { createExec } from "../exec/exec.ts";
-import type { Plugin, Services } from "../plugin/plugin.ts";
-import type { Env } from "../plugin/services.ts";
+import { emptyRegistry, runAll } from "../engine/registry.ts";
+import type { Child, ChildRequest, Plugin, Services } from "../plugin/plugin.ts";
+import type { Ask, Blobs, Env, Exec, Places, Secrets } from "../plugin/services.ts";
+import type { Choices } from "../protocol/events.ts";
 import type { DaemonStatus, Params } from "../protocol/methods.ts";
 import { blobsIn } from "../session/blobs.ts";
 import { createSession } from "../session/session.ts";
-import { blobFolder, logPath } from "../session/shelf.ts";
+import { blobFolder, logPath, newSessionId } from "../session/shelf.ts";
 import { fileStore } from "../session/store.ts";
 import { type Agent, createAgent } from "./agent.ts";
-import { liveSettings } from "./choices.ts";
-import type { Claim } from "./claim.ts";
+import { createChildren } from "./children.ts";
+import { inheritedSettings, type LiveSettings, liveSettings } from "./choices.ts";
+import { type Claim, claimLog } from "./claim.ts";
 import { pluginApi } from "./plugin-api.ts";
 import type { Keeper } from "./pool.ts";
 import { createQuestions } from "./questions.ts";
+import { createWorkplace, type Workplace } from "./workplace.ts";
 
 export interface HostOptions {
   env: Env;
@@ -30,45 +33,74 @@ export interface HostOptions {
   daemon?: { status(): Promise<DaemonStatus>; stop(): void };
 }
 
-export async function openAgent(
-  options: HostOptions,
-  { header, warnings }: Claim,
-  params: Params<"session.open">,
-): Promise<Agent> {
+/** What a session is made from. A sub-agent has most of it from its parent. */
+interface Makings {
+  places: Places;
+  env: Env;
+  settings: LiveSettings;
+  secrets: Secrets;
+  attended: boolean;
+  parent?: Services["parent"];
+  ask?: Ask;
+  shared?: { workplace: Workplace; blobs: Blobs };
+}
+
+/** Which sub-agent a call is from, by its turn's signal, for the gate that several share. */
+const askers = new WeakMap<AbortSignal, Ask>();
+
+const inWorktree = (places: Places, folder: string | undefined): Places =>
+  folder === undefined
+    ? places
+    : { ...places, workspace: realPath(folder), origin: places.origin ?? places.workspace };
+
+export async function openAgent(options: HostOptions, claim: Claim, params: Params<"session.open">): Promise<Agent> {
   const { attended = false, trust = false } = params;
   const { home } = placesFor("/", options.env);
   // A session may bring its own environment, but its log stays in this host's home.
   const env = params.env ? { ...params.env, SNAFFLE_HOME: home } : options.env;
-  const places = { ...placesFor(header.workspace, env), skipsUserFiles: options.skipsUserFiles };
+  const places = { ...placesFor(claim.header.workspace, env), skipsUserFiles: options.skipsUserFiles };
   const settings = await liveSettings({ places, env, trust, overrides: params.settings ?? {} });
-  const current = () => settings.current;
   const secrets = createSecrets({ places, env, config: () => settings.config });
-  const path = logPath(places.home, header.id);
-  const blobs = blobsIn(blobFolder(places.home, header.id));
-  const session = createSession({ header, path, store: fileStore(path), blobs, mask: secrets.mask });
-  const warn = (text: string) => void session.append({ type: "note.shown", source: "snaffle", level: "warning", text });
-  const questions = createQuestions(session, attended, () => current().question_timeout);
-  const core = {
-    places,
-    env,
-    secrets,
-    settings: current,
-    layers: () => settings.config.layers,
-    blobFolder: blobs.folder,
-  };
-  const exec = createExec({ ...core, warn, permit: (request) => gate.permit(request) });
-  const gate = createGate({ ...core, exec, ask: questions.ask });
+  return assemble(options, claim, { places: inWorktree(places, params.worktree), env, settings, secrets, attended });
+}
 
-  const engine: Engine = { session, gate, registry: emptyRegistry(), thinking: () => current().thinking };
+async function assemble(options: HostOptions, { header, warnings }: Claim, makings: Makings): Promise<Agent> {
+  const { places, env, settings, secrets, attended, parent, shared } = makings;
+  const current = () => settings.current;
+  const path = logPath(places.home, header.id);
+  const blobs = blobsAlsoIn(shared?.blobs, blobsIn(blobFolder(places.home, header.id)));
+  const session = createSession({ header, path, store: fileStore(path), blobs, mask: secrets.mask });
+  const questions = createQuestions(session, attended, () => current().question_timeout);
+  const ask = makings.ask ?? questions.ask;
+  const workplace =
+    shared?.workplace ??
+    createWorkplace({
+      places,
+      env,
+      secrets,
+      settings: current,
+      layers: () => settings.config.layers,
+      blobFolder: blobs.folder,
+      warn: (text) => void session.append({ type: "note.shown", source: "snaffle", level: "warning", text }),
+      ask: (question, signal) => ((signal && askers.get(signal)) ?? ask)(question, signal),
+    });
+  const { gate } = workplace;
+  const registry = emptyRegistry();
+  // The profile can change at any time, and with it the sandbox.
+  const execNow = () => workplace.execFor(registry.hooks.readOnly.map((hook) => hook()).find(Boolean));
+  const exec = new Proxy({} as Exec, { get: (_, member: keyof Exec) => execNow()[member] });
+
+  const engine: Engine = { session, gate, registry, thinking: () => current().thinking };
   const services: Services = {
     places,
     env,
     attended,
+    parent,
     secrets,
     session,
     exec,
     gate,
-    ask: questions.ask,
+    ask,
     get settings() {
       return current();
     },
@@ -76,12 +108,53 @@ export async function openAgent(
       return settings.config.trusted;
     },
   };
-  const agent = createAgent({ engine, services, settings, questions, warnings });
-  for (const plugin of options.plugins) await plugin.setup(pluginApi(plugin.name, agent));
-  engine.registry.hooks.duringStep.push(() => void Promise.allSettled([loadValidator(), gate.warm()]));
 
-  session.load();
-  settings.remember(session.standing.choices);
+  async function openChild({ name, settings: own, worktree, turn }: ChildRequest): Promise<Child> {
+    const origin = places.origin ?? places.workspace;
+    const claim = await claimLog({ ...places, workspace: origin }, newSessionId(origin), "refuse");
+    const child = await assemble(
+      options,
+      { ...claim, header: { ...claim.header, parent: session.id } },
+      {
+        ...makings,
+        places: inWorktree(places, worktree),
+        settings: inheritedSettings(settings, own),
+        attended: false,
+        parent: { api: pluginApi("snaffle", agent), turn },
+        ask: (question, signal) => ask({ ...question, title: `${name}: ${question.title}` }, signal),
+        shared: worktree ? undefined : { workplace, blobs },
+      },
+    ).catch((error: unknown) => {
+      claim.release();
+      throw error;
+    });
+    return Object.assign(pluginApi("parent", child), { close: once(() => child.close().finally(claim.release)) });
+  }
+
+  const children = createChildren(session, openChild);
+  const release = async () => shared ?? workplace.close();
+  const agent = createAgent({ engine, services, settings, questions, children, warnings, release });
+  // Before the plugins' hooks, so that undo sees the last of what the children changed.
+  registry.hooks.afterTurn.push(async (turn) => void (await children.close(turn)));
+  if (parent) registry.hooks.beforeStep.push(({ signal }) => void askers.set(signal, ask));
+  try {
+    for (const plugin of options.plugins) await plugin.setup(pluginApi(plugin.name, agent));
+    registry.hooks.duringStep.push(() => void Promise.allSettled([loadValidator(), gate.warm()]));
+    session.load();
+    settings.remember(session.standing.choices);
+    const opening: Choices = { profile: current().profile };
+    await runAll(registry.hooks.onChoices, opening);
+    if (!session.standing.choices.model) settings.remember({ model: opening.model });
+  } catch (error) {
+    await agent.close();
+    throw error;
+  }
   await agent.takeUp(options.keeper !== undefined);
   return agent;
 }
+
+/** Commands can read only the folder of the session that started their sandbox. */
+const blobsAlsoIn = (shared: Blobs | undefined, own: Blobs): Blobs =>
+  shared
+    ? { ...own, folder: shared.folder, put: (...given) => shared.put(...given).then(() => own.put(...given)) }
+    : own;

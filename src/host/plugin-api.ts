@@ -40,6 +40,7 @@ export function pluginApi(plugin: string, agent: Agent): PluginApi {
     keepAwake: agent.use,
     configure: agent.configure,
     reloadSettings: agent.reloadSettings,
+    spawnSession: agent.children.spawn,
     callTool: (name, args, turn) => callTool(engine, name, args, turn),
     tools: () => [...byName(registry.tools).values()],
     providers: () => [...byName(registry.providers).values()],

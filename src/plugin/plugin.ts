@@ -89,6 +89,10 @@ type Soon<Value> = Value | Promise<Value>;
 
 /** Hooks run in the order in which they were registered. Where one can decide, the first to do so wins. */
 export interface Hooks {
+  /** A session opens with these choices, or is about to change them. Add to them, or throw a UserError to refuse them. */
+  onChoices(choices: Choices): Soon<void>;
+  /** Makes the workspace read-only to commands and file tools, but for the folders that it gives. */
+  readOnly(): string[] | undefined;
   /** Input is about to be queued. Change it in place, or throw a UserError to refuse it. */
   onInput(input: Input): Soon<void>;
   /** Says `true` to keep a tool from the model. It is asked at the start of each turn. */
@@ -117,6 +121,23 @@ export interface Hooks {
   onClose(): Soon<void>;
 }
 
+export interface ChildRequest {
+  /** What its questions are marked with. */
+  name: string;
+  /** These beat the parent's, which it otherwise follows. */
+  settings: Partial<Settings>;
+  /** The folder to work in, if not the parent's. */
+  worktree?: string;
+  /** It is closed, at the latest, as this turn of the parent's ends. */
+  turn?: Turn;
+}
+
+/** The `aside` of the empty reply with which a log counts one of a sub-agent's. */
+export const SUB_AGENT = "sub-agent";
+
+/** A sub-agent's session, as a plugin of that session would see it. */
+export type Child = PluginApi & { close(): Promise<void> };
+
 /** What the core lends to every plugin. */
 export interface Services {
   places: Places;
@@ -128,6 +149,8 @@ export interface Services {
   readonly trusted: boolean;
   /** Someone will answer questions. */
   attended: boolean;
+  /** In a sub-agent: who started it, and the turn there that outlasts it, if one does. */
+  parent?: { api: PluginApi; turn?: Turn };
   secrets: Secrets;
   session: Session;
   exec: Exec;
@@ -159,6 +182,9 @@ export interface PluginApi extends Services {
   configure(choices: Choices): Promise<void>;
   /** Reads the settings files again, after a change to them or to the workspace's trust. */
   reloadSettings(): Promise<void>;
+
+  /** Opens a session below this one, with the same plugins. It asks its questions here, and is stopped when this one is. */
+  spawnSession(request: ChildRequest): Promise<Child>;
 
   /** Runs a tool as the model would, through the gate and into the log. The model does not see the result. */
   callTool(name: string, args: object, turn: Turn): Promise<ToolResult>;

@@ -1,0 +1,37 @@
+// The sandbox and the gate of one workspace. A session's sub-agents share them, unless they work elsewhere.
+import { createGate, type GateParts } from "../engine/gate/gate.ts";
+import { createExec, type ExecParts } from "../exec/exec.ts";
+import type { Exec, Gate } from "../plugin/services.ts";
+import type { Settings } from "../plugin/settings.ts";
+
+export interface Workplace {
+  gate: Gate;
+  /** The usual sandbox or, given some folders, one in which nothing else of the workspace is writable. */
+  execFor(writable: string[] | undefined): Exec;
+  close(): Promise<unknown>;
+}
+
+export function createWorkplace(parts: Omit<GateParts & ExecParts, "exec" | "permit">): Workplace {
+  const permit: Gate["permit"] = (request) => gate.permit(request);
+  const usual = createExec({ ...parts, permit });
+  const gate = createGate({ ...parts, exec: usual });
+  const readOnly = new Map<string, Exec>();
+
+  function execFor(writable: string[] | undefined): Exec {
+    if (!writable) return usual;
+    const key = writable.join("\0");
+    if (!readOnly.has(key)) {
+      const settings = derived(parts.settings, (all) => ({ ...all, sandbox: { ...all.sandbox, writable } }));
+      readOnly.set(key, createExec({ ...parts, permit, settings, readOnly: true }));
+    }
+    return readOnly.get(key)!;
+  }
+
+  return { gate, execFor, close: () => Promise.all([usual, ...readOnly.values()].map((exec) => exec.close())) };
+}
+
+/** Settings that follow others. They stay the same object until those change, which is what caches go by. */
+export function derived(source: () => Settings, change: (settings: Settings) => Settings): () => Settings {
+  let latest: [from: Settings, made: Settings] | undefined;
+  return () => (latest?.[0] === source() ? latest : (latest = [source(), change(source())]))[1];
+}
