@@ -47,6 +47,10 @@ export function register<Entry>(list: Entry[], entry: Entry): Disposer {
 export const byName = <Entry extends { name: string }>(list: Entry[]): Map<string, Entry> =>
   new Map(list.map((entry) => [entry.name, entry]));
 
+/** A command that is only listed never replaces one that runs. */
+export const commandsIn = ({ commands }: Registry): Map<string, Command> =>
+  byName(commands.filter(({ name, run }) => run || !commands.some((other) => other.name === name && other.run)));
+
 /** Runs hooks in order until one gives an answer. */
 export async function firstAnswer<Args extends unknown[], Answer>(
   hooks: ((...args: Args) => Answer | void | Promise<Answer | void>)[],

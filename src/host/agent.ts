@@ -5,7 +5,7 @@ import { once } from "../base/once.ts";
 import type { Engine } from "../engine/engine.ts";
 import { type RunningTurn, startTurn } from "../engine/loop.ts";
 import { recover } from "../engine/recovery.ts";
-import { byName, runAll } from "../engine/registry.ts";
+import { commandsIn, runAll } from "../engine/registry.ts";
 import type { Model } from "../plugin/model.ts";
 import type { CommandOutput, Input, Services } from "../plugin/plugin.ts";
 import { ProtocolError } from "../protocol/errors.ts";
@@ -128,17 +128,19 @@ export function createAgent({ engine, services, settings, questions, children, w
   }
 
   async function runCommand(name: string, argument: string): Promise<CommandResult> {
-    const known = byName(registry.commands);
+    const known = commandsIn(registry);
     const command = known.get(name);
     if (!command) {
       const { didYouMean } = await import("../base/nearest.ts");
       throw new ProtocolError("invalidParams", `There is no command /${name}.${didYouMean(name, known.keys(), "/")}`);
     }
+    if (!command.run)
+      return inLine(() => queue({ source: "user", text: `/${name} ${argument}`.trimEnd() })).then(toResult);
     const controller = new AbortController();
     const run = async () => {
       if (command.needsIdle && running)
         throw new ProtocolError("busy", `/${name} cannot run while the agent works. Interrupt it first.`);
-      return toResult(await command.run(argument, controller.signal));
+      return toResult(await command.run?.(argument, controller.signal));
     };
     const result = command.needsIdle ? inLine(run) : run();
     commands.set(controller, result);

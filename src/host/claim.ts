@@ -9,6 +9,8 @@ import { claimSession, forkSession, logPath, readHeader } from "../session/shelf
 
 export interface Claim {
   header: Header;
+  /** For a new session: settles once it has its lock. */
+  locked?: Promise<unknown>;
   release: Release;
   warnings: string[];
 }
@@ -16,9 +18,13 @@ export interface Claim {
 /** Claims the session `id`, which is a new one if it has no log. Where another process has it, `whenBusy` says what to do. */
 export async function claimLog(places: Places, id: string, whenBusy: "fork" | "refuse"): Promise<Claim> {
   const { home, workspace } = places;
-  const header: Header = existsSync(logPath(home, id))
-    ? { ...readHeader(home, id), id }
-    : { type: "session.created", version: LOG_VERSION, id, workspace };
+  if (!existsSync(logPath(home, id))) {
+    // Taking a lock costs 3 ms the first time, so a new session takes its own once the first request is on its way.
+    const locked = new Promise(setImmediate).then(() => claimSession(home, id));
+    const header: Header = { type: "session.created", version: LOG_VERSION, id, workspace };
+    return { header, locked, release: () => void locked.then((release) => release?.()), warnings: [] };
+  }
+  const header = { ...readHeader(home, id), id };
   const release = await claimSession(home, id);
   if (release) return { header, release, warnings: [] };
   if (whenBusy === "refuse")

@@ -1,7 +1,7 @@
 // The host owns open sessions and implements the protocol's methods.
 import { version } from "../../package.json";
 import { placesFor } from "../config/places.ts";
-import { byName } from "../engine/registry.ts";
+import { commandsIn } from "../engine/registry.ts";
 import type { Disposer } from "../plugin/services.ts";
 import { ProtocolError } from "../protocol/errors.ts";
 import type { Connection, MethodName, Notification, Params, Result } from "../protocol/methods.ts";
@@ -65,10 +65,11 @@ export function createHost(options: HostOptions): Host {
     "session.answer": on((agent, { questionId, answer }) => ({ first: agent.answer(questionId, answer) })),
     "session.configure": on((agent, choices) => agent.configure(choices).then(agent.status)),
     "session.commands": on(({ engine }) =>
-      [...byName(engine.registry.commands).values()].map(({ name, description, argument }) => ({
+      [...commandsIn(engine.registry).values()].map(({ name, description, argument, run }) => ({
         name,
         description,
         argument,
+        message: !run,
       })),
     ),
     "session.command": on((agent, { name, argument }) => agent.runCommand(name, argument)),

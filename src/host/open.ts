@@ -55,21 +55,20 @@ const inWorktree = (places: Places, folder: string | undefined): Places =>
 
 export async function openAgent(options: HostOptions, claim: Claim, params: Params<"session.open">): Promise<Agent> {
   const { attended = false, trust = false } = params;
-  const { home } = placesFor("/", options.env);
   // A session may bring its own environment, but its log stays in this host's home.
-  const env = params.env ? { ...params.env, SNAFFLE_HOME: home } : options.env;
+  const env = params.env ? { ...params.env, SNAFFLE_HOME: placesFor("/", options.env).home } : options.env;
   const places = { ...placesFor(claim.header.workspace, env), skipsUserFiles: options.skipsUserFiles };
   const settings = await liveSettings({ places, env, trust, overrides: params.settings ?? {} });
   const secrets = createSecrets({ places, env, config: () => settings.config });
   return assemble(options, claim, { places: inWorktree(places, params.worktree), env, settings, secrets, attended });
 }
 
-async function assemble(options: HostOptions, { header, warnings }: Claim, makings: Makings): Promise<Agent> {
+async function assemble(options: HostOptions, { header, locked, warnings }: Claim, makings: Makings): Promise<Agent> {
   const { places, env, settings, secrets, attended, parent, shared } = makings;
   const current = () => settings.current;
   const path = logPath(places.home, header.id);
   const blobs = blobsAlsoIn(shared?.blobs, blobsIn(blobFolder(places.home, header.id)));
-  const session = createSession({ header, path, store: fileStore(path), blobs, mask: secrets.mask });
+  const session = createSession({ header, path, store: fileStore(path, locked), blobs, mask: secrets.mask });
   const questions = createQuestions(session, attended, () => current().question_timeout);
   const ask = makings.ask ?? questions.ask;
   const workplace =
@@ -104,14 +103,16 @@ async function assemble(options: HostOptions, { header, warnings }: Claim, makin
     get settings() {
       return current();
     },
+    get found() {
+      return settings.config.found;
+    },
     get trusted() {
       return settings.config.trusted;
     },
   };
 
   async function openChild({ name, settings: own, worktree, turn }: ChildRequest): Promise<Child> {
-    const origin = places.origin ?? places.workspace;
-    const claim = await claimLog({ ...places, workspace: origin }, newSessionId(origin), "refuse");
+    const claim = await claimLog({ ...places, workspace: header.workspace }, newSessionId(header.workspace), "refuse");
     const child = await assemble(
       options,
       { ...claim, header: { ...claim.header, parent: session.id } },

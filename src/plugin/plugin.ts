@@ -5,6 +5,7 @@ import type { Choices, EventOf, TurnReport } from "../protocol/events.ts";
 import type { Attachment, CommandResult, Connection } from "../protocol/methods.ts";
 import type { Outcome } from "../protocol/names.ts";
 import type { View } from "../protocol/views.ts";
+import type { Found } from "./found.ts";
 import type { Model, ModelError, Prompt, Provider, Reply } from "./model.ts";
 import type { Ask, Disposer, Env, Exec, Gate, Places, Secrets, Session, Verdict } from "./services.ts";
 import type { Settings } from "./settings.ts";
@@ -36,7 +37,8 @@ export interface Command {
   argument?: string;
   /** It changes the context or the files, so it is refused while a turn runs. */
   needsIdle?: boolean;
-  run(argument: string, signal: AbortSignal): CommandOutput | Promise<CommandOutput>;
+  /** Left out, the command is only listed, and `/name argument` is sent as the user's message. */
+  run?(argument: string, signal: AbortSignal): CommandOutput | Promise<CommandOutput>;
 }
 export type CommandOutput = void | string | View | View[] | CommandResult;
 
@@ -147,6 +149,8 @@ export interface Services {
   readonly settings: Settings;
   /** The user has trusted the workspace, so its files may start processes and loosen rules. */
   readonly trusted: boolean;
+  /** Enabled plugins, and the hooks and servers that files declare. */
+  readonly found: Found;
   /** Someone will answer questions. */
   attended: boolean;
   /** In a sub-agent: who started it, and the turn there that outlasts it, if one does. */

@@ -1,4 +1,5 @@
 // `snaffle` and `snaffle -p`: the flags of a run.
+import { resolve } from "node:path";
 import { UsageError } from "../../base/errors.ts";
 import type { Params } from "../../protocol/methods.ts";
 import { PERMISSION_MODES, THINKING_LEVELS } from "../../protocol/names.ts";
@@ -53,7 +54,6 @@ const defined = (values: Record<string, unknown>) =>
   Object.fromEntries(Object.entries(values).filter(([, value]) => value !== undefined));
 
 export async function openParams(flags: RunFlags): Promise<Params<"session.open">> {
-  const { resolve } = await import("node:path");
   const modes = PERMISSION_MODES.filter((mode) => flags[mode]);
   if (modes.length > 1) throw new UsageError(`Choose one of ${modes.map((mode) => `--${mode}`).join(" and ")}.`);
   const steps = amount("max-turns", flags["max-turns"], /^\d+$/, "a whole number above 0");
