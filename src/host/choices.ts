@@ -43,7 +43,11 @@ export async function liveSettings(sources: ConfigSources): Promise<LiveSettings
 
 /** A sub-agent follows its parent, so a mode that the user tightens holds for the whole tree. */
 export function inheritedSettings(parent: LiveSettings, own: Partial<Settings>): LiveSettings {
-  const follow = () => derived(() => parent.current, (settings) => ({ ...settings, ...own }));
+  const follow = () =>
+    derived(
+      () => parent.current,
+      (settings) => ({ ...settings, ...own }),
+    );
   let current = follow();
   function choose({ title: _title, permission: _permission, ...choices }: Choices): void {
     own = { ...own, ...choices };

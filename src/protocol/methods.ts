@@ -58,7 +58,12 @@ export const WorkspaceStatus = T.Object({
 });
 export type WorkspaceStatus = T.Static<typeof WorkspaceStatus>;
 
-export const CommandSummary = T.Object({ name: T.String(), description: T.String(), argument: T.Optional(T.String()), message: T.Optional(T.Boolean({ description: "It is sent as a message, such as a skill" })) });
+export const CommandSummary = T.Object({
+  name: T.String(),
+  description: T.String(),
+  argument: T.Optional(T.String()),
+  message: T.Optional(T.Boolean({ description: "It is sent as a message, such as a skill" })),
+});
 export type CommandSummary = T.Static<typeof CommandSummary>;
 
 export const CommandResult = T.Object({
@@ -98,7 +103,9 @@ export const METHODS = {
         T.String({ description: "An id or the start of one, or `latest` for this workspace's last session" }),
       ),
       fork: T.Optional(T.Boolean()),
-      worktree: T.Optional(T.String({ description: "A copy of the workspace to work in. Settings and trust stay the workspace's" })),
+      worktree: T.Optional(
+        T.String({ description: "A copy of the workspace to work in. Settings and trust stay the workspace's" }),
+      ),
       exclusive: T.Optional(
         T.Boolean({ description: "If another process has the session open, fail rather than fork" }),
       ),
