@@ -1,6 +1,7 @@
 // Reads hooks and servers from files. A fault in one file or entry costs only that one.
+import { realpathSync } from "node:fs";
 import { join } from "node:path";
-import { messageOf, UsageError } from "../base/errors.ts";
+import { ifExists, messageOf, UsageError } from "../base/errors.ts";
 import type { Declaration, EnabledPlugin, Found } from "../plugin/found.ts";
 import type { Places } from "../plugin/services.ts";
 import { type DeclaringFile, nothingFound, pluginPaths, pluginsFile, type Survey } from "./found.ts";
@@ -94,7 +95,10 @@ export async function readAll(places: Places, files: DeclaringFile[]): Promise<S
     // A project's plugin replaces the user's of the same name.
     enabled.sort(([, a], [, b]) => Number("workspace" in a) - Number("workspace" in b));
     for (const [name, folder] of new Map(enabled.map(([key, each]) => [each.name, join(places.home, "plugins", key)])))
-      await tolerating(found, "plugin", folder, () => readPlugin(found, name, folder));
+      await tolerating(found, "plugin", folder, () => {
+        if (ifExists(() => realpathSync(folder)) === folder) return readPlugin(found, name, folder);
+        throw new UsageError(`The plugin ${folder} is missing, or is a link. Run: snaffle plugins remove ${name}`);
+      });
   });
   const silenced = new Set<Declaration["scope"]>();
   for (const file of files) {

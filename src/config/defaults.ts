@@ -16,4 +16,5 @@ export const DEFAULTS: Settings = {
   undo: { enabled: true, max_store_mb: 1024, max_file_mb: 20 },
   compaction: { receipts: true, keep_steps: 10 },
   guards: { repeats: 3, reading_nudge: 30, reading_cap: 0 },
+  delegate: { max_parallel: 8, max_depth: 2, max_children: 64, max_steps: 200 },
 };

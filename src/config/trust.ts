@@ -60,7 +60,7 @@ export const revokeTrust = (places: Places): Promise<boolean> =>
   changeStore(trustFile(places), (grants) => grants.delete(places.workspace));
 
 /** Wants, for people. Characters that could hide or forge a line are spelled out. */
-export const wantsView = (wants: Want[]): View => ({
+export const wantsView = (wants: Pick<Want, "words" | "source">[]): View => ({
   type: "list",
   items: wants.map(({ words, source }) => ({
     text: words.replace(/[\0-\x1f\x7f-\x9f\u200b-\u200f\u2028-\u202e\u2066-\u2069]/g, (unit) =>

@@ -40,6 +40,7 @@ const HARMLESS: Record<string, Harmless> = {
   // It drops the user's own instructions too.
   bare: (bare: boolean) => !bare,
   guards: (steps: number, before: number) => before === 0 || (steps > 0 && steps <= before),
+  delegate: lower,
   retries: lower,
   verify_attempts: lower,
   max_turns: lower,

@@ -132,6 +132,24 @@ export const SettingsSchema = Closed({
     base_url: url("Where that service is"),
     api_key: T.Optional(secret("Its key")),
   }),
+  delegate: section({
+    max_parallel: whole("The sub-agents of one session that run at once"),
+    max_depth: whole("How deep sub-agents may nest. 0 turns delegate off", 0),
+    max_children: whole("The most sub-agents in the whole tree for one message of yours"),
+    max_steps: whole("The most model steps of one sub-agent"),
+  }),
+  profiles: T.Optional(
+    Dictionary(
+      Closed({
+        description: text("When to delegate to it"),
+        prompt: text("Its instructions"),
+        model: text("Its model"),
+        tools: list("The only tools that it has"),
+        read_only: flag("It changes nothing"),
+        max_steps: whole("The most model steps in a turn"),
+      }),
+    ),
+  ),
   hooks: section({ unsandboxed: list("Commands of hooks that run outside the sandbox, each as its file has it") }),
   plugins: T.Optional(
     Dictionary(
@@ -146,7 +164,7 @@ export const SettingsSchema = Closed({
 export type SettingsLayer = T.Static<typeof SettingsSchema>;
 
 type Filled<Keys extends keyof SettingsLayer> = { [Key in Keys]-?: Required<NonNullable<SettingsLayer[Key]>> };
-type Sections = "permissions" | "sandbox" | "undo" | "compaction" | "guards";
+type Sections = "permissions" | "sandbox" | "undo" | "compaction" | "guards" | "delegate";
 type Scalars =
   | "providers"
   | "fallback"
