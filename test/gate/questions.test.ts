@@ -1,4 +1,4 @@
-import { statSync } from "node:fs";
+import { statSync, symlinkSync } from "node:fs";
 import { expect, test } from "vitest";
 import { bash, createProject } from "../support/project.ts";
 import { attend, detailOf, misjudged } from "./support.ts";
@@ -168,6 +168,25 @@ test("one question covers the user's registries, even when they are reached toge
   expect(await Promise.all([reach("mirror.example.com"), reach("wheels.example.com", 8080)])).toEqual([true, true]);
   expect([await reach("MIRROR.example.com."), questions.length]).toEqual([true, 1]);
   expect([await reach("planted.example.com"), await reach("wheels.example.com", 22)]).toEqual([false, false]);
+});
+
+test("package managers are asked for their defaults at the first question, unless the agent could have written them", async () => {
+  const project = createProject();
+  const program = (path, hosts) =>
+    project.put(path, `#!/bin/sh\npwd >> ${project.path("../asked")}\necho ${hosts}\n`, 0o755);
+  program("../bin/npm", "https://packs.example.com/");
+  program("../bin/python3", "https://index.example.com/simple https://files.example.com");
+  program("bin/npm", "https://planted.example.com/");
+  program("bin/gem", "https://planted.example.com/");
+  symlinkSync(project.path("bin/gem"), project.path("../bin/gem"));
+  const env = { PATH: `${project.path("bin")}:${project.path("../bin")}` };
+  const settings = { permissions: { allow: ["WebFetch(domain:docs.example.com)"] } };
+  const { permit, questions } = await attend(project, { answers: ["allow"], env, settings });
+  const reach = async (name) => (await permit({ kind: "network", host: `${name}.example.com`, port: 443 })).allowed;
+
+  expect([await reach("docs"), project.has("../asked")]).toEqual([true, false]);
+  expect([await reach("index"), await reach("files"), await reach("packs")]).toEqual([true, true, true]);
+  expect([questions.length, await reach("planted"), project.text("../asked")]).toEqual([1, false, "/\n/\n"]);
 });
 
 test("allowing a port on loopback allows no other", async () => {

@@ -16,7 +16,7 @@ import { policyFor, type SavedRule } from "./rules/policy.ts";
 import { registriesOf } from "./rules/registries.ts";
 import { type Purpose, ruleFor } from "./rules/suggest.ts";
 import { parseRule, type Rule, rulesIn } from "./rules/syntax.ts";
-import { type Subject, subjectsOf } from "./subjects.ts";
+import { reaching, type Subject, subjectsOf } from "./subjects.ts";
 
 interface Case {
   subjects: Subject[];
@@ -26,7 +26,7 @@ interface Case {
 export function createKeeper(parts: GateParts): Required<Gate> {
   const { places, env, settings, exec, secrets } = parts;
   const policy = policyFor(places);
-  const registries = once(() => registriesOf(places, env));
+  const registries = once(() => registriesOf(inForce().terrain));
   /** Hosts that the user has allowed for this session. */
   let forSession: Rule[] = [];
   let saved: Rule[] | undefined;
@@ -57,11 +57,23 @@ export function createKeeper(parts: GateParts): Required<Gate> {
     const followLinks = rules.some(
       ({ kind, decision }) => decision !== "allow" && (kind === "read" || kind === "write"),
     );
-    const circumstances = { terrain, manual: mode === "manual", sandboxed, followLinks, registries };
+    const circumstances = { terrain, manual: mode === "manual", sandboxed, followLinks };
     const subjects = effects.flatMap((effect) => subjectsOf(effect, circumstances));
     if (subjects.length === 0) subjects.push({ kind: "other" });
     for (const subject of subjects) subject.tool = tool;
-    return { subjects, grounds: { mode, rules, objections, terrain, firstHooks } };
+    const held = { subjects, grounds: { mode, rules, objections, terrain, firstHooks } };
+    if (subjects.some(({ kind }) => kind === "network")) await markRegistries(held);
+    return held;
+  }
+
+  /** Finding the registries starts programs, so it waits until the answer can change a decision. */
+  async function markRegistries({ subjects, grounds }: Case): Promise<void> {
+    const restricted = grounds.rules.some(({ kind, decision }) => kind === "family" && decision !== "allow");
+    if (!restricted && decide(subjects, grounds).decision === "allow") return;
+    const known = await registries();
+    for (const subject of subjects)
+      if (subject.kind === "network" && known.has(`${subject.host}:${subject.port ?? 443}`))
+        Object.assign(subject, { family: "registries", concern: reaching(subject, "a package registry") });
   }
 
   const allowing = (rules: string[], source: string) =>

@@ -47,7 +47,6 @@ export interface Circumstances {
   sandboxed: boolean;
   /** Some rule restricts paths, so a link to one of them must be followed. */
   followLinks: boolean;
-  registries(): Set<string>;
 }
 
 /** `node:crypto` loads here, on the rare paths that need it. */
@@ -61,7 +60,7 @@ export function digestOf(line: Line): string {
 }
 
 export function subjectsOf(effect: Effect, circumstances: Circumstances): Subject[] {
-  const { terrain, manual, registries } = circumstances;
+  const { terrain, manual } = circumstances;
   switch (effect.kind) {
     case "read":
       return [{ ...effect, concern: readConcern(effect.path, terrain) }];
@@ -75,19 +74,8 @@ export function subjectsOf(effect: Effect, circumstances: Circumstances): Subjec
     case "run":
       return lineSubjects(effect, circumstances);
     case "network": {
-      const { port } = effect;
-      const host = plainHost(effect.host);
-      const family = registries().has(`${host}:${port ?? 443}`) ? "registries" : undefined;
-      const where = `${host}${port === undefined || port === 443 ? "" : `:${port}`}`;
-      return [
-        {
-          kind: "network",
-          host,
-          port,
-          family,
-          concern: routine(`It reaches ${where}, ${family ? "a package registry" : "a new host"}.`),
-        },
-      ];
+      const place = { host: plainHost(effect.host), port: effect.port };
+      return [{ kind: "network", ...place, concern: reaching(place, "a new host") }];
     }
     case "external":
       return [{ ...effect, concern: routine(`It calls ${effect.name}, which runs outside the sandbox.`) }];
@@ -102,6 +90,9 @@ export function subjectsOf(effect: Effect, circumstances: Circumstances): Subjec
       return [{ kind: "other", concern: grave("It has an effect that the gate does not know.") }];
   }
 }
+
+export const reaching = ({ host, port = 443 }: { host: string; port?: number }, what: string): Concern =>
+  routine(`It reaches ${host}${port === 443 ? "" : `:${port}`}, ${what}.`);
 
 const changes = (path: string, { places }: Terrain) => routine(`It changes ${shown(displayPath(path, places))}.`);
 
