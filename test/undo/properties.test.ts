@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { merge } from "../../src/features/undo/revert/merge.ts";
 import { bash, createProject, edit, read } from "../support/project.ts";
-import { meanwhile, numbered, ok, treeOf } from "./support.ts";
+import { meanwhile, numbered, ok, takeCensus, treeOf } from "./support.ts";
 
 const RUNS = { numRuns: Number(process.env.RUNS ?? 6), endOnFailure: true };
 const SLOW = { timeout: RUNS.numRuns * 20_000 };
@@ -20,9 +20,10 @@ const lineEdits = fc.uniqueArray(lineEdit, {
 });
 
 test("whatever the user edits between the agent's calls, undo keeps it", SLOW, async () => {
-  const property = fc.asyncProperty(lineEdits, async (edits) => {
+  const property = fc.asyncProperty(lineEdits, fc.boolean(), async (edits, large) => {
     const [project, alone] = [createProject({ git: false }), createProject({ git: false })];
     for (const each of [project, alone]) for (const file of ["a.txt", "sub/b.txt"]) each.put(file, numbered(12));
+    if (large) await takeCensus(project);
     const act = (where, { file, line, who }) =>
       who === "user"
         ? where.put(file, where.text(file).replace(`line ${line}\n`, `user ${line}\nand more ${line}\n`))
@@ -40,7 +41,7 @@ test("whatever the user edits between the agent's calls, undo keeps it", SLOW, a
       expect(made[file].includes(`agent ${line}\n`)).toBe(!who.startsWith("user"));
 
     await ok(project, "undo", "--yes");
-    expect(treeOf(project.workspace)).toEqual(treeOf(alone.workspace));
+    expect(treeOf(project.workspace, "many")).toEqual(treeOf(alone.workspace));
     await ok(project, "redo");
     expect(treeOf(project.workspace)).toEqual(made);
   });
@@ -72,13 +73,14 @@ const operation = fc.oneof(
 const commands = fc.array(fc.array(operation, { minLength: 1, maxLength: 4 }), { minLength: 2, maxLength: 5 });
 
 test("undo restores the tree byte for byte, and so does redo after any undo", SLOW, async () => {
-  const property = fc.asyncProperty(commands, fc.boolean(), async (script, meddle) => {
+  const property = fc.asyncProperty(commands, fc.boolean(), fc.boolean(), async (script, meddle, large) => {
     const project = createProject({ git: false });
     mkdirSync(project.path("d/e"), { recursive: true });
     for (const file of ["a", "d/a", "d/e/f", "-x y"]) project.put(file, `${file}\r\n`);
     writeFileSync(Buffer.from(`${project.workspace}/caf\xe9`, "latin1"), "odd");
     symlinkSync("d", project.path("link"));
     chmodSync(project.path("a"), 0o640);
+    if (large) await takeCensus(project);
     const before = treeOf(project.workspace);
     const steps = script.map((each) => bash(`${each.join("; ")}; true`));
     await project.play([bash("echo agent > made"), ...steps], { args: ["--yolo"] });

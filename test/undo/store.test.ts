@@ -2,12 +2,11 @@ import { chmodSync, readdirSync, rmSync, statSync, truncateSync, utimesSync } fr
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { bash, createProject, read, until, write } from "../support/project.ts";
-import { JSON_OUT, meanwhile, ok, treeOf } from "./support.ts";
+import { JSON_OUT, meanwhile, ok, storeOf, treeOf } from "./support.ts";
 
 const MB = 1024 * 1024;
 const YOLO = { args: ["--yolo"] };
 // Comparisons of a `.git` leave out `hooks`, which the sandbox makes where it is missing, to mount it read-only.
-const storeOf = ({ home }) => join(home, "undo", readdirSync(join(home, "undo"))[0]);
 const copiesOf = (project) =>
   readdirSync(join(storeOf(project), "copies")).map((name) => join(storeOf(project), "copies", name));
 const storedBytes = (project) => copiesOf(project).reduce((sum, path) => sum + statSync(path).size, 0);

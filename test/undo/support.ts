@@ -1,5 +1,6 @@
 import { lstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { expect } from "vitest";
+import { bash, until } from "../support/project.ts";
 
 export const JSON_OUT = ["--output-format", "json"];
 
@@ -29,6 +30,18 @@ export async function ok(project, ...args) {
   expect(run.code, run.stdout + run.stderr).toBe(0);
   return run.stdout;
 }
+
+/** Adds enough files for a census, and plays a turn that takes one. */
+export async function takeCensus(project, files = 520) {
+  for (let at = 0; at < files; at++) project.put(`many/${at % 4}/${at}.txt`, `filler ${at}\n`);
+  if (project.has(".git")) project.commit();
+  const filled = Date.now();
+  await until(() => Date.now() > filled + 50);
+  await project.play([bash("true")]);
+  expect(readdirSync(storeOf(project))).toContain("census-1");
+}
+
+export const storeOf = ({ home }) => `${home}/undo/${readdirSync(`${home}/undo`)[0]}`;
 
 export const numbered = (count, replaced = {}) =>
   Array.from({ length: count }, (_, at) => `${replaced[at + 1] ?? `line ${at + 1}`}\n`).join("");

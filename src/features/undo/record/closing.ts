@@ -36,6 +36,6 @@ export async function keepToBudget(store: Store, budget: number, { survey, tree 
   if (!isOverBudget(store, budget)) return;
   await survey();
   // The next turn will want these, even if this one had no need to look for their copies.
-  const present = tree.find(({ kind }) => kind === "file").map(({ after }) => after.copy ?? after.stamp);
+  const present = tree.findAll(({ kind }) => kind === "file").map(({ after }) => after.copy ?? after.stamp);
   await prune(store, budget, present);
 }

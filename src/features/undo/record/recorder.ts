@@ -17,6 +17,7 @@ import {
   versionsIn,
 } from "../store/journal.ts";
 import { statOf, toRaw } from "../store/paths.ts";
+import { runnerFor } from "../store/programs.ts";
 import { MB, openStore } from "../store/store.ts";
 import { type Change, look, surelySame, type Version } from "../store/version.ts";
 import { closeJournal, filesChanged, keepToBudget } from "./closing.ts";
@@ -163,7 +164,7 @@ export function createRecorder(api: PluginApi, { id, prompt, mark, warnOnce }: T
       snapshots.note(missed);
     });
 
-  const pinChanges = () => safely(() => pin(store, api.env, versionsIn(changes), budget / 2));
+  const pinChanges = () => safely(() => pin(store, runnerFor(api), versionsIn(changes), budget / 2));
 
   /** Closes the journal, and gives the files that the agent changed. */
   async function end(): Promise<string[]> {

@@ -1,14 +1,16 @@
 // Keeps the bytes of the whole workspace safe through one turn, within the budget.
-import { appendFileSync } from "node:fs";
+import { appendFileSync, closeSync, openSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { count } from "../../../base/text.ts";
 import { once } from "../../../base/once.ts";
 import type { PluginApi } from "../../../plugin/plugin.ts";
-import { loans } from "../store/git.ts";
+import { borrow, indexStamp } from "../store/git.ts";
 import { stateLine } from "../store/journal.ts";
-import { inFolder, shown, toRaw } from "../store/paths.ts";
-import { MB, roomFor, type Store } from "../store/store.ts";
+import { inFolder, shown, statOf, toRaw } from "../store/paths.ts";
+import { runnerFor } from "../store/programs.ts";
+import { MB, roomFor, type Store, tickOf } from "../store/store.ts";
 import { type Change, type Folders, sizeOf, surelySame } from "../store/version.ts";
+import { isSettled, openCensus, writeCensus } from "./census.ts";
 import { coverageFor, PRIVATE } from "./coverage.ts";
 import { createTree, type Entry, TOO_MANY } from "./tree.ts";
 import { createWatcher, isDue, nextTurnOfLoop, type Suspects } from "./watch.ts";
@@ -16,6 +18,8 @@ import { createWatcher, isDue, nextTurnOfLoop, type Suspects } from "./watch.ts"
 /** Up to this, a project is copied whole and owes nothing to git. More is copied only once a command needs it. */
 const LIGHT_BYTES = 32 * MB;
 const LIGHT_FILES = 2000;
+/** Fewer files than this are quicker to look at than to keep in a census. */
+const WORTH_A_CENSUS = 500;
 const OVER_BUDGET = "there was no room within undo.max_store_mb";
 
 const newFiles = (changes: Change[]) => changes.filter((change): change is Entry => change.after?.kind === "file");
@@ -36,7 +40,8 @@ export function createSnapshots(api: PluginApi, store: Store, statePath: string,
   const room = { found: half, made: half };
   /** What had no copy when the turn began. */
   let exposed: string[] = [];
-  let closed = false;
+  const closing = new AbortController();
+  const run = runnerFor(api, closing.signal);
 
   function keep({ path, before, after }: Entry, purse: keyof typeof room = "made"): void {
     const needed = roomFor(after.stamp);
@@ -50,52 +55,57 @@ export function createSnapshots(api: PluginApi, store: Store, statePath: string,
 
   async function keepAll(files: Entry[], purse?: keyof typeof room): Promise<void> {
     for (const file of smallestFirst(files)) {
-      if (closed) return;
+      if (closing.signal.aborted) return;
       keep(file, purse);
       if (purse === "found" && !file.after.copy && file.after.why !== PRIVATE) exposed.push(file.path);
       if (isDue()) await nextTurnOfLoop();
     }
   }
 
-  async function borrow(): Promise<void> {
-    for (const [relative, lent] of await loans(store, api.env)) {
-      const entries = tree.folders.get(relative === "." ? root : inFolder(root, relative));
-      for (let at = 0; entries && at < lent.length; at += 3) {
-        const version = entries.get(lent[at]!);
-        if (version?.kind === "file" && version.stamp === lent[at + 1]) version.copy = lent[at + 2];
-      }
-      if (isDue()) await nextTurnOfLoop();
-    }
+  function versionAt(relative: string) {
+    const path = inFolder(root, relative);
+    return tree.folders.get(dirname(path))?.get(basename(path));
   }
 
-  /** Does the light part of the baseline, and gives the files that are still to be copied. */
-  const survey = once(async () => {
-    await tree.refresh();
-    if (closed) return [];
+  /** Does the light part of the baseline, and gives the rest, which waits until a command needs it. */
+  const survey = once(async (): Promise<(() => Promise<void>) | undefined> => {
+    const facts = { takenAt: Date.now() - tickOf(statOf(root)?.ctimeMs ?? 0), index: indexStamp(store.workspace) };
     store.create();
-    const uncopied = () => tree.find(({ kind, copy, why }) => (kind === "file" && !copy) || why === TOO_MANY);
-    const all = tree.size() > 2 * LIGHT_FILES ? undefined : uncopied();
-    const light = all && isLight(newFiles(all));
-    if (!light) await borrow();
-    const left = light ? all : uncopied();
-    exposed = left.flatMap(({ path, after }) => (after.why ? path : []));
-    const files = newFiles(left);
-    if (!isLight(files)) return files;
-    await keepAll(files, "found");
-    return [];
+    const earlier = openCensus(store, run);
+    if ((await earlier?.isSound()) && !closing.signal.aborted) tree.adopt(earlier);
+    else earlier?.close();
+    room.found -= tree.census()?.room() ?? 0;
+    await tree.refresh();
+
+    const uncopied = tree.find(({ kind, copy, why }) => (kind === "file" && !copy) || why === TOO_MANY);
+    exposed = uncopied.flatMap(({ path, after }) => (after.why ? path : []));
+    if (!isLight(newFiles(uncopied)) && !closing.signal.aborted) await borrow(run, store.workspace, versionAt);
+    const files = newFiles(uncopied).filter(({ after }) => !after.copy);
+
+    async function finish(): Promise<void> {
+      await keepAll(files, "found");
+      const census = tree.census();
+      const outdated = tree.find(isSettled).length > WORTH_A_CENSUS || (census && census.index !== facts.index);
+      if (!outdated || closing.signal.aborted) return;
+      tree.adopt(writeCensus(store, run, tree, facts, census));
+    }
+    return isLight(files) ? void (await finish()) : finish;
   });
 
   /** Once this is done, every file is safe, and a kill loses nothing. */
   const baseline = once(async () => {
-    await keepAll(await survey(), "found");
-    let pending = "";
-    for (const [folder, entries] of tree.folders) {
-      pending += stateLine(folder, entries);
-      if (pending.length < MB / 16) continue;
-      appendFileSync(statePath, pending);
-      pending = "";
+    await (
+      await survey()
+    )?.();
+    const file = openSync(statePath, "a", 0o600);
+    try {
+      for (const [folder, entries] of tree.folders) {
+        if (tree.resting.has(folder)) appendFileSync(file, tree.census()!.line(folder));
+        if (entries.size > 0 || !tree.resting.has(folder)) appendFileSync(file, stateLine(folder, entries));
+      }
+    } finally {
+      closeSync(file);
     }
-    appendFileSync(statePath, pending);
   });
 
   async function changesIn(suspects?: Suspects): Promise<Change[]> {
@@ -133,7 +143,7 @@ export function createSnapshots(api: PluginApi, store: Store, statePath: string,
     },
 
     close(): void {
-      closed = true;
+      closing.abort();
       tree.close();
     },
   };

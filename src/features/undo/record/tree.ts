@@ -2,6 +2,7 @@
 import type { Stats } from "node:fs";
 import { inFolder, namesIn, statOf } from "../store/paths.ts";
 import { type Change, folderIdentity, type Folders, surelySame, type Version, versionOf } from "../store/version.ts";
+import { type Census, isSettled } from "./census.ts";
 import type { Coverage } from "./coverage.ts";
 import { isDue, nextTurnOfLoop, type Suspects, type Watcher } from "./watch.ts";
 
@@ -12,8 +13,38 @@ export type Entry = Change & { after: Version };
 
 export function createTree(root: string, coverage: Coverage, watcher: Watcher, known?: Folders) {
   const folders: Folders = known ?? new Map([[root, new Map()]]);
+  /** Which folder each path was when it was listed. */
+  const identities = new Map<string, string>();
+  /** Folders whose settled entries are in the census, and not in `folders`. */
+  const resting = new Set<string>();
+  let census: Census | undefined;
   let size = 0;
   let closed = false;
+
+  function wake(folder: string): void {
+    if (!resting.delete(folder)) return;
+    const entries = folders.get(folder)!;
+    for (const [name, version] of census!.entries(folder)) entries.set(name, version);
+  }
+
+  /** Before its first look at a folder, the tree takes it to be as the census says. */
+  function seed(folder: string): void {
+    const page = census?.pages.get(folder);
+    if (page) resting.add(folder);
+    size += page?.count ?? 0;
+  }
+
+  /** Starts from a census or, given one that was just written, lets go of what that holds. */
+  function adopt(adopted?: Census): void {
+    if (!adopted) return;
+    census?.close();
+    census = adopted;
+    if (identities.size === 0) return seed(root);
+    for (const folder of census.pages.keys()) {
+      resting.add(folder);
+      folders.set(folder, new Map([...folders.get(folder)!].filter(([, version]) => !isSettled(version))));
+    }
+  }
 
   function versionAt(path: string, name: string, stat: Stats, before?: Version): Version {
     // A `.git` file is a linked worktree's or a submodule's, and is left alone like the folder.
@@ -27,6 +58,7 @@ export function createTree(root: string, coverage: Coverage, watcher: Watcher, k
   }
 
   function forget(folder: string, changes?: Change[]): void {
+    wake(folder);
     for (const [name, before] of folders.get(folder) ?? []) {
       const path = inFolder(folder, name);
       changes?.push({ path, before });
@@ -45,6 +77,7 @@ export function createTree(root: string, coverage: Coverage, watcher: Watcher, k
     const stat = statOf(path);
     const after = stat && versionAt(path, name, stat, before);
     if (after?.kind === "folder") {
+      if (!folders.has(path) && !changes) seed(path);
       if (!folders.has(path)) folders.set(path, new Map());
       // It may be another folder of the same name, so all of it is in doubt.
       queue.set(path, undefined);
@@ -58,11 +91,20 @@ export function createTree(root: string, coverage: Coverage, watcher: Watcher, k
     else entries.delete(name);
   }
 
-  function listAfresh(folder: string): Iterable<string> {
+  /** A resting folder with the same names as before is not listed, and goes into `unlisted`. */
+  function listAfresh(folder: string, unlisted: string[]): Iterable<string> {
     watcher.add(folder);
+    const stat = unlessDenied(() => statOf(folder));
+    identities.set(folder, stat ? folderIdentity(stat) : "");
+    if (stat && resting.has(folder) && census!.vouchesFor(folder, stat)) {
+      unlisted.push(folder);
+      return census!.pages.get(folder)!.others;
+    }
+    wake(folder);
     const seen = folders.get(folder)!;
-    const names = unlessDenied(() => namesIn(folder)) ?? [];
-    return seen.size === 0 ? names : new Set([...names, ...seen.keys()]);
+    const names = unlessDenied(() => namesIn(folder));
+    if (!names) identities.set(folder, "");
+    return names && seen.size === 0 ? names : new Set([...(names ?? []), ...seen.keys()]);
   }
 
   /** Looks at the suspects, or at everything, and adds what differs to `changes`. A file's new version has no copy yet. */
@@ -71,16 +113,25 @@ export function createTree(root: string, coverage: Coverage, watcher: Watcher, k
     const queue: Suspects = new Map(
       suspects ? [...suspects].sort(([a], [b]) => a.length - b.length) : [[root, undefined]],
     );
+    const unlisted: string[] = [];
     for (const [folder, names] of queue) {
       queue.delete(folder);
       if (closed || !folders.has(folder)) continue;
-      for (const name of names ?? listAfresh(folder)) {
+      if (names) wake(folder);
+      for (const name of names ?? listAfresh(folder, unlisted)) {
         unlessDenied(() => examine(folder, name, queue, changes));
         if (isDue()) await nextTurnOfLoop();
       }
     }
+    if (unlisted.length === 0 || closed) return;
+    // Their watches are in place by now, so no change falls between the two.
+    const changed = await census!.changedIn(unlisted);
+    if (closed) return;
+    for (const folder of changed.keys()) wake(folder);
+    await refresh(changed, changes);
   }
 
+  /** Among the entries that are not resting. */
   function find(wanted: (version: Version) => boolean): Entry[] {
     const found: Entry[] = [];
     for (const [folder, entries] of folders)
@@ -93,9 +144,15 @@ export function createTree(root: string, coverage: Coverage, watcher: Watcher, k
   function close(): void {
     closed = true;
     watcher.close();
+    census?.close();
   }
 
-  return { folders, refresh, find, close, size: () => size };
+  function findAll(wanted: (version: Version) => boolean): Entry[] {
+    for (const folder of resting) wake(folder);
+    return find(wanted);
+  }
+
+  return { folders, identities, resting, census: () => census, adopt, refresh, find, findAll, close };
 }
 
 /** What cannot be looked at stays as it was last seen. It must not be taken for removed. */

@@ -17,6 +17,14 @@ let eventsHeard = 0;
 export type Suspects = Map<string, Set<string> | undefined>;
 export type Watcher = ReturnType<typeof createWatcher>;
 
+export function isLocal(folder: string): boolean {
+  try {
+    return process.platform === "linux" && LOCAL.includes(statfsSync(onDisk(folder)).type);
+  } catch {
+    return false;
+  }
+}
+
 let resumedAt = 0;
 
 /** Long work gives way every millisecond, so that a reply or a key press never waits on it. */

@@ -21,6 +21,7 @@ import {
   versionsIn,
 } from "../store/journal.ts";
 import { statOf } from "../store/paths.ts";
+import { runnerFor } from "../store/programs.ts";
 import type { Store } from "../store/store.ts";
 import { type Change, look } from "../store/version.ts";
 import { emptyPast, foldPast } from "../turns.ts";
@@ -85,7 +86,7 @@ export async function loadTurn(api: PluginApi, store: Store, id: string): Promis
       journal = readJournal(store, id);
     }
     if (!journal) return undefined;
-    await pin(store, api.env, versionsIn(journal.changes));
+    await pin(store, runnerFor(api), versionsIn(journal.changes));
     return { ...journal, changes: withoutOthersWrites(store, journal) };
   } finally {
     release();

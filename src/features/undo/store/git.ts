@@ -1,13 +1,11 @@
 // A large project's clean files are not copied: git has their bytes. Nothing here writes to the repository.
-import { existsSync, readFileSync, statSync } from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
-import { ifExists } from "../../../base/errors.ts";
-import { readText, writeAtomically } from "../../../base/files.ts";
-import type { Env } from "../../../plugin/services.ts";
+import { existsSync, statSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { readText } from "../../../base/files.ts";
+import { inParts, type Run } from "./programs.ts";
 import { MB, type Store } from "./store.ts";
 import { sizeOf, stampOf, type Version } from "./version.ts";
 
-const LOAN_FORMAT = 1;
 const BORROWED = "-git-";
 const PIN_BATCH_BYTES = 64 * MB;
 /** Files whose bytes an attribute may change without changing their size. */
@@ -34,80 +32,69 @@ export function headOf(workspace: string): string | undefined {
 }
 
 /**
- * This runs outside the sandbox, in a repository that may be hostile. `ls-files` and `cat-file` run no hooks
- * or filters. What they could still start is a file monitor, and a partial clone's fetch.
+ * `ls-files` and `cat-file` run no hooks or filters. What they could still start is a file monitor.
+ * Whatever git could not give is copied, or reported as missing.
  */
-async function git(cwd: string, env: Env, args: string[], input = ""): Promise<Buffer> {
-  const { execFile } = await import("node:child_process");
-  const { HOME, XDG_CONFIG_HOME } = env;
-  const PATH = env.PATH?.split(":")
-    .filter((folder) => folder.startsWith("/") && !`${folder}/`.startsWith(`${cwd}/`))
-    .join(":");
-  const guarded = { PATH, HOME, XDG_CONFIG_HOME, GIT_ALLOW_PROTOCOL: "", GIT_NO_LAZY_FETCH: "1" };
-  const flags = ["--no-pager", "--no-replace-objects", "--no-optional-locks", "-c", "core.fsmonitor="];
-  const options = { cwd, env: guarded, encoding: "buffer", maxBuffer: Infinity, timeout: 60_000 } as const;
-  // Whatever git could not give is copied, or reported as missing.
-  return new Promise((done) => {
-    const child = execFile("git", [...flags, ...args], options, (_error, output) => done(output));
-    child.stdin?.on("error", () => {}).end(input);
-  });
+const git = (run: Run, args: string[], input?: string) =>
+  run("git", ["--no-pager", "--no-replace-objects", "--no-optional-locks", "-c", "core.fsmonitor=", ...args], input);
+
+function indexOf(workspace: string) {
+  const repository = findRepository(workspace);
+  return repository && statSync(join(repository.gitDir, "index"), { throwIfNoEntry: false });
 }
 
-/** A relative folder, then for each file in it whose raw bytes git holds: its name, its stamp, and the copy's name. */
-type Loans = [folder: string, files: string[]];
+export function indexStamp(workspace: string): string | undefined {
+  const index = indexOf(workspace);
+  return index && stampOf(index);
+}
 
-async function listLoans(
+/** Gives a borrowed copy to each file that has none, where git holds its raw bytes. `versionAt` takes a relative path. */
+export async function borrow(
+  run: Run,
   workspace: string,
-  env: Env,
-  indexWrittenAt: number,
-  earlier: Iterable<Loans>,
-): Promise<Loans[]> {
-  const index = await git(workspace, env, ["ls-files", "--stage", "--debug", "-z", "--", UNCONVERTED]);
-  const entries = [];
-  for (const [, blob, path, ...fields] of index.toString("latin1").matchAll(INDEX_ENTRY)) {
-    const [c, cNanos, m, mNanos, ino, size] = fields.map(Number) as [number, number, number, number, number, number];
-    const stat = { size, ino, ctimeMs: c * 1e3 + cNanos / 1e6, mtimeMs: m * 1e3 + mNanos / 1e6 };
+  versionAt: (path: string) => Version | undefined,
+): Promise<void> {
+  const index = indexOf(workspace);
+  if (!index) return;
+  const { output } = await git(run, ["ls-files", "--stage", "--debug", "-z", "--", UNCONVERTED]);
+  const clean: { version: Version; blob: string }[] = [];
+  for (const [, blob, path, c, cNanos, m, mNanos, ino, size] of output.toString("latin1").matchAll(INDEX_ENTRY)) {
+    const version = versionAt(path!);
+    const [ctimeMs, mtimeMs] = [Number(c) * 1e3 + Number(cNanos) / 1e6, Number(m) * 1e3 + Number(mNanos) / 1e6];
     // Git itself does not trust an entry as young as the index.
-    if (stat.ctimeMs < indexWrittenAt)
-      entries.push({ path: path!, stamp: stampOf(stat), copy: size + BORROWED + blob });
+    if (version?.kind !== "file" || version.copy || ctimeMs >= index.mtimeMs) continue;
+    if (version.stamp === stampOf({ size: Number(size), ino: Number(ino), ctimeMs, mtimeMs }))
+      clean.push({ version, blob: blob! });
   }
 
   // Where line endings were converted, the blob's size is not the file's.
-  const sound = new Set([...earlier].flatMap(([, files]) => files.filter((_, at) => at % 3 === 2)));
-  const doubtful = entries.filter(({ copy }) => !sound.has(copy));
-  const asked = doubtful.map(({ copy }) => `${blobOf(copy)}\n`).join("");
-  const format = `--batch-check=%(objectsize)${BORROWED}%(objectname)`;
-  for (const copy of (await git(workspace, env, ["cat-file", "--buffer", format], asked)).toString().split("\n"))
-    sound.add(copy);
-
-  const folders = new Map<string, string[]>();
-  for (const { path, stamp, copy } of entries.filter((entry) => sound.has(entry.copy))) {
-    if (!folders.has(dirname(path))) folders.set(dirname(path), []);
-    folders.get(dirname(path))!.push(basename(path), stamp, copy);
-  }
-  return [...folders];
+  await inParts(clean, Infinity, async (part) => {
+    const format = `--batch-check=%(objectsize)${BORROWED}%(objectname)`;
+    const answer = await git(run, ["cat-file", "--buffer", format], part.map(({ blob }) => `${blob}\n`).join(""));
+    const copies = answer.output.toString().split("\n");
+    for (const [at, { version, blob }] of part.entries())
+      if (copies[at] === sizeOf(version.stamp) + BORROWED + blob) version.copy = copies[at];
+  });
 }
 
-/** The answer is kept for as long as the index stays as it is. */
-export async function loans(store: Store, env: Env): Promise<Iterable<Loans>> {
-  const repository = findRepository(store.workspace);
-  const index = repository && statSync(join(repository.gitDir, "index"), { throwIfNoEntry: false });
-  if (!index) return [];
-  const cache = join(store.folder, `loans-${LOAN_FORMAT}`);
-  const [stamp, ...lines] = ifExists(() => readFileSync(cache, "latin1"))?.split("\n") ?? [];
-  if (stamp === stampOf(index)) return parseLoans(lines);
-  const fresh = await listLoans(store.workspace, env, index.mtimeMs, parseLoans(lines));
-  const text = [stampOf(index), ...fresh.map((each) => JSON.stringify(each))].join("\n");
-  if (fresh.length > 0) writeAtomically(cache, Buffer.from(text, "latin1"), 0o600);
-  return fresh;
-}
+/** The blobs of the borrowed copies that a line of JSON names, one a line. */
+export const blobsIn = (json: string): string =>
+  json
+    .match(/(?<="\d+-git-)[\da-f]{40,64}(?=")/g)
+    ?.join("\n")
+    .concat("\n") ?? "";
 
-function* parseLoans(lines: string[]): Generator<Loans> {
-  for (const line of lines) yield JSON.parse(line) as Loans;
+export async function holdsBlobs(run: Run, lists: string[]): Promise<boolean> {
+  let holds = true;
+  await inParts(lists, Infinity, async (part) => {
+    const { ok, output } = await git(run, ["cat-file", "--buffer", "--batch-check="], part.join(""));
+    holds &&= ok && !output.includes("missing");
+  });
+  return holds;
 }
 
 /** Takes borrowed bytes into the store, where neither `git gc` nor a rewritten history can remove them. */
-export async function pin(store: Store, env: Env, versions: (Version | undefined)[], room = Infinity): Promise<void> {
+export async function pin(store: Store, run: Run, versions: (Version | undefined)[], room = Infinity): Promise<void> {
   const borrowed = new Set(versions.flatMap((version) => (version?.copy && blobOf(version.copy) ? version.copy : [])));
   const wanted = [...borrowed].filter((copy) => !store.has(copy) && (room -= sizeOf(copy)) >= 0);
   while (wanted.length > 0) {
@@ -115,7 +102,7 @@ export async function pin(store: Store, env: Env, versions: (Version | undefined
     for (let bytes = 0; wanted.length > 0 && bytes < PIN_BATCH_BYTES; bytes += sizeOf(batch.at(-1)!))
       batch.push(wanted.pop()!);
     const asked = batch.map((copy) => `${blobOf(copy)}\n`).join("");
-    const output = await git(store.workspace, env, ["cat-file", "--buffer", "--batch=%(objectsize)"], asked);
+    const { output } = await git(run, ["cat-file", "--buffer", "--batch=%(objectsize)"], asked);
     let at = 0;
     for (const copy of batch) {
       const start = output.indexOf("\n", at) + 1;

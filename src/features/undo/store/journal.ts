@@ -115,19 +115,27 @@ type Row = [
   stamp?: string,
   copy?: string,
   why?: string,
-  racy?: boolean,
+  racy?: true,
 ];
+type StateLine = [folder: string, rows: Row[]];
+
+const versionIn = ([, kind, mode, stamp, copy, why, racy]: Row): Version | undefined =>
+  kind && { kind, mode: mode!, stamp: stamp!, copy: copy ?? undefined, why: why ?? undefined, racy: racy ?? undefined };
+
+/** The entries of a line that removes none. */
+export const entriesIn = (line: string): [name: string, version: Version][] =>
+  (JSON.parse(line) as StateLine)[1].map((row) => [row[0], versionIn(row)!]);
 
 export function readState(store: Store, id: string): Folders | undefined {
-  const lines = readLines<[string, Row[]]>(fileOf(store, id, "state"));
+  const lines = readLines<StateLine>(fileOf(store, id, "state"));
   const folders: Folders = new Map();
   for (const [folder, rows] of lines ?? []) {
     const entries = folders.get(folder) ?? new Map<string, Version>();
     folders.set(folder, entries);
-    for (const [name, kind, mode, stamp, copy, why, racy] of rows) {
-      if (kind)
-        entries.set(name, { kind, mode: mode!, stamp: stamp!, copy: copy ?? undefined, why: why ?? undefined, racy });
-      else entries.delete(name);
+    for (const row of rows) {
+      const version = versionIn(row);
+      if (version) entries.set(row[0], version);
+      else entries.delete(row[0]);
     }
   }
   return lines && folders;

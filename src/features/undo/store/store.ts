@@ -28,7 +28,8 @@ const READ_IN_PLACE = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NO
 export const roomFor = (stampOrCopy: string): number => Math.ceil((sizeOf(stampOrCopy) + 1) / BLOCK) * BLOCK;
 
 /** File times move in ticks: a few milliseconds, or two seconds where they are whole seconds. */
-const isRacy = (ctimeMs: number) => Date.now() - ctimeMs < (ctimeMs % 1000 === 0 ? 2100 : 25);
+export const tickOf = (ctimeMs: number): number => (ctimeMs % 1000 === 0 ? 2100 : 25);
+const isRacy = (ctimeMs: number) => Date.now() - ctimeMs < tickOf(ctimeMs);
 
 /** Removes a few stores whose workspace is long gone. Each new store does so, which keeps their number down. */
 function removeAbandoned(parent: string): void {

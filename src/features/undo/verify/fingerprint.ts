@@ -23,7 +23,7 @@ function contentOf(store: Store, version: Version): string {
 export function fingerprint(store: Store, { tree, coverage }: Snapshots): string {
   const rootLength = Buffer.byteLength(store.workspace);
   const lines: string[] = [];
-  for (const { path, after: version } of tree.find(isFileOrLink)) {
+  for (const { path, after: version } of tree.findAll(isFileOrLink)) {
     const borrowed = version.copy && blobOf(version.copy);
     if (!borrowed && coverage.isIgnored(path)) continue;
     lines.push(
