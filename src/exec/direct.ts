@@ -4,7 +4,7 @@ import type { Socket } from "node:net";
 import { constants } from "node:os";
 import { randomId } from "../base/ids.ts";
 import type { Env, RunRequest } from "../plugin/services.ts";
-import { openOutput, orderFor, relay, RUN_WHEN_TOLD, unlessStopped } from "./job.ts";
+import { isPiped, openOutput, orderFor, PIPED_FD, relay, RUN_WHEN_TOLD, unlessStopped } from "./job.ts";
 import { endJobs, JOB_VARIABLE, signal } from "./processes.ts";
 
 export interface Launch {
@@ -16,6 +16,7 @@ export interface Launch {
 const HAS_PROC = process.platform === "linux";
 const OWN_PIPE = "exec 5< <(:); exec >/proc/self/fd/5 5<&-; ";
 const SCRIPT = `${HAS_PROC ? OWN_PIPE : ""}exec 6<&3 3<&- 2>&1; echo >&6; ${RUN_WHEN_TOLD}`;
+const PIPED_STDIO = ["ignore", "ignore", "ignore", "ignore", "pipe"] as const;
 /** Outlives a snaffle that is killed, and ends the process groups that it last heard of. */
 const LIFELINE = 'while read -r line; do groups=$line; done; [ -z "$groups" ] || kill -9 $groups';
 /** A group's id may be given out again once it is empty, so it must soon be forgotten. */
@@ -42,13 +43,13 @@ export function createDirect() {
     if (groups.size > 0) forgetting = setTimeout(tellLifeline, FORGET_EVERY_MS);
   }
 
-  function start({ argv: [program, ...args], env }: Launch) {
+  function start({ argv: [program, ...args], env }: Launch, piped = false) {
     const id = family + randomId();
     const child = spawn(program!, [...args, "-c", SCRIPT, "bash"], {
       cwd: "/",
       detached: true,
       env: { ...env, [JOB_VARIABLE]: id },
-      stdio: ["ignore", HAS_PROC ? "ignore" : "pipe", "pipe", "pipe"],
+      stdio: ["ignore", HAS_PROC ? "ignore" : "pipe", "pipe", "pipe", ...(piped ? PIPED_STDIO : [])],
     });
     const control = (child.stdio[3] as Socket).on("error", () => {});
     let complaint = "";
@@ -82,15 +83,15 @@ export function createDirect() {
   }
 
   async function run(request: RunRequest, launch: Launch): Promise<number | null> {
-    const { id, child, control, exited, output: opening } = prepare(launch);
-    spare = undefined;
+    const { id, child, control, exited, output: opening } = isPiped(request) ? start(launch, true) : prepare(launch);
+    if (spare?.job.id === id) spare = undefined;
     used = true;
     const output = await opening;
     groups.add(child.pid!);
     tellLifeline();
     control.end(request.signal?.aborted ? "" : orderFor(request));
     const ended = unlessStopped(exited, request.signal, () => endJobs([child.pid!], id));
-    await relay(output, ended, request.onOutput);
+    await relay(request, ended, output, (child.stdio as unknown[])[PIPED_FD] as Socket);
     output.unref();
     tellLifeline();
     return request.signal?.aborted ? null : ended;

@@ -16,9 +16,24 @@ const LINGER_MS = 50;
  */
 export const RUN_WHEN_TOLD = `IFS= read -rd '' -u 6 _setup && read -rd '' -u 6 || exit; exec 6<&- 7>&-; eval "$_setup"; eval "$REPLY"`;
 
+/** Such a job has one more socket, from which it reads its input and to which it writes its errors. */
+export const isPiped = ({ input, onErrors }: RunRequest): boolean => Boolean(input ?? onErrors);
+export const PIPED_FD = 8;
+
 /** What to send to a job that is waiting. */
-export const orderFor = ({ command, cwd }: RunRequest): string =>
-  `unset _setup; cd -- ${shellQuote(cwd)} || exit\0${command.replaceAll("\0", "")}\n\0`;
+export function orderFor(request: RunRequest): string {
+  const { command, cwd, env = {}, input, onErrors } = request;
+  const setup = [
+    "unset _setup",
+    ...Object.entries(env).map(([name, value]) => `export ${shellQuote(`${name}=${value}`)}`),
+    // Through `cat`, since /dev/stdin and /dev/stderr cannot be opened on a socket. Its own `&` keeps it from a `wait`.
+    input && `exec < <(cat <&${PIPED_FD} 2>&- &)`,
+    onErrors && `exec 2> >(cat <&0 >&${PIPED_FD} 2>&- &)`,
+    isPiped(request) && `exec ${PIPED_FD}<&-`,
+    `cd -- ${shellQuote(cwd)} || exit`,
+  ];
+  return [setup.filter(Boolean).join("; "), `${command}\n`].map((text) => `${text.replaceAll("\0", "")}\0`).join("");
+}
 
 /**
  * Linux: reads the pipe that a process has as its output. Node can only give a child sockets, on which `> /dev/stderr` fails.
@@ -38,7 +53,7 @@ export function openOutput(procFolder: string): Socket {
 }
 
 /** Passes output on until the shell has exited. What background processes write later is read and dropped, so they run on. */
-export async function relay(output: Readable, exited: Promise<unknown>, onOutput: RunRequest["onOutput"]) {
+async function relayOne(output: Readable, exited: Promise<unknown>, onOutput: RunRequest["onOutput"]) {
   output.on("data", onOutput);
   await exited;
   if (output.readable) {
@@ -49,6 +64,14 @@ export async function relay(output: Readable, exited: Promise<unknown>, onOutput
     });
   }
   output.off("data", onOutput).resume();
+}
+
+/** Joins a job's streams to the request's, until the shell has exited. */
+export async function relay(request: RunRequest, exited: Promise<unknown>, output: Readable, piped?: Socket | null) {
+  const { input, onOutput, onErrors } = request;
+  if (piped) input?.pipe(piped.on("error", () => {}));
+  await Promise.all([relayOne(output, exited, onOutput), piped && onErrors && relayOne(piped, exited, onErrors)]);
+  piped?.destroy();
 }
 
 /** Calls `stop` if the signal fires before `exited` settles. Gives the exit code, or null once `stop` has finished. */

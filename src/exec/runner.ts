@@ -1,16 +1,18 @@
 // Chooses what confines a command, and gathers what the sandbox has to say about it.
-import { mkdirSync, rmdirSync } from "node:fs";
+import { mkdirSync, mkdtempSync, rmdirSync, rmSync } from "node:fs";
 import { messageOf, UserError } from "../base/errors.ts";
 import { once } from "../base/once.ts";
 import { oneLine } from "../base/text.ts";
-import type { RunRequest, RunResult, SandboxKind } from "../plugin/services.ts";
+import type { Limits, RunRequest, RunResult, SandboxKind } from "../plugin/services.ts";
 import type { Layout, LiveBoundary } from "./boundary/boundary.ts";
 import { attempt } from "./boundary/look.ts";
+import { limitedLayout } from "./boundary/limits.ts";
 import { createBubblewrap } from "./bubblewrap/bubblewrap.ts";
 import { prepareCaches } from "./caches.ts";
 import type { Direct, Launch } from "./direct.ts";
 import type { ExecParts } from "./exec.ts";
 import { createGuard } from "./guard/guard.ts";
+import { isPiped } from "./job.ts";
 import { createHosts } from "./network/hosts.ts";
 import { findProgram } from "./processes.ts";
 import type { Sandbox, SandboxParts, Terms } from "./sandbox.ts";
@@ -34,16 +36,22 @@ export function createRunner(parts: ExecParts, boundary: LiveBoundary) {
   const notes: string[] = [];
   /** `null` where none works. */
   let sandbox: Sandbox | null | undefined;
-  let candidate: Sandbox | undefined;
+  /** That one, and those of single commands. The guard and the loopback look after them all. */
+  const shared = new Set<Sandbox>();
+  const limited = new Set<Sandbox>();
   let direct: Promise<Direct> | undefined;
   let latest: Terms | undefined;
   let tending: NodeJS.Timeout | undefined;
-  let running = 0;
+  /** Those that someone waits for. */
+  const running = new Set<RunRequest>();
+  let linkedPorts = "";
   /** Something in the sandbox was running at the last look, so changes since then may be its work. */
   let wasBusy = false;
   let closed = false;
 
-  const guard = once(() => createGuard({ places, boundary, program, seals: (path) => sandbox!.seals(path) }));
+  const guard = once(() => createGuard({ places, boundary, program, seals }));
+  const seals = (path: string) => [...shared].every((each) => each.seals(path));
+  const isBusy = () => [...shared].some((each) => each.isBusy());
   const ownEnv = once(() => {
     mkdirSync(parts.blobFolder, { recursive: true, mode: 0o700 });
     return prepareCaches(boundary.layout().caches, places.userHome, parts.env);
@@ -66,13 +74,19 @@ export function createRunner(parts: ExecParts, boundary: LiveBoundary) {
     return (latest = { layout, key, env: { ...env, ...ownEnv() } });
   }
 
+  async function create(among: Set<Sandbox>, own: Partial<SandboxParts> = {}): Promise<Sandbox> {
+    const make =
+      process.platform === "darwin" ? (await import("./seatbelt/seatbelt.ts")).createSeatbelt : createBubblewrap;
+    if (closed) throw new Error("The session is closed.");
+    const made = make({ terms, hosts, program, warn, ...own });
+    among.add(made);
+    return made;
+  }
+
   const start = once(async () => {
-    const lent: SandboxParts = { terms, hosts, program, warn };
+    let candidate: Sandbox | undefined;
     try {
-      candidate =
-        process.platform === "darwin"
-          ? (await import("./seatbelt/seatbelt.ts")).createSeatbelt(lent)
-          : createBubblewrap(lent);
+      candidate = await create(shared);
       await candidate.prepare();
       sandbox = candidate;
       guard();
@@ -103,15 +117,15 @@ export function createRunner(parts: ExecParts, boundary: LiveBoundary) {
   }
 
   function tendSoon(): void {
-    if (closed || (running === 0 && !wasBusy)) return;
+    if (closed || (running.size === 0 && !wasBusy)) return;
     tending ??= setTimeout(() => void tend().catch(() => {}), TEND_EVERY_MS);
   }
 
   /** Catches up with what has happened between commands. */
   async function catchUp(): Promise<void> {
-    if (!sandbox || running > 0) return;
+    if (!sandbox || running.size > 0) return;
     const suspect = wasBusy;
-    wasBusy &&= sandbox.isBusy();
+    wasBusy &&= isBusy();
     await review(suspect);
   }
 
@@ -119,20 +133,55 @@ export function createRunner(parts: ExecParts, boundary: LiveBoundary) {
     tending = undefined;
     tendSoon();
     await catchUp();
-    await sandbox?.tend();
+    await tendPorts();
   }
 
-  async function runConfined(confining: Sandbox, request: RunRequest): Promise<RunResult> {
+  async function tendPorts(): Promise<void> {
+    await Promise.all([...shared].map((each) => each.tend()));
+    const ports = hosts.ownPorts().join();
+    if (ports === linkedPorts) return;
+    linkedPorts = ports;
+    await Promise.all([...shared].map((each) => each.link()));
+  }
+
+  async function runAlone(among: Set<Sandbox>, request: RunRequest, own: Partial<SandboxParts>): Promise<RunResult> {
+    const alone = await create(among, { ...own, piped: isPiped(request) });
+    return alone.run(request).finally(() => (among.delete(alone), alone.close()));
+  }
+
+  async function runLimited(request: RunRequest, limits: Limits): Promise<RunResult> {
+    const usual = terms();
+    const layout = limitedLayout(usual.layout, limits, places, parts.env);
+    const scratch = mkdtempSync(`${layout.temporary.at(-1)}/snaffle-`);
+    layout.rules.set(scratch, "write");
+    const own = { ...usual, layout, env: { ...usual.env, TMPDIR: scratch } };
+    const ownHosts = createHosts({
+      ...parts,
+      async permit({ effects: [effect] }) {
+        const allowed = effect?.kind === "network" && (await limits.reaches(effect.host, effect.port!));
+        return { allowed, unsandboxed: false, reason: "This program may not reach it." };
+      },
+    });
+    try {
+      const result = await runAlone(limited, request, { terms: () => own, hosts: ownHosts });
+      return { ...result, notes: ownHosts.takeNotes() };
+    } finally {
+      ownHosts.close();
+      attempt(() => rmSync(scratch, { recursive: true, force: true }));
+    }
+  }
+
+  async function runConfined(request: RunRequest): Promise<RunResult> {
     const watch = hosts.watch(request);
     tendSoon();
     try {
-      const result = await confining.run(request);
+      const result = await (isPiped(request) ? runAlone(shared, request, {}) : sandbox!.run(request));
       return { ...result, denial: await watch.settled(result.exitCode) };
     } finally {
       watch.end();
-      wasBusy = confining.isBusy();
+      wasBusy = isBusy();
       await review(true);
-      if (wasBusy) await confining.tend();
+      if (wasBusy || linkedPorts) await tendPorts();
     }
   }
 
@@ -163,11 +212,19 @@ export function createRunner(parts: ExecParts, boundary: LiveBoundary) {
 
     async run(request: RunRequest): Promise<RunResult> {
       const confining = await current();
+      if (confining && request.limits) return runLimited(request, request.limits);
       await catchUp();
-      running++;
-      const result = await (
-        confining && !request.unsandboxed ? runConfined(confining, request) : runUnconfined(request)
-      ).finally(() => running--);
+      running.add(request);
+      const isConfined = confining && (parts.readOnly || !request.unsandboxed);
+      // Later than the start of the run, so that its sandbox is seen to be busy.
+      void request.background?.then(() =>
+        setImmediate(() => {
+          if (running.delete(request) && isConfined) wasBusy = true;
+        }),
+      );
+      const result = await (isConfined ? runConfined(request) : runUnconfined(request)).finally(() =>
+        running.delete(request),
+      );
       tendSoon();
       return { ...result, notes: [...result.notes, ...hosts.takeNotes(), ...notes.splice(0)] };
     },
@@ -176,8 +233,11 @@ export function createRunner(parts: ExecParts, boundary: LiveBoundary) {
       closed = true;
       clearTimeout(tending);
       hosts.close();
-      await Promise.all([candidate?.close(), direct?.then((loaded) => loaded.close())]);
-      if (sandbox && (wasBusy || running > 0)) await review(true);
+      await Promise.all([
+        ...[...shared, ...limited].map((each) => each.close()),
+        direct?.then((loaded) => loaded.close()),
+      ]);
+      if (sandbox && (wasBusy || running.size > 0)) await review(true);
       // It goes only if nothing was saved in it.
       attempt(() => rmdirSync(parts.blobFolder));
     },

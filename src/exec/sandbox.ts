@@ -14,6 +14,8 @@ export interface Terms {
 export interface SandboxParts {
   terms(): Terms;
   hosts: Hosts;
+  /** It is for one command, which has input or separate errors. */
+  piped?: boolean;
   /** A trusted program's path. Throws where there is none. */
   program(name: string): string;
   warn(text: string): void;
@@ -30,5 +32,7 @@ export interface Sandbox {
   seals(path: string): boolean;
   /** Called a few times a second while anything runs. */
   tend(): Promise<void>;
+  /** Lets commands reach the servers that other sandboxes of the session have started, and frees the ports of those that ended. */
+  link(): Promise<void>;
   close(): Promise<void>;
 }

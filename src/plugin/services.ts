@@ -1,5 +1,7 @@
 // What the core lends to plugins.
+import type { Readable } from "node:stream";
 import type { Delta, Denial, Event, EventBody } from "../protocol/events.ts";
+import type { Update } from "../protocol/methods.ts";
 import type { PermissionMode } from "../protocol/names.ts";
 import type { Answer, Question } from "../protocol/questions.ts";
 import type { View } from "../protocol/views.ts";
@@ -14,6 +16,8 @@ export type Env = Readonly<Record<string, string | undefined>>;
 /** Where things are. Every path is absolute, with links resolved. */
 export interface Places {
   workspace: string;
+  /** Where `workspace` is a worktree of snaffle's: the folder that it is a copy of, whose settings, trust and saved rules hold. */
+  origin?: string;
   /** `SNAFFLE_HOME` */
   home: string;
   userHome: string;
@@ -47,6 +51,10 @@ export interface Blobs {
 export interface Session {
   id: string;
   path: string;
+  /** The session that delegated to this one. */
+  parent?: string;
+  /** The number of the latest event. */
+  readonly seq: number;
   /** What the model would be sent now. */
   readonly prompt: Prompt;
   /** The size of that prompt: the provider's last count, plus an estimate for what has changed since. */
@@ -56,6 +64,7 @@ export interface Session {
   append(body: EventBody): Event;
   /** Tells clients without logging. */
   push(delta: Delta): void;
+  listen(listener: (update: Update) => void): Disposer;
   /** Reads the log from disk, rewound events included, leaving out the first `after`. */
   events(after?: number): Iterable<Event>;
   /** Keeps `state` up to date with every event that has not been rewound. `step` may change it in place. */
@@ -123,11 +132,31 @@ export interface Boundary {
 
 export type SandboxKind = "bubblewrap" | "seatbelt" | "none";
 
+/** Less than commands may do. Paths are absolute, and must exist. What is left out stays as it is for commands. */
+export interface Limits {
+  /** The rest of the user's home, the workspace and the temp folder is hidden. The system stays readable. */
+  read?: string[];
+  /** The rest is read-only, but for a `$TMPDIR` of the run's own. */
+  write?: string[];
+  /** Decides on each host in the gate's stead, so nobody is asked. */
+  reaches(host: string, port: number): boolean | Promise<boolean>;
+}
+
+/** `limits` overrules `unsandboxed`. Where there is no sandbox, nothing enforces it. */
 export interface RunRequest {
   /** A bash script. */
   command: string;
   cwd: string;
+  /** More variables. */
+  env?: Record<string, string>;
   unsandboxed?: boolean;
+  limits?: Limits;
+  /** Standard input. With this, `onErrors` or `limits`, the command gets a sandbox of its own, which ends with it. */
+  input?: Readable;
+  /** Takes standard error, which then does not go to `onOutput`. */
+  onErrors?(chunk: Buffer): void;
+  /** Resolves once nobody is waiting for the command any more, as for a server. */
+  background?: Promise<void>;
   /** Ends the command and all that it started. `run` then resolves with a null `exitCode`. */
   signal?: AbortSignal;
   /** Standard output and standard error, in the order written. */
@@ -152,7 +181,7 @@ export interface Exec {
   readonly kind: SandboxKind | undefined;
   /** Gets ready for the next command. Call it while the model thinks. */
   warm(): void;
-  /** Resolves when the command's own shell exits. What it left in the background lives until the session ends. */
+  /** Runs may overlap. Resolves when the command's own shell exits. What it left in the background lives until the session ends. */
   run(request: RunRequest): Promise<RunResult>;
   close(): Promise<void>;
 }

@@ -17,6 +17,7 @@ export interface Layout {
   rules: Rules;
   /** The workspace, and the folders that count as part of it. */
   trees: string[];
+  temporary: string[];
   /** Git's hook folders. They are read-only whether or not they exist yet. */
   hooks: Set<string>;
   /** Git's config files. Commands may write them, and a change that would run something is put back. */
@@ -31,6 +32,8 @@ export interface BoundaryParts {
   settings(): Settings;
   /** Commands may read the session's saved output, although the rest of the home is hidden. */
   blobFolder: string;
+  /** The workspace and the added folders are read-only, and no command leaves the sandbox. */
+  readOnly?: boolean;
 }
 
 /** Nothing puts back what a file tool writes, so these are closed to file tools in every repository. */
@@ -48,8 +51,9 @@ export function accessUnder(rules: Rules, path: string): Access {
 
 export type LiveBoundary = ReturnType<typeof createBoundary>;
 
-export function createBoundary({ places, env, settings, blobFolder }: BoundaryParts) {
+export function createBoundary({ places, env, settings, blobFolder, readOnly }: BoundaryParts) {
   const { workspace, home, userHome } = places;
+  const inTrees = readOnly ? "read" : "write";
   const granted = new Map<string, string>();
   let latest: { settings: Settings; layout: Layout } | undefined;
 
@@ -78,9 +82,13 @@ export function createBoundary({ places, env, settings, blobFolder }: BoundaryPa
     // For the same path, the later rule wins.
     set("read", ["/", "/sys", "/run/media"]);
     set("hidden", ["/run", ...CREDENTIALS.map(inUserHome)]);
-    set("write", [...temporary.filter((path) => path !== "/"), ...trees]);
     set(
       "write",
+      temporary.filter((path) => path !== "/"),
+    );
+    set(inTrees, trees);
+    set(
+      inTrees,
       trees
         .flatMap((tree) => outerGitFolder(tree) ?? [])
         .filter((path) => accessUnder(rules, path) !== "hidden" || isWithin(path, home)),
@@ -91,7 +99,7 @@ export function createBoundary({ places, env, settings, blobFolder }: BoundaryPa
     );
     set("write", sandbox.writable.map(grant));
     set("hidden", [home]);
-    set("read", [join(home, "skills"), blobFolder, caches]);
+    set("read", [join(home, "skills"), join(home, "plugins"), blobFolder, caches]);
     set("write", [join(caches, "shared"), join(caches, "cargo")]);
     set("hidden", sandbox.hidden.map(absolute).map(real));
 
@@ -100,7 +108,7 @@ export function createBoundary({ places, env, settings, blobFolder }: BoundaryPa
       "read",
       [...hooks].filter((path) => isWritable(path) && !rules.has(path)),
     );
-    return { rules, trees, hooks, configs, caches };
+    return { rules, trees, temporary, hooks, configs, caches };
   }
 
   /** Looks at the disk again. */

@@ -151,11 +151,12 @@ export function createBox(parts: SandboxParts, terms: Terms, mounts: Mount[]) {
       if (request.signal?.aborted) return null;
       bubblewrap.orders.write(orderFor(request));
       const exitCode = unlessStopped(waiting.exited, request.signal, () => stop(waiting));
-      await relay(output, exitCode, request.onOutput);
+      await relay(request, exitCode, output, bubblewrap.piped);
       return exitCode;
     },
 
     hasProcesses,
     tend: async () => loopback?.lookInside(),
+    lookOutside: async () => void ((network &&= loopback!.lookOutside()), await network),
   };
 }

@@ -13,6 +13,8 @@ const RESTARTED = "The sandbox was started anew, which ended the processes that 
 export function createBubblewrap(parts: SandboxParts): Sandbox {
   let boxes: Box[] = [];
   const taken = new Set<Box>();
+  /** Taken by a command that nobody waits for. */
+  const lent = new WeakSet<Box>();
   /** Boxes in which the last command left something running. */
   const occupied = new WeakSet<Box>();
   const closing = new Set<Promise<void>>();
@@ -33,7 +35,7 @@ export function createBubblewrap(parts: SandboxParts): Sandbox {
     if (!box.isAlive() || box.terms.key !== terms.key) return true;
     // A new socket or credential file does not cost the user a running server: it is hidden once the box is empty.
     if (occupied.has(box)) return false;
-    return box !== boxes[0] || mounts.some(({ key }) => !box.covers.has(key));
+    return box !== boxes.find((each) => !taken.has(each)) || mounts.some(({ key }) => !box.covers.has(key));
   }
 
   function freeBox(): Box {
@@ -67,6 +69,7 @@ export function createBubblewrap(parts: SandboxParts): Sandbox {
     const box = await twice(take).catch((error: unknown) => {
       throw new UserError(`The command was not run, since the sandbox did not start: ${messageOf(error)}`);
     });
+    void request.background?.then(() => lent.add(box));
     try {
       const exitCode = await box.run(request);
       if (!box.isAlive()) notes.add(RESTARTED);
@@ -77,13 +80,14 @@ export function createBubblewrap(parts: SandboxParts): Sandbox {
       return { exitCode: exitCode ?? (request.signal?.aborted ? null : KILLED), notes: said };
     } finally {
       taken.delete(box);
+      lent.delete(box);
     }
   }
 
   return {
     kind: "bubblewrap",
     // While a command runs, there is no knowing that a second box will be needed.
-    prepare: () => twice(async () => (taken.size > 0 ? undefined : freeBox().prepare())),
+    prepare: () => twice(async () => ([...taken].every((box) => lent.has(box)) ? freeBox().prepare() : undefined)),
     run,
     isBusy() {
       for (const box of boxes) if (occupied.has(box) && box.isAlive() && !box.hasProcesses()) occupied.delete(box);
@@ -96,6 +100,9 @@ export function createBubblewrap(parts: SandboxParts): Sandbox {
       ),
     async tend() {
       await Promise.all(boxes.map((box) => box.tend()));
+    },
+    async link() {
+      await Promise.all(boxes.map((box) => box.lookOutside()));
     },
     async close() {
       closed = true;

@@ -4,6 +4,7 @@ import { closeSync, openSync } from "node:fs";
 import type { Socket } from "node:net";
 import { head } from "../../base/text.ts";
 import { namesIn } from "../boundary/look.ts";
+import { PIPED_FD } from "../job.ts";
 import { proxyVariables } from "../network/sockets.ts";
 import { readProc, signal } from "../processes.ts";
 import type { SandboxParts, Terms } from "../sandbox.ts";
@@ -29,8 +30,9 @@ function coverInherited(stdio: Stdio): void {
   }
 }
 
-function spawnBubblewrap({ program }: SandboxParts, terms: Terms, mounts: Mount[], word: string): ChildProcess {
+function spawnBubblewrap({ program, piped }: SandboxParts, terms: Terms, mounts: Mount[], word: string): ChildProcess {
   const stdio: Stdio = ["pipe", "pipe", "pipe", "pipe", "ipc", "pipe"];
+  if (piped) stdio.push("ignore", "ignore", "pipe");
   const bwrap = program("bwrap");
   const env = {
     ...terms.env,
@@ -88,6 +90,7 @@ export function launch(parts: SandboxParts, terms: Terms, mounts: Mount[], word:
     orders,
     reports,
     bell,
+    piped: parts.piped ? pipe(PIPED_FD) : undefined,
     pid,
     ended,
     markStarted: () => void start.end("\n"),

@@ -54,6 +54,7 @@ export function createLoopback(porter: Porter, hosts: Hosts, insideNet: string) 
       ),
     );
     published.set(address.port, server);
+    hosts.published.add(server.on("close", () => hosts.published.delete(server)));
     return new Promise((resolve) => server.on("error", () => resolve()).listen(address.port, "127.0.0.1", resolve));
   }
 

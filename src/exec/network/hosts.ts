@@ -1,5 +1,5 @@
 // Asks about each host that commands reach, and remembers the refusals. The gate remembers what it allowed.
-import { connect, type Socket } from "node:net";
+import { type AddressInfo, connect, type Server, type Socket } from "node:net";
 import { messageOf } from "../../base/errors.ts";
 import { proxyFor } from "../../base/http.ts";
 import { once } from "../../base/once.ts";
@@ -29,6 +29,9 @@ export function createHosts({ permit, settings, env }: Pick<ExecParts, "permit" 
   const unreported = new Set<Denial>();
   const watchers = new Set<RunRequest>();
   const sockets = new Set<Socket>();
+  /** Listeners that lead to commands' own servers. */
+  const published = new Set<Server>();
+  const ownPorts = () => [...published].flatMap((server) => (server.address() as AddressInfo | null)?.port ?? []);
   let questions = new AbortController();
   let refusedUnder = "";
 
@@ -86,6 +89,8 @@ export function createHosts({ permit, settings, env }: Pick<ExecParts, "permit" 
 
   return {
     hold,
+    published,
+    ownPorts,
 
     /** Serves a command's connection to the proxy. */
     proxy(socket: Socket): void {
@@ -98,9 +103,11 @@ export function createHosts({ permit, settings, env }: Pick<ExecParts, "permit" 
 
     /** Serves a command's connection to a server on the user's loopback. */
     forward(socket: Socket, address: { host: string; port: number }): void {
+      const isOwn = address.host === "127.0.0.1" && ownPorts().includes(address.port);
+      const answer = isOwn ? Promise.resolve(undefined) : ask("localhost", address.port);
       splice(
         hold(socket),
-        ask("localhost", address.port).then((denial) => (denial ? undefined : hold(connect(address)))),
+        answer.then((denial) => (denial ? undefined : hold(connect(address)))),
       );
     },
 

@@ -43,6 +43,7 @@ export function createSeatbelt({ terms, hosts, program }: SandboxParts): Sandbox
     isBusy: direct.isBusy,
     seals: (path) => accessUnder(terms().layout.rules, path) !== "write" && !entryAt(path)?.isSymbolicLink(),
     async tend() {},
+    async link() {},
     async close() {
       closed = true;
       server.close();
