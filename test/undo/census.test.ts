@@ -3,12 +3,12 @@ import { expect, test } from "vitest";
 import { bash, createProject, until } from "../support/project.ts";
 import { ok, storeOf, takeCensus, treeOf } from "./support.ts";
 
+/** Gives the tree as undo brings it back. */
 async function wipeAndUndo(project, env = {}) {
-  const before = treeOf(project.workspace);
   await project.play([bash("rm -r many")], { args: ["--yolo"], env });
   expect(project.has("many")).toBe(false);
   await ok(project, "undo", "--yes");
-  expect(treeOf(project.workspace)).toEqual(before);
+  return treeOf(project.workspace);
 }
 
 /** Changes that leave a folder's own times, or its files' times, as they were. */
@@ -29,7 +29,10 @@ test.for(["works", "fails"])("what the user changes between turns is safe too, w
   await takeCensus(project);
   meddle(project);
   project.put("../bin/find", "#!/bin/sh\nexit 1\n", 0o755);
-  await wipeAndUndo(project, how === "fails" ? { PATH: `${project.path("../bin")}:${project.env.PATH}` } : {});
+  const before = treeOf(project.workspace);
+  expect(
+    await wipeAndUndo(project, how === "fails" ? { PATH: `${project.path("../bin")}:${project.env.PATH}` } : {}),
+  ).toEqual(before);
 });
 
 test.for([
@@ -39,7 +42,8 @@ test.for([
   const project = createProject({ git: false });
   await takeCensus(project);
   damage(storeOf(project));
-  await wipeAndUndo(project);
+  const before = treeOf(project.workspace);
+  expect(await wipeAndUndo(project)).toEqual(before);
 });
 
 test("a census borrows from git across commits, and not once the repository is gone", async () => {
@@ -51,7 +55,8 @@ test("a census borrows from git across commits, and not once the repository is g
   expect(readdirSync(`${storeOf(project)}/copies`).length).toBeLessThan(1200);
   rmSync(project.path(".git"), { recursive: true });
   project.git("init", "-q");
-  await wipeAndUndo(project);
+  const before = treeOf(project.workspace);
+  expect(await wipeAndUndo(project)).toEqual(before);
 });
 
 test("a killed turn that began from a census can be undone", async () => {
