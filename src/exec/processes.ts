@@ -3,7 +3,8 @@ import { execFileSync } from "node:child_process";
 import { accessSync, constants, readFileSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { accessUnder, type Rules } from "./boundary/boundary.ts";
+import { isWithin } from "../base/files.ts";
+import { accessUnder, type Layout } from "./boundary/boundary.ts";
 import { attempt, namesIn, targetOf } from "./boundary/look.ts";
 
 /** Each job has its own value in this variable, which its descendants inherit even when they leave its session. */
@@ -21,8 +22,11 @@ export interface Process {
 }
 
 /** A program on the user's PATH, leaving out places where a command could have put it. */
-export function findProgram(name: string, searchPath = "", rules: Rules): string | undefined {
-  const trusted = (path: string | undefined) => path !== undefined && accessUnder(rules, path) === "read";
+export function findProgram(name: string, searchPath = "", { rules, trees }: Layout): string | undefined {
+  // A read-only workspace is no safer for it: others can write there.
+  const isInTrees = (path: string) => trees.some((tree) => isWithin(path, tree));
+  const trusted = (path: string | undefined) =>
+    path !== undefined && accessUnder(rules, path) === "read" && !isInTrees(path);
   const isProgram = (path: string) => attempt(() => (accessSync(path, constants.X_OK), true));
   const onPath = searchPath
     .split(":")

@@ -61,7 +61,7 @@ export function createRunner(parts: ExecParts, boundary: LiveBoundary) {
   const commandEnv = () => ({ ...secrets.childEnv(), GIT_EDITOR: "true" });
 
   function program(name: string): string {
-    const path = programs.get(name) ?? findProgram(name, parts.env.PATH, boundary.layout().rules);
+    const path = programs.get(name) ?? findProgram(name, parts.env.PATH, boundary.layout());
     if (!path) throw new UserError(`${name} is not installed.`);
     programs.set(name, path);
     return path;
