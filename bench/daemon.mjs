@@ -13,7 +13,9 @@ import { BIN, median, range, scratch, text } from "./scratch.mjs";
 const { values } = parseArgs({
   options: { sessions: { type: "string", default: "200" }, kills: { type: "string", default: "200" } },
 });
-const STEPS = 10;
+const STEPS = 30;
+/** Sessions join over 20 seconds, so all are at work together for the ten after that. */
+const JOIN_MS = 100;
 const percentile = (numbers, share) => numbers.toSorted((a, b) => a - b)[Math.floor(numbers.length * share)];
 const megabytesOf = (pid) => Number(/^VmRSS:\s+(\d+)/m.exec(readFileSync(`/proc/${pid}/status`, "utf8"))[1]) / 1024;
 const ticksOf = (pid) =>
@@ -71,13 +73,13 @@ async function load() {
   let most = 0;
   const weighing = setInterval(() => (most = Math.max(most, megabytesOf(pid))), 100);
   const runs = range(values.sessions).map(async (index) => {
-    await sleep(index * 25);
+    await sleep(index * JOIN_MS);
     const session = await openSession(connection, { workspace: join(place.root, `w${index}`) });
     await session.watch(0, () => {});
     const { outcome, reason } = await session.run(`Task ${index}.`);
     if (outcome !== "done") throw new Error(`A run ended ${outcome}: ${reason}`);
   });
-  const busyPing = sleep(values.sessions * 25).then(() => pings(connection, 200));
+  const busyPing = sleep(values.sessions * JOIN_MS).then(() => pings(connection, 200));
   await Promise.all(runs);
   clearInterval(weighing);
   const figures = {

@@ -5,23 +5,36 @@ import { oneLine } from "../base/text.ts";
 import type { Call } from "../plugin/tool.ts";
 import type { CallPart } from "../protocol/content.ts";
 import type { Engine } from "./engine.ts";
+import { firstAnswer, isHidden } from "./registry.ts";
 
 export const loadValidator = once(() => import("../base/validate.ts"));
 
 /** Throws an error that tells the model what to mend. */
-export async function prepareCall({ session, registry }: Engine, { id, name, args: text }: CallPart): Promise<Call> {
+export async function prepareCall({ session, registry }: Engine, part: CallPart, signal: AbortSignal): Promise<Call> {
+  const { id, name } = part;
+  const written = parseArguments(part.args);
+  const routed = await firstAnswer(registry.hooks.routeCall, name, written, signal);
   const offered = session.context.tools.map((spec) => spec.name);
-  const tool = offered.includes(name) ? registry.tools.findLast((each) => each.name === name) : undefined;
-  if (!tool)
-    throw new UserError(`There is no tool called "${oneLine(name, 64)}". The tools are: ${offered.join(", ")}.`);
+  const tool = routed?.tool ?? registry.tools.findLast((each) => each.name === name && offered.includes(name));
+  if (!tool || (routed && isHidden(registry, tool)))
+    throw new UserError(
+      `There is no tool called "${oneLine(tool?.name ?? name, 64)}". The tools are: ${offered.join(", ")}.`,
+    );
 
-  const args = parseArguments(text);
-  const problems = (await loadValidator()).problemsWith(tool.input, args);
+  const { problemsWith } = await loadValidator();
+  // Models write null for an optional argument that they mean to leave out. Where the schema takes null, it is meant.
+  const schemas = (tool.input as { properties?: Record<string, object> }).properties ?? {};
+  const args = Object.fromEntries(
+    Object.entries(routed?.args ?? written).filter(
+      ([key, value]) => value !== null || (schemas[key] && problemsWith(schemas[key], null).length === 0),
+    ),
+  );
+  const problems = problemsWith(tool.input, args);
   if (problems.length > 0) throw new UserError(`Nothing was run. ${problems.map(({ message }) => message).join(" ")}`);
   return { id, tool, args, target: oneLine(tool.target?.(args) ?? "", 200), effects: await tool.effects(args) };
 }
 
-function parseArguments(text: string): unknown {
+function parseArguments(text: string): object {
   let args: unknown;
   try {
     args = JSON.parse(text.trim() || "{}");
@@ -30,6 +43,5 @@ function parseArguments(text: string): unknown {
   }
   if (typeof args !== "object" || args === null || Array.isArray(args))
     throw new UserError("Nothing was run: the arguments must be a JSON object.");
-  // Models write null for an optional argument that they mean to leave out.
-  return Object.fromEntries(Object.entries(args).filter(([, value]) => value !== null));
+  return args;
 }

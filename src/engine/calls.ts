@@ -28,7 +28,7 @@ export async function runCalls(engine: Engine, parts: CallPart[], turn: Turn, cu
   const reads: Promise<unknown>[] = [];
   for (const part of parts) {
     if (turn.signal.aborted) break;
-    const call = cutOff ? failure(CUT_OFF) : await prepareCall(engine, part).catch(failureFrom);
+    const call = cutOff ? failure(CUT_OFF) : await prepareCall(engine, part, turn.signal).catch(failureFrom);
     if ("content" in call) {
       finish(session, part.id, "", call);
     } else if (onlyReads(call)) {
@@ -48,7 +48,7 @@ export async function runCalls(engine: Engine, parts: CallPart[], turn: Turn, cu
 /** A call that a plugin makes. It takes the same way as the model's, but its result is for the plugin alone. */
 export async function callTool(engine: Engine, name: string, args: object, turn: Turn): Promise<ToolResult> {
   const part = { type: "call", id: `inner_${randomId()}`, name, args: JSON.stringify(args) } as const;
-  const call = await prepareCall(engine, part).catch(failureFrom);
+  const call = await prepareCall(engine, part, turn.signal).catch(failureFrom);
   return "content" in call ? call : runCall(engine, call, turn);
 }
 

@@ -2,12 +2,12 @@
 import type { Model } from "../plugin/model.ts";
 import { textPart } from "../protocol/parts.ts";
 import type { Engine } from "./engine.ts";
-import { byName } from "./registry.ts";
+import { byName, isHidden } from "./registry.ts";
 
 /** Starts an epoch if the tools have changed. A changed section of the system prompt is only appended, as news. */
 export async function refreshEpoch({ session, registry }: Engine, model: Model): Promise<void> {
   const tools = [...byName(registry.tools).values()]
-    .filter((tool) => (tool.offeredTo?.(model) ?? true) && !registry.hooks.hideTool.some((hides) => hides(tool)))
+    .filter((tool) => (tool.offeredTo?.(model) ?? true) && !isHidden(registry, tool))
     .map(({ name, description, input }) => ({ name, description, input }));
   const sections: Record<string, string> = {};
   for (const source of byName(registry.contexts).values()) {

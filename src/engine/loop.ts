@@ -12,8 +12,11 @@ import { nextReply } from "./request.ts";
 
 async function runSteps(engine: Engine, turn: Turn): Promise<Ending> {
   const { session, registry } = engine;
-  await refreshEpoch(engine, turn.model);
   while (true) {
+    if (turn.toolsChanged) {
+      turn.toolsChanged = false;
+      await refreshEpoch(engine, turn.model);
+    }
     turn.signal.throwIfAborted();
     admitInput(engine);
     const stopped = await firstAnswer(registry.hooks.beforeStep, turn);
@@ -50,6 +53,7 @@ export function startTurn(engine: Engine, model: Model): RunningTurn {
   if (!wasOpen) engine.session.append({ type: "turn.started" });
   const turn: Turn = {
     model,
+    toolsChanged: true,
     startedAt: Date.now(),
     signal: controller.signal,
     report: engine.session.standing.turn!,

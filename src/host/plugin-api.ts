@@ -1,6 +1,6 @@
 import { callTool } from "../engine/calls.ts";
 import { asNotice } from "../engine/epoch.ts";
-import { byName, register } from "../engine/registry.ts";
+import { byName, isHidden, register } from "../engine/registry.ts";
 import { request } from "../engine/request.ts";
 import type { PluginApi } from "../plugin/plugin.ts";
 import { toParts } from "../protocol/parts.ts";
@@ -43,6 +43,7 @@ export function pluginApi(plugin: string, agent: Agent): PluginApi {
     spawnSession: agent.children.spawn,
     callTool: (name, args, turn) => callTool(engine, name, args, turn),
     tools: () => [...byName(registry.tools).values()],
+    isHidden: (tool) => isHidden(registry, tool),
     providers: () => [...byName(registry.providers).values()],
     model: agent.model,
     askModel: async (prompt, { model, ...options }) =>

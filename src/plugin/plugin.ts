@@ -67,6 +67,8 @@ export interface Turn {
   readonly report: TurnReport;
   /** Who is asked next. A hook may change it for the rest of the turn. */
   model: Model;
+  /** Set it to have the tools listed anew before the next step, which costs a cache miss if they differ. */
+  toolsChanged: boolean;
   /** The cap on the next replies, if a hook has set one. */
   maxOutput?: number;
   /** Stops the request or the tool that is running, and ends the turn. */
@@ -99,6 +101,8 @@ export interface Hooks {
   onInput(input: Input): Soon<void>;
   /** Says `true` to keep a tool from the model. It is asked at the start of each turn. */
   hideTool(tool: Tool): boolean;
+  /** Says which tool a call is for, where that is not on the list that the model was sent. `hideTool` and the gate still apply. */
+  routeCall(name: string, args: object, signal: AbortSignal): Soon<{ tool: Tool; args: object } | void>;
   /** A request is about to be made. An ending stops the turn instead. */
   beforeStep(turn: Turn): Soon<Ending | void>;
   /** The request has left. Work started here is free while the model thinks; it is not awaited, so catch its errors. */
@@ -194,6 +198,8 @@ export interface PluginApi extends Services {
   callTool(name: string, args: object, turn: Turn): Promise<ToolResult>;
 
   tools(): Tool[];
+  /** Whether a `hideTool` hook keeps it from the model. */
+  isHidden(tool: Tool): boolean;
   providers(): Provider[];
   /** The model called `provider/id`, or the session's own. */
   model(name?: string): Promise<Model>;

@@ -9,6 +9,7 @@ import { once } from "../base/once.ts";
 import { oneLine } from "../base/text.ts";
 import type { Host } from "../host/host.ts";
 import type { Route } from "../plugin/plugin.ts";
+import { ERROR_CODES, ProtocolError } from "../protocol/errors.ts";
 import { MOST_MESSAGE_BYTES, webSocketChannel } from "./channels.ts";
 import type { Log } from "./log.ts";
 import { serveRpc } from "./rpc.ts";
@@ -87,7 +88,8 @@ function createApp(options: HttpOptions) {
     context.json({ error: `There is no route ${context.req.method} ${context.req.path}.` }, 404),
   );
   app.onError((error, context) => {
-    if (error instanceof UserError) return context.json({ error: error.message }, 503);
+    const isWrong = error instanceof ProtocolError && error.code === ERROR_CODES.invalidParams;
+    if (error instanceof UserError) return context.json({ error: error.message }, isWrong ? 400 : 503);
     log({ level: "error", layer: "http", text: error.stack ?? messageOf(error) });
     return context.json({ error: "snaffle failed. The daemon's log has the details." }, 500);
   });

@@ -51,7 +51,7 @@ describe.skipIf(!GGUF)("a real model", () => {
     project.put("~/.snaffle/config.toml", "[providers.llamacpp.models.real]\nmax_output = 200\n");
     const env = { SNAFFLE_BASE_URL: `${url}/v1`, SNAFFLE_WIRE: wire, SNAFFLE_MODEL: "llamacpp/real" };
     const run = await project.snaffle(
-      ["-p", TASKS[task].prompt, "--bare", "--max-turns", "5", "--output-format", "json"],
+      ["-p", TASKS[task].prompt, "--bare", "--max-turns", "3", "--output-format", "json"],
       { env },
     );
     const record = run.record();

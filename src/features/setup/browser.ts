@@ -1,5 +1,4 @@
 // Sends the user's browser to a sign-in page, and waits on loopback for it to come back.
-import { spawn } from "node:child_process";
 import { hash, randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { createServer, type Server } from "node:http";
@@ -8,19 +7,9 @@ import { UserError } from "../../base/errors.ts";
 import { networkOf } from "../../base/http.ts";
 import { oneLine } from "../../base/text.ts";
 import type { StoredSecret } from "../../config/secret-store.ts";
-import type { PluginApi } from "../../plugin/plugin.ts";
+import { openBrowser } from "../../plugin/browser.ts";
 import { askText, type Dialog } from "./dialog.ts";
 import { type Flow, SIGN_INS } from "./sign-ins.ts";
-
-function openBrowser({ env, secrets, places }: PluginApi, url: string): void {
-  const hasDesktop = env.DISPLAY || env.WAYLAND_DISPLAY;
-  const program = env.BROWSER || (process.platform === "darwin" ? "open" : hasDesktop && "xdg-open");
-  if (!program) return;
-  // The address is on the screen too, so a browser that fails to start is no loss.
-  spawn(program, [url], { cwd: places.userHome, env: secrets.childEnv(), stdio: "ignore", detached: true })
-    .on("error", () => {})
-    .unref();
-}
 
 /** The address that the browser was sent back to: caught here, or pasted by a user whose browser is elsewhere. */
 async function awaitReturn(dialog: Dialog, server: Server, flow: Flow): Promise<URL> {

@@ -4,7 +4,7 @@ import type { Part } from "../../../protocol/content.ts";
 import { textPart } from "../../../protocol/parts.ts";
 import { pageBytes } from "../read/page.ts";
 import { mediaKind } from "./kind.ts";
-import { fitPicture } from "./picture.ts";
+import { fitPicture } from "../../../plugin/picture.ts";
 
 /** Turns the files that came with a message into parts of it. */
 export async function attach(api: PluginApi, input: Input): Promise<void> {

@@ -6,7 +6,7 @@ import type { PluginApi } from "../../../plugin/plugin.ts";
 import type { Part } from "../../../protocol/content.ts";
 import { textPart } from "../../../protocol/parts.ts";
 import type { Range } from "../read/page.ts";
-import { fitPicture } from "./picture.ts";
+import { fitPicture } from "../../../plugin/picture.ts";
 
 type Document = Awaited<ReturnType<typeof getDocumentProxy>>;
 

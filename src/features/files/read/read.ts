@@ -56,7 +56,7 @@ async function readFile(
       const whole = bytes ?? readFileSync(file);
       return kind === "pdf"
         ? { content: await (await import("../media/pdf.ts")).readPdf(api, name, whole, range, signal) }
-        : (await import("../media/picture.ts")).readPicture(api, name, whole);
+        : (await import("../../../plugin/picture.ts")).readPicture(api, name, whole);
     }
     if (isBinary(start)) return { content: `[A binary file of ${formatBytes(stats.size)}.]` };
 

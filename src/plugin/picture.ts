@@ -1,11 +1,11 @@
 // A picture that a provider refuses would spoil every later request, so each is decoded here and made to fit them all.
 import type { Sharp, SharpOptions } from "sharp";
-import { messageOf, UserError } from "../../../base/errors.ts";
-import { oneLine } from "../../../base/text.ts";
-import type { PluginApi } from "../../../plugin/plugin.ts";
-import type { ToolResult } from "../../../plugin/tool.ts";
-import type { MediaPart, Part } from "../../../protocol/content.ts";
-import { textPart } from "../../../protocol/parts.ts";
+import { messageOf, UserError } from "../base/errors.ts";
+import { oneLine } from "../base/text.ts";
+import type { PluginApi } from "./plugin.ts";
+import type { ToolResult } from "./tool.ts";
+import type { MediaPart, Part } from "../protocol/content.ts";
+import { textPart } from "../protocol/parts.ts";
 
 /** Anthropic's limit once a request holds over twenty pictures. */
 const MOST_PIXELS_A_SIDE = 2000;
