@@ -44,6 +44,8 @@ export const passwordIn = (value: unknown): string | undefined =>
 
 /** A setting's value, fit to be shown. */
 export function concealed({ path, value }: Entry): unknown {
+  // Servers' variables and headers may hold keys.
+  if (path[0] === "mcp_config") return "(hidden)";
   if (typeof value !== "string") return value;
   const password = passwordIn(value);
   return holdsSecret(path) ? "(hidden)" : password ? value.replace(`:${password}@`, ":(hidden)@") : value;

@@ -46,5 +46,6 @@ export const isOrdinary: Test = table({
   max_turns: count,
   max_budget_usd: amount,
   timeout: duration,
+  mcp_config: list,
   theme: text,
 });

@@ -83,7 +83,8 @@ export function wantOf({ path, value: given }: Entry, source: string, context: C
   // A path counts as the place that it leads to now, so that a link cannot be turned after trust was given.
   const value = namesPaths(path) ? [given as string].flat().map((each) => each && leadsTo(each)) : given;
   const exact = JSON.stringify(value);
-  const open = concealed({ path, value });
+  // What would run is shown in full.
+  const open = key === "mcp_config" ? [value].flat() : concealed({ path, value });
   const shown = isTable(open) ? exact : [open].flat().join(", ");
   const [kind, words] = WORDS[key] ?? [
     OTHER_ENDPOINT_KEYS.includes(path[0]!) ? "endpoint" : "loosen",

@@ -150,6 +150,8 @@ export const SettingsSchema = Closed({
       }),
     ),
   ),
+  code_mode: flag("Offers the code tool, which runs the model's JavaScript with the other tools as functions"),
+  mcp_config: list("More MCP servers: each item is the JSON text of an .mcp.json. For --mcp-config and for clients"),
   hooks: section({ unsandboxed: list("Commands of hooks that run outside the sandbox, each as its file has it") }),
   plugins: T.Optional(
     Dictionary(
