@@ -1,7 +1,7 @@
 import { chmodSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { merge } from "../../src/features/undo/revert/merge.ts";
+import { merge } from "../../src/base/merge.ts";
 import { bash, createProject, edit, read } from "../support/project.ts";
 import { meanwhile, numbered, ok, takeCensus, treeOf } from "./support.ts";
 

@@ -6,7 +6,7 @@ import { byPath } from "../store/journal.ts";
 import { inFolder, namesIn, statOf } from "../store/paths.ts";
 import type { Store } from "../store/store.ts";
 import { type Change, fileIdentity, folderIdentity, look, sizeOf, type Version } from "../store/version.ts";
-import { merge } from "./merge.ts";
+import { merge } from "../../../base/merge.ts";
 
 /** From what is there now to what will be. */
 export interface Step extends Change {
