@@ -4,7 +4,7 @@ import { isWithin } from "../../../base/files.ts";
 import { tail } from "../../../base/text.ts";
 import type { PluginApi, Turn } from "../../../plugin/plugin.ts";
 import { isUndone, loadTurn, turnsIn } from "../revert/history.ts";
-import { merge } from "../revert/merge.ts";
+import { merge } from "../../../base/merge.ts";
 import { byPath, versionsIn } from "../store/journal.ts";
 import { shown, toRaw } from "../store/paths.ts";
 import type { Store } from "../store/store.ts";
