@@ -121,6 +121,8 @@ export interface Gate {
   permit(request: PermitRequest): Promise<Permit>;
   /** Whether a file that a search came across may be shown unasked. It says no until the gate is warm. */
   mayRead(path: string): boolean;
+  /** Lets a real folder be read unasked, such as a skill's own. Secrets in it are still asked about. */
+  offer(folder: string): void;
   /** Loads what judging needs. Call it while the model thinks. */
   warm(): Promise<void>;
 }

@@ -22,14 +22,16 @@ export interface GateParts {
 export function createGate(parts: GateParts): Gate {
   rulesIn(parts.settings(), parts.layers());
   let loaded: Pick<Gate, "mayRead"> | undefined;
+  const readable = new Set<string>();
   const keeper = once(async () => {
-    const made = (await import("./keeper.ts")).createKeeper(parts);
+    const made = (await import("./keeper.ts")).createKeeper(parts, readable);
     return (loaded = made);
   });
   return {
     judge: async (...given) => (await keeper()).judge(...given),
     permit: async (request) => (await keeper()).permit(request),
     mayRead: (path) => loaded?.mayRead(path) ?? false,
+    offer: (folder) => void readable.add(folder),
     rules: async () => (await keeper()).rules(),
     forget: async (rule) => (await keeper()).forget(rule),
     warm: async () => (await keeper()).warm(),

@@ -23,7 +23,7 @@ interface Case {
   grounds: Grounds;
 }
 
-export function createKeeper(parts: GateParts): Required<Gate> {
+export function createKeeper(parts: GateParts, readable: ReadonlySet<string>): Omit<Gate, "offer"> {
   const { places, env, settings, exec, secrets } = parts;
   const policy = policyFor(places);
   const registries = once(() => registriesOf(inForce().terrain));
@@ -39,7 +39,7 @@ export function createKeeper(parts: GateParts): Required<Gate> {
     const { permissions } = settings();
     const from = [permissions, saved, forSession];
     if (cached?.from.every((source, index) => source === from[index])) return cached;
-    const terrain = terrainFor(places, env, exec.boundary, permissions.add_dirs, parts.blobFolder);
+    const terrain = { ...terrainFor(places, env, exec.boundary, permissions.add_dirs, parts.blobFolder), readable };
     const rules = [...rulesIn(settings(), parts.layers()), ...(saved ?? []), ...forSession];
     return (cached = { from, terrain, rules: rules.map((rule) => activate(rule, terrain)) });
   }

@@ -13,6 +13,8 @@ export interface Terrain {
   temporary: string[];
   /** The session's saved output, and skills. */
   offered: string[];
+  /** Folders that plugins have offered. It grows. */
+  readable?: ReadonlySet<string>;
   /** Package stores in the user's home. */
   toolchains: string[];
 }
@@ -75,6 +77,7 @@ export function readConcern(path: string, terrain: Terrain): Concern | undefined
   const secret = secretConcern(path, terrain);
   if (secret || [roots, temporary, offered, toolchains].some((folders) => isInAny(path, folders))) return secret;
   if ((SYSTEM.test(path) && !isWithin(path, places.userHome)) || boundary.accessTo(path) === "write") return undefined;
+  if (isInAny(path, [...(terrain.readable ?? [])])) return undefined;
   return routine(`It reads ${path}, which is outside the workspace.`);
 }
 
