@@ -1,3 +1,138 @@
-import type { Plugin } from "../../plugin/plugin.ts";
+import * as T from "typebox";
+import { messageOf, UserError } from "../../base/errors.ts";
+import { isWithin } from "../../base/files.ts";
+import { once } from "../../base/once.ts";
+import { oneLine } from "../../base/text.ts";
+import type { Finding, Plugin, PluginApi, Turn } from "../../plugin/plugin.ts";
+import type { Disposer } from "../../plugin/services.ts";
+import type { Effect } from "../../plugin/tool.ts";
+import { textOf } from "../../protocol/parts.ts";
+import { docsFolder } from "./built-in.ts";
+import { type Catalogue, findSkills } from "./find.ts";
+import { indexOf } from "./listing.ts";
 
-export const skills: Plugin = { name: "skills", setup() {} };
+const INVOCATION = /^\s*\/([^\s/]+)(?:\s+([^]*))?$/;
+
+/** A sub-agent takes over what its parent found. */
+const catalogues = new WeakMap<object, Catalogue>();
+
+const SkillInput = T.Object({
+  name: T.String(),
+  args: T.Optional(T.String()),
+  install_from: T.Optional(T.String({ description: "Git URL or folder" })),
+});
+
+/** What the user has said since the last reply, and since a skill was last loaded for them. */
+function newMessages({ session }: PluginApi): string[] {
+  const { messages } = session.prompt;
+  const last = messages.findLastIndex((message) => message.role !== "user" || message.source === "skills");
+  return messages
+    .slice(last + 1)
+    .flatMap((message) =>
+      message.role === "user" && message.source === "user" ? textOf(message.parts.slice(-1)) : [],
+    );
+}
+
+export const skills: Plugin = {
+  name: "skills",
+  setup(api) {
+    if (api.settings.bare) return;
+    const { places, env } = api;
+    let catalogue: Catalogue;
+    let commands: Disposer[] = [];
+    let turn: Turn;
+    const forModel = () => [...catalogue.skills.values()].filter((skill) => skill.forModel);
+
+    function look(known?: Catalogue): void {
+      catalogue = known ?? findSkills(places, env, api.found.plugins);
+      catalogues.set(api.session, catalogue);
+      for (const dispose of commands) dispose();
+      commands = [];
+      for (const { name, description, hint, forUser, folder, plugin } of catalogue.skills.values()) {
+        if (forUser) commands.push(api.command({ name, description: oneLine(description, 200), argument: hint }));
+        const own = plugin?.root ?? folder;
+        if (own && !isWithin(own, places.workspace) && !isWithin(places.userHome, own)) api.gate.offer(own);
+      }
+    }
+
+    const parent = api.parent?.api;
+    look(parent?.places.workspace === places.workspace ? catalogues.get(parent.session) : undefined);
+    api.on("onSettings", () => look());
+    const offerDocs = once(() => {
+      const docs = docsFolder();
+      if (docs) api.gate.offer(docs);
+    });
+    api.on("duringStep", offerDocs);
+    api.context({ name: "list of skills", text: () => indexOf(forModel()) });
+    api.tool({
+      name: "skill",
+      description: "Load a skill, or ask to install one.",
+      input: SkillInput,
+      target: ({ name, install_from }) => (install_from ? `${name} from ${install_from}` : name),
+      async effects({ name, install_from }): Promise<Effect[]> {
+        if (!install_from) return [];
+        const { url, path } = (await import("./install.ts")).originOf(install_from, places);
+        const asking: Effect = { kind: "extend", what: `the skill ${name} from ${url ?? path}, for every project` };
+        if (!url) return [asking, { kind: "read", path }];
+        const host = URL.parse(url.replace(/^([^/]*?):(?!\/\/)/, "ssh://$1/"))?.hostname;
+        return host ? [asking, { kind: "network", host }] : [asking];
+      },
+      async run({ name, args = "", install_from }) {
+        if (install_from) {
+          const { install } = await import("./install.ts");
+          return install(install_from, { places, env, names: [name] }).finally(() => look());
+        }
+        const { expand, search } = await import("./use.ts");
+        // It may have been written since the last look.
+        if (!catalogue.skills.has(name)) look();
+        const skill = catalogue.skills.get(name);
+        if (!skill?.forModel) return search(forModel(), name);
+        const view = { type: "text", text: oneLine(skill.description) } as const;
+        return { content: await expand(api, skill, args, turn), keep: `skill ${name}`, view };
+      },
+    });
+
+    api.on("onInput", ({ source, text }) => {
+      const name = source === "user" && INVOCATION.exec(text)?.[1];
+      if (!name) return;
+      look();
+      const skill = catalogue.skills.get(name);
+      if (skill?.forUser === false)
+        throw new UserError(`${name} is for the model to load: it says user-invocable: false.`);
+      const broken = !skill && catalogue.skipped.find((each) => each.name === name);
+      if (broken) throw new UserError(`/${name} cannot be used. ${broken.path}: ${broken.reason}`);
+    });
+    // The message stays as it was typed, and the skill follows it. Its commands need a turn to pass the gate in.
+    api.on("beforeStep", async (current) => {
+      turn = current;
+      for (const message of newMessages(api)) {
+        const [, name = "", argument = ""] = INVOCATION.exec(message) ?? [];
+        const skill = catalogue.skills.get(name);
+        if (!skill?.forUser) continue;
+        const text = await (
+          await import("./use.ts")
+        )
+          .expand(api, skill, argument.trim(), turn)
+          .catch((error: unknown) => `/${name} could not be loaded. ${messageOf(error)}`);
+        api.tell(text, { keep: true });
+      }
+    });
+
+    api.command({
+      name: "skills",
+      description: "List the skills, and those that were skipped",
+      run: async () => (look(), (await import("./table.ts")).tableOf(catalogue)),
+    });
+    api.on("diagnose", (): Finding[] => [
+      ...[...catalogue.skills.values()]
+        .filter(({ path }) => path)
+        .map(({ name, path }): Finding => ({ area: "skills", name, state: "ok", detail: path })),
+      ...catalogue.skipped.map(({ name, state, path, reason }) => ({
+        area: "skills",
+        name,
+        state,
+        detail: `${path}: ${reason}`,
+      })),
+    ]);
+  },
+};

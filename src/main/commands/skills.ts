@@ -1,10 +1,61 @@
+import { rmSync } from "node:fs";
+import { dirname } from "node:path";
 import { UsageError } from "../../base/errors.ts";
-import { defineSubcommand } from "../cli.ts";
+import { didYouMean } from "../../base/nearest.ts";
+import { loadStandingConfig } from "../../config/load.ts";
+import { placesFor } from "../../config/places.ts";
+import { findSkills, scan } from "../../features/skills/find.ts";
+import { install } from "../../features/skills/install.ts";
+import { tableOf } from "../../features/skills/table.ts";
+import type { Places } from "../../plugin/services.ts";
+import { defineSubcommand, JSON_FLAG, oneOf, WORKSPACE_FLAG } from "../cli.ts";
+import { printLine, printListing } from "../output.ts";
+
+async function list(places: Places, json: boolean | undefined): Promise<void> {
+  const { found } = await loadStandingConfig({ places, env: process.env });
+  const catalogue = findSkills(places, process.env, found.plugins);
+  const skills = [...catalogue.skills.values()].map(({ name, description, scope, path, forModel, forUser }) => {
+    return { name, state: "ok", description, scope, path: path || null, forModel, forUser };
+  });
+  printListing(json, [...skills, ...catalogue.skipped], () => tableOf(catalogue));
+}
+
+function remove({ home }: Places, names: string[]): void {
+  const shelf = `${home}/skills`;
+  const { skills, skipped } = scan({ path: shelf, kind: "skills", scope: "user" });
+  const files = new Map([...skipped, ...skills.values()].map(({ name, path }) => [name, path]));
+  const folders = names.map((name) => {
+    const folder = files.get(name)?.replace(/\/skill\.md$/i, "");
+    // Deeper down, the folder may lie behind a link, in a collection of the user's own.
+    if (folder && dirname(folder) === shelf) return folder;
+    throw new UsageError(
+      `${shelf} has no folder for ${name}.${didYouMean(name, files.keys())} \`snaffle skills list --json\` shows where each skill is.`,
+    );
+  });
+  for (const folder of folders) rmSync(folder, { recursive: true, force: true });
+  printLine(`Removed ${names.join(", ")}.`);
+}
 
 export default defineSubcommand({
-  usage: { skills: "" },
-  flags: {},
-  run() {
-    throw new UsageError("This build has no skills command.");
+  usage: {
+    "skills [list]": "The skills and commands that work in this folder, and those that were skipped",
+    "skills add SOURCE [NAME...]": "Copy skills from a folder, a git URL or GitHub's OWNER/REPO, for every project",
+    "skills remove NAME...": "Delete skills that were added",
+  },
+  flags: {
+    force: { type: "boolean", help: "Replace a skill that is already there" },
+    json: JSON_FLAG,
+    workspace: WORKSPACE_FLAG,
+  },
+  examples: ["snaffle skills add anthropics/skills pdf", "snaffle skills add ./my-skill --force"],
+  async run([given = "list", ...args], { force, json, workspace = "." }) {
+    const places = placesFor(workspace, process.env);
+    const action = await oneOf(given, ["list", "add", "remove"], "snaffle skills");
+    if (action === "list") return list(places, json);
+    const [source, ...names] = args;
+    if (!source) throw new UsageError("Write snaffle skills add SOURCE [NAME...], or snaffle skills remove NAME...");
+    if (action === "remove") return remove(places, args);
+    const here = { ...places, workspace: process.cwd() };
+    printLine(await install(source, { places: here, env: process.env, names, replace: force }));
   },
 });

@@ -1,0 +1,12 @@
+import { oneLine } from "../../base/text.ts";
+import type { View } from "../../protocol/views.ts";
+import type { Catalogue } from "./find.ts";
+
+export const tableOf = ({ skills, skipped }: Catalogue): View => ({
+  type: "table",
+  columns: ["NAME", "FROM", "DESCRIPTION"],
+  rows: [
+    ...[...skills.values()].map(({ name, scope, description }) => [name, scope, oneLine(description, 80)]),
+    ...skipped.map(({ name, state, path, reason }) => [name, state, `${path}: ${reason}`]),
+  ],
+});
