@@ -48,13 +48,11 @@ export function register<Entry>(list: Entry[], entry: Entry): Disposer {
 export const byName = <Entry extends { name: string }>(list: Entry[]): Map<string, Entry> =>
   new Map(list.map((entry) => [entry.name, entry]));
 
-<<<<<<< HEAD
 /** A command that is only listed never replaces one that runs. */
 export const commandsIn = ({ commands }: Registry): Map<string, Command> =>
   byName(commands.filter(({ name, run }) => run || !commands.some((other) => other.name === name && other.run)));
-=======
+
 export const isHidden = ({ hooks }: Registry, tool: Tool): boolean => hooks.hideTool.some((hides) => hides(tool));
->>>>>>> 267489c (Let a plugin route a call and relist the tools within a turn)
 
 /** Runs hooks in order until one gives an answer. */
 export async function firstAnswer<Args extends unknown[], Answer>(
