@@ -42,7 +42,7 @@ describe.skipIf(!GGUF)("a real model", () => {
     while (server.exitCode === null && !(await fetch(`${url}/health`).catch(() => undefined))?.ok)
       await new Promise((done) => setTimeout(done, 250));
   }, 5 * MINUTES);
-  afterAll(() => server?.kill());
+  afterAll(() => server?.kill("SIGKILL"));
 
   const cases = ["chat", "anthropic", "responses"].flatMap((wire) => Object.keys(TASKS).map((task) => [task, wire]));
   test.for(cases)("takes the %s task on the %s wire", { timeout: 15 * MINUTES }, async ([task, wire]) => {
