@@ -12,10 +12,11 @@ export interface Frontmatter {
   body: string;
 }
 
-const OPENING = /^\s*---[ \t]*\n/;
+const LONGEST_HEADER = 32_000;
+const OPENING = /^---[ \t]*\n/;
 const ENTRY = /^["']?(\w[\w.-]*)["']?[ \t]*:(.*(?:\n(?!["']?\w[\w.-]*["']?[ \t]*:).*)*)/gm;
-const QUOTED = /^(?:"((?:[^"\\]|\\[^])*)"|'((?:[^']|'')*)')(?:\s+#.*)*$/;
-const BRACKETED = /^\[((?:"[^"]*"|'[^']*'|[^[\]"'])*)\](?:\s+#.*)*$/;
+const QUOTED = /^(?:"((?:[^"\\]|\\[^])*)"|'((?:[^']|'')*)')(?:\s+#[^]*)?$/;
+const BRACKETED = /^\[((?:"[^"]*"|'[^']*'|[^[\]"'])*)\](?:\s+#[^]*)?$/;
 /** Commas inside quotes and brackets, as in `Bash(a, b)` and `*.{ts,js}`, separate nothing. */
 const ITEM = /(?:"[^"]*"|'[^']*'|\([^()]*\)|\{[^{}]*\}|[^,])+/g;
 
@@ -32,6 +33,7 @@ export function parseFrontmatter(source: string): Frontmatter {
   // Without keys, the dashes were a horizontal rule.
   if (entries.length === 0 && /^[^#\s]/m.test(rest.slice(0, closing?.index))) return { fields, body: text.trimEnd() };
   if (!closing) throw new UserError("Its header never ends. Add a line of --- after the last key.");
+  if (closing.index > LONGEST_HEADER) throw new UserError("Its header is over 32,000 characters. Shorten it.");
   for (const [, key, value] of entries) fields[key!.toLowerCase()] = valueOf(value!);
   return { fields, body: rest.slice(closing.index + 3).trim() };
 }
