@@ -99,8 +99,11 @@ export const skills: Plugin = {
       const skill = catalogue.skills.get(name);
       if (skill?.forUser === false)
         throw new UserError(`${name} is for the model to load: it says user-invocable: false.`);
-      const broken = !skill && catalogue.skipped.find((each) => each.name === name);
-      if (broken) throw new UserError(`/${name} cannot be used. ${broken.path}: ${broken.reason}`);
+      const broken = skill ? [] : catalogue.skipped.filter(({ state }) => state === "broken");
+      const meant = broken.find((each) => each.name === name);
+      if (meant) throw new UserError(`/${name} cannot be used. ${meant.path}: ${meant.reason}`);
+      // Its name may be in a header that could not be read.
+      for (const { path, reason } of broken) api.note(`${path} was skipped: ${reason}`, { level: "warning" });
     });
     // The message stays as it was typed, and the skill follows it. Its commands need a turn to pass the gate in.
     api.on("beforeStep", async (current) => {
