@@ -102,6 +102,8 @@ export interface Model {
   facts: ModelFacts;
   /** One attempt. Throws a ModelError, or the signal's reason. */
   respond(request: ModelRequest): Promise<Reply>;
+  /** The same model with its provider's own web search as its only tool, where there is one. Replies end with their sources. */
+  searching?(): Model;
 }
 
 /** What someone who sets a provider up needs to know. */

@@ -9,7 +9,7 @@ import { type Account, endpointOf, urlOf } from "./endpoint.ts";
 import { costOf, entryFor, factsOf, nearestLevel } from "./facts.ts";
 import { alternating } from "./replay.ts";
 import { Failure, streamAnswer } from "./transport.ts";
-import { loadWire, type Target } from "./wire.ts";
+import { loadWire, type Target, type Wire } from "./wire.ts";
 
 const USUAL_CAP = 64_000;
 const SMALLEST_CAP = 1024;
@@ -18,12 +18,12 @@ const ESTIMATE_MARGIN = 1.2;
 const REFUSED_REASONING =
   /bound to a different conversation|(invalid|corrupted).{0,20}signature|thinking.{0,80}cannot be modified|invalid_encrypted_content|provided without its required/i;
 
-export async function openModel(account: Account, id: string): Promise<Model> {
+export async function openModel(account: Account, id: string, given?: Wire): Promise<Model> {
   const { api, preset } = account;
   const endpoint = endpointOf(account);
   // A key that cannot be read is found now, before anything is logged.
   const [wire, entry] = await Promise.all([
-    loadWire(endpoint.wire),
+    given ?? loadWire(endpoint.wire),
     entryFor(account, endpoint, id),
     endpoint.credentials(),
   ]);
@@ -108,5 +108,9 @@ export async function openModel(account: Account, id: string): Promise<Model> {
     }
   }
 
-  return { name: target.name, facts, respond };
+  const model = { name: target.name, facts, respond };
+  if (preset.searchFee === undefined || endpoint.wire !== preset.wire) return model;
+  const search = async (request: ModelRequest) =>
+    (await import("./search.ts")).search(request, wire, target, (adapted) => openModel(account, id, adapted));
+  return { ...model, searching: () => ({ ...model, respond: search }) };
 }

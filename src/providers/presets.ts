@@ -16,6 +16,8 @@ export interface Preset extends ProviderFacts {
   /** The usual cap on a reply, where a high one does harm. */
   outputCap?: number;
   maxTools?: number;
+  /** It has a web search of its own, at this many US dollars a search. */
+  searchFee?: number;
   /** It is a sign-in to this preset's models, paid for by a plan. */
   planFor?: string;
   /** How to give a local server a larger window. */
@@ -51,6 +53,7 @@ export const PRESETS: Record<string, Preset> = {
       haiku: "claude-haiku-5-5",
       fable: "claude-fable-5-2",
     },
+    searchFee: 0.01,
     pdf: true,
   },
   openai: {
@@ -63,6 +66,7 @@ export const PRESETS: Record<string, Preset> = {
     defaultModel: "gpt-6.2-sol",
     ids: /^(gpt-(?!oss)|o\d)/,
     aliases: { astra: "gpt-6.3-astra", sol: "gpt-6.2-sol", terra: "gpt-6.1-terra", luna: "gpt-6-luna" },
+    searchFee: 0.01,
     pdf: true,
     capField: "max_completion_tokens",
   },
@@ -83,6 +87,7 @@ export const PRESETS: Record<string, Preset> = {
     defaultModel: "gemini-4-hydrogen",
     ids: /^gemini-/,
     aliases: { neon: "gemini-4-neon", hydrogen: "gemini-4-hydrogen" },
+    searchFee: 0.014,
     pdf: true,
   },
   deepseek: {

@@ -1,0 +1,63 @@
+// One request and its whole answer, within a time and a size.
+import { once } from "node:events";
+import type { IncomingMessage, RequestOptions } from "node:http";
+import { pipeline, type Readable } from "node:stream";
+import { createBrotliDecompress, createUnzip } from "node:zlib";
+import { codeOf, messageOf, UserError } from "../../base/errors.ts";
+import { isCertificateError, type Network, openRequest } from "../../base/http.ts";
+
+const MOST_SECONDS = 30;
+const MOST_MEGABYTES = 10;
+const HEADERS = { "user-agent": "Mozilla/5.0 (compatible; snaffle)", "accept-encoding": "gzip, br" };
+const UNPACKERS = new Map([
+  ["gzip", createUnzip],
+  ["deflate", createUnzip],
+  ["br", createBrotliDecompress],
+]);
+
+export interface Download {
+  status: number;
+  type: string;
+  /** Where it redirects to. The body is then left unread. */
+  location?: string;
+  bytes: Buffer;
+}
+
+type Options = RequestOptions & { signal: AbortSignal; body?: string; autoSelectFamily?: boolean };
+
+export async function download(url: URL, { body, ...options }: Options, network: Network): Promise<Download> {
+  const deadline = AbortSignal.timeout(MOST_SECONDS * 1000);
+  const signal = AbortSignal.any([options.signal, deadline]);
+  const request = await openRequest(url, { ...options, headers: { ...HEADERS, ...options.headers }, signal }, network);
+  try {
+    const answered = once(request.on("error", () => {}).end(body), "response", { signal });
+    const [response] = (await answered) as [IncomingMessage];
+    const { statusCode: status = 0, headers } = response;
+    const location = status >= 300 && status < 400 ? headers.location : undefined;
+    const bytes = location ? Buffer.alloc(0) : await bodyOf(response);
+    // A body that ends with its connection looks whole when we cut it off.
+    signal.throwIfAborted();
+    return { status, type: headers["content-type"] ?? "", location, bytes };
+  } catch (error) {
+    const cause = deadline.aborted ? `it took over ${MOST_SECONDS} s` : messageOf(error) || codeOf(error);
+    throw new UserError(
+      isCertificateError(error)
+        ? `The certificate of ${url.host} is not accepted: ${cause}. The setting ca_file names a private authority.`
+        : `The request to ${url.host} failed: ${cause}.`,
+    );
+  } finally {
+    request.destroy();
+  }
+}
+
+async function bodyOf(response: IncomingMessage): Promise<Buffer> {
+  const unpack = UNPACKERS.get(response.headers["content-encoding"]?.toLowerCase() ?? "");
+  const stream: Readable = unpack ? pipeline(response, unpack(), () => {}) : response;
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of stream as AsyncIterable<Buffer>) {
+    if ((size += chunk.length) > MOST_MEGABYTES * 2 ** 20) throw new Error(`the answer is over ${MOST_MEGABYTES} MB`);
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}
