@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { createSplitter, piecesOf } from "../../src/ui/terminal/draw/pieces.ts";
 import { createFolds } from "../../src/ui/terminal/input/folds.ts";
-import { createScreen } from "../../src/ui/terminal/screen.ts";
+import { createPainter } from "../../src/ui/terminal/painter.ts";
 
 const line = fc.constantFrom(
   "",
@@ -43,7 +43,7 @@ test("after any frames, the terminal holds each finished line once and then the 
   await fc.assert(
     fc.asyncProperty(frames, async (given) => {
       const terminal = new xterm.Terminal({ cols: 10, rows: 5, allowProposedApi: true });
-      const screen = createScreen((output) => terminal.write(output));
+      const screen = createPainter((output) => terminal.write(output));
       for (const [finished, live, afresh] of given) {
         if (afresh) screen.takeBackLive();
         screen.paint(finished, live, 10);

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { shellQuote } from "../../src/base/text.ts";
+import { runDaemon } from "../support/daemon.ts";
 import { createProject, ctrl, held, KEYS, openTerminal, pasted, until, write } from "./support.ts";
 
 /** Runs snaffle from a script that then reports its exit code and the terminal's settings. */
@@ -42,6 +43,19 @@ test("a window that closes ends the turn in good order", async () => {
   ui.child.destroy();
   await ui.ended;
   expect(ui.project.events().at(-1)).toMatchObject({ type: "turn.ended", outcome: "interrupted" });
+});
+
+test("/detach hands a running turn to the daemon", async () => {
+  const project = createProject();
+  await runDaemon(project);
+  const ui = await openTerminal([held("never"), write("a.txt", "a")], { project });
+  ui.enter("go");
+  await until(() => ui.model.requests.length > 0);
+  ui.enter("/detach");
+  expect(await ui.ended).toBe(0);
+  expect(ui.screen()).toMatch(/snaffle attach \w+/);
+  expect(ui.screen()).not.toContain("--resume");
+  await until(() => project.has("a.txt"));
 });
 
 test("a crash restores the terminal, and its message can be read", async () => {

@@ -14,9 +14,9 @@ import type {
   WorkspaceStatus,
 } from "../../protocol/methods.ts";
 import { textOf } from "../../protocol/parts.ts";
-import type { Question } from "../../protocol/questions.ts";
 import { FRONT_COMMANDS, type FrontCommand } from "./commands.ts";
 import type { Face, Surroundings } from "./face.ts";
+import { createRelay } from "./relay.ts";
 
 /** A path such as /usr/bin is no command. */
 const SLASH_COMMAND = /^\/([\w:-]+)(?:\s+([^]*))?$/;
@@ -36,7 +36,9 @@ export class Desk {
   readonly surroundings: Surroundings;
   /** Resolves with the exit code once the user has left. */
   readonly left: Promise<number>;
-  leave!: (code: number) => void;
+  leave!: (code: number | Promise<never>) => void;
+  /** The command, less the session's id, that is named on leaving. */
+  wayBack: string | undefined;
   becomeReady!: (value: unknown) => void;
   face!: Face;
   connection!: Connection;
@@ -52,14 +54,17 @@ export class Desk {
   /** Input waits for this, so that the user can type before the session is open. */
   ready: Promise<unknown> = new Promise((resolve) => (this.becomeReady = resolve));
 
+  readonly #attached: boolean;
   readonly #params: Params<"session.open">;
-  readonly #asked = new Map<string, AbortController>();
+  readonly #relay = createRelay(this);
   /** What the user wrote for input that still waits. The log has it with secrets masked. */
   readonly #waiting = new Map<string, string>();
   #unwatch?: () => void;
   #theme: string | null = null;
 
-  constructor(params: Params<"session.open">, surroundings: Surroundings) {
+  constructor(params: Params<"session.open">, surroundings: Surroundings, attached = false) {
+    this.#attached = attached;
+    this.wayBack = attached ? "snaffle attach" : "snaffle --resume";
     this.surroundings = surroundings;
     this.#params = { ...params, attended: true };
     this.left = new Promise((resolve) => (this.leave = resolve));
@@ -93,8 +98,9 @@ export class Desk {
     Object.assign(this, { session, transcript, status: session.opened });
     this.face.begin();
     // A host in another process may have been waiting for an answer all along.
-    for (const [id, question] of transcript.questions) void this.attempt(() => this.#ask({ id, question }));
-    await Promise.all([this.refresh(), this.#listCommands(), old?.call("session.close", {})]);
+    for (const [id, question] of transcript.questions) this.#relay.ask(id, question);
+    // Others may be watching a session of another process.
+    await Promise.all([this.refresh(), this.#listCommands(), this.#attached || old?.call("session.close", {})]);
   }
 
   /** Asks about the folder's own settings if they wait for that, and then says what is still amiss. */
@@ -179,19 +185,6 @@ export class Desk {
     for (const text of texts.reverse()) this.face.draft(text);
   }
 
-  /** manual, ask, plan, and round again. The other modes are entered by name only. */
-  async cycleMode(): Promise<void> {
-    await (this.ready = this.ready.then(() =>
-      this.attempt(async () => {
-        const { permission, profile } = await this.session!.call("session.status", {});
-        const toPlan = profile !== "plan" && permission === "ask";
-        const next = profile !== "plan" && permission === "manual" ? "ask" : "manual";
-        const leaving = profile === "plan" ? { profile: "build" } : {};
-        await this.session!.call("session.configure", toPlan ? { profile: "plan" } : { permission: next, ...leaving });
-      }),
-    ));
-  }
-
   #knows(name: string): boolean {
     return this.commands.some((command) => command.name === name);
   }
@@ -224,33 +217,20 @@ export class Desk {
 
   #heard(update: Update): void {
     this.face.update(update);
-    const { event } = update;
+    const { event, failure } = update;
+    // A host that no longer answers has gone for good.
+    if (failure) this.refresh().catch(() => this.leave(Promise.reject(new UserError(failure))));
     if (!event) return;
-    if (event.type === "question.asked") void this.attempt(() => this.#ask(event));
-    if (event.type === "question.answered") this.#asked.get(event.id)?.abort();
+    if (event.type === "question.asked") this.#relay.ask(event.id, event.question);
+    if (event.type === "question.answered") this.#relay.withdraw(event.id);
     if (event.type === "message.added" && event.inputId) this.#waiting.delete(event.inputId);
+    if (event.type === "input.dropped") this.#waiting.delete(event.id);
     // The host finishes with the event first.
     if (CHANGES_STATUS.has(event.type)) queueMicrotask(() => this.#unlessClosed(() => this.refresh()));
     if (event.type !== "turn.ended") return;
     this.survey();
     // After an interruption or a failure, what was typed ahead may no longer be what the user wants.
-    if (event.outcome !== "done" && event.outcome !== "blocked")
+    if (event.outcome !== "done" && event.outcome !== "blocked" && this.#waiting.size > 0)
       queueMicrotask(() => this.#unlessClosed(() => this.takeBack()));
-  }
-
-  async #ask({ id, question }: { id: string; question: Question }): Promise<void> {
-    const controller = new AbortController();
-    const session = this.session!;
-    this.#asked.set(id, controller);
-    const expected = [...this.working].some((work) => work.expected) && !(this.running && question.kind === "approval");
-    const answer = await this.face.ask(question, { expected, signal: controller.signal });
-    this.#asked.delete(id);
-    if (controller.signal.aborted) return;
-    // The next step of a command that the user has begun to answer is no surprise.
-    for (const work of this.working) work.expected = true;
-    // Backing out of the agent's question stops the agent, as the same key does at any other time.
-    const dismissed = answer.choice === undefined && answer.text === undefined;
-    if (dismissed && this.running && !expected) this.interrupt();
-    else await session.call("session.answer", { questionId: id, answer });
   }
 }

@@ -1,7 +1,7 @@
 // When to draw a frame, and on which screen. Nothing here runs, and no timer is set, while nothing changes.
 import type { Feed } from "./feed.ts";
 import type { Pager } from "./pager.ts";
-import { createScreen, type Screen } from "./screen.ts";
+import { createPainter, type Painter } from "./painter.ts";
 import type { Tty } from "./tty.ts";
 
 export interface Scene {
@@ -22,8 +22,8 @@ const NARROWEST = 12;
 const [ENTER_PAGER, LEAVE_PAGER] = ["\x1b[?1049h\x1b[?1007h\x1b[H", "\x1b[?1007l\x1b[?1049l"];
 
 export function createDisplay({ terminal, write }: Tty, scene: Scene) {
-  const screen = createScreen(write);
-  let paging: { pager: Pager; screen: Screen } | undefined;
+  const screen = createPainter(write);
+  let paging: { pager: Pager; screen: Painter } | undefined;
   let timer: NodeJS.Timeout | undefined;
   let due = Infinity;
   let [paused, resizing, stale] = [false, false, false];
@@ -91,7 +91,7 @@ export function createDisplay({ terminal, write }: Tty, scene: Scene) {
     pager: (): Pager | undefined => paging?.pager,
     openPager(pager: Pager): void {
       write(ENTER_PAGER);
-      paging = { pager, screen: createScreen(write) };
+      paging = { pager, screen: createPainter(write) };
     },
     resume(): void {
       [paused, columns] = [false, terminal.columns];

@@ -1,6 +1,7 @@
 // The conversation in the order shown: finished blocks, which are painted once, and the few that may still change.
 import { tail } from "../../base/text.ts";
 import type { Entry, Transcript } from "../../client/transcript.ts";
+import type { Event } from "../../protocol/events.ts";
 import type { Update } from "../../protocol/methods.ts";
 import { type Block, drawBlock } from "./draw/block.ts";
 import { clean, hang, moreLines } from "./draw/layout.ts";
@@ -35,12 +36,15 @@ export function createFeed(transcript: Transcript, about: string) {
     thinkingShown = true;
   }
 
-  function closeDraft(failed: boolean): void {
+  function closeDraft(cause: Event | undefined): void {
     closeThinking();
     blocks.push(...splitter.end().map(asBlock));
-    if (failed && draft.text.trim())
+    if (cause?.type === "model.failed" && draft.text.trim())
       show({ kind: "note", level: "warning", text: "That reply broke off, and does not count." });
-    streamed = { seq, text: draft.text !== "", thinking: draft.thinking !== "" };
+    // A client that joined late, or fell behind, has missed some of it.
+    const parts = cause?.type === "model.responded" ? cause.parts : [];
+    const whole = parts.map((part) => (part.type === "text" ? part.text : "")).join("");
+    streamed = { seq, text: draft.text.trim() === whole.trim(), thinking: draft.thinking !== "" };
     [draft, splitter, thinkingShown] = [transcript.draft, createSplitter(), false];
   }
 
@@ -77,6 +81,7 @@ export function createFeed(transcript: Transcript, about: string) {
   }
 
   takeFinished();
+  blocks.push(...splitter.push(draft.text).map(asBlock));
   let resumed = blocks.length > 1;
 
   return {
@@ -86,7 +91,7 @@ export function createFeed(transcript: Transcript, about: string) {
 
     update({ event, delta }: Update): void {
       seq = event?.seq ?? seq;
-      if (transcript.draft !== draft) closeDraft(event?.type === "model.failed");
+      if (transcript.draft !== draft) closeDraft(event);
       if (delta?.type === "text") {
         closeThinking();
         for (const piece of splitter.push(delta.text)) blocks.push(asBlock(piece));

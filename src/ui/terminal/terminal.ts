@@ -67,15 +67,15 @@ async function converse(desk: Desk, options: TerminalOptions): Promise<number> {
   } finally {
     await desk.face.end();
   }
-  if (desk.transcript.entries.some((entry) => entry.kind === "input" && entry.source === "user"))
-    process.stdout.write(`\nTo go on: snaffle --resume ${desk.status!.id.slice(0, 8)}\n`);
+  if (desk.wayBack && desk.transcript.entries.some((entry) => entry.kind === "input" && entry.source === "user"))
+    process.stdout.write(`\nTo go on: ${desk.wayBack} ${desk.status!.id.slice(0, 8)}\n`);
   return code;
 }
 
 /** Shows the editor, which takes keys while a host is being found. The function that it gives runs the rest, to an exit code. */
 export async function showTerminalUi(options: TerminalOptions): Promise<(connection: Connection) => Promise<number>> {
   const { params, surroundings, plain, prompt, attachments } = options;
-  const desk = new Desk(params, surroundings);
+  const desk = new Desk(params, surroundings, options.attached);
   for (const [name, command] of Object.entries(options.commands ?? {})) desk.ownCommands.set(name, command);
   const makeFace = plain ? (await import("./plain.ts")).plainFace : (await import("./full.ts")).fullFace;
   leaveOnSignals(desk, plain);

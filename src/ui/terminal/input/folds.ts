@@ -17,8 +17,6 @@ const STAND_INS = /[\u{10e000}-\u{10fffd}]/gu;
 const MOST_LINES_SHOWN = 10;
 const MOST_CHARACTERS_SHOWN = 1000;
 
-export type Folds = ReturnType<typeof createFolds>;
-
 export function createFolds() {
   const folds = new Map<string, Fold>();
   /** The editor's form of each message that held a fold, by the text that was sent. */

@@ -1,4 +1,5 @@
 // What each key does, in the order of who may take it: a question, the completion list, a shortcut, the editor.
+import type { SessionClient } from "../../../client/session.ts";
 import type { Desk } from "../desk.ts";
 import { decodePrintableKey, parseKey } from "../pi.ts";
 import type { Composer } from "./composer.ts";
@@ -17,6 +18,14 @@ export interface KeyTargets {
 
 /** How long a first press waits for its second. */
 const SECOND_PRESS_MS = { escape: 800, "ctrl+c": 2000 };
+
+/** manual, ask, plan, and round again. The other modes are entered by name only. */
+async function cycleMode(session: SessionClient): Promise<void> {
+  const { permission, profile } = await session.call("session.status", {});
+  if (profile === "plan") await session.call("session.configure", { permission: "manual", profile: "build" });
+  else if (permission === "ask") await session.call("session.configure", { profile: "plan" });
+  else await session.call("session.configure", { permission: permission === "manual" ? "ask" : "manual" });
+}
 
 export function createKeys({ desk, composer, questions, expand, redraw, suspend, onChange }: KeyTargets) {
   let pressed: { key: string; hint: string; timer: NodeJS.Timeout } | undefined;
@@ -71,7 +80,8 @@ export function createKeys({ desk, composer, questions, expand, redraw, suspend,
       awaitSecond("ctrl+c", "exits");
     },
     "ctrl+d": () => composer.isEmpty() && desk.leave(0),
-    "shift+tab": () => desk.cycleMode(),
+    // A message that is entered next waits for the change.
+    "shift+tab": () => (desk.ready = desk.ready.then(() => desk.attempt(() => cycleMode(desk.session!)))),
     "ctrl+r": searchHistory,
     "ctrl+g": editExternally,
     "ctrl+v": () => desk.run("paste"),

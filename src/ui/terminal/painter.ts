@@ -9,11 +9,11 @@ const END = "\x1b[?7h\x1b[?2026l";
 /** More rows than any window has. */
 const REMEMBERED_ROWS = 500;
 
-export type Screen = ReturnType<typeof createScreen>;
+export type Painter = ReturnType<typeof createPainter>;
 
 const up = (rows: number) => (rows > 0 ? `\x1b[${rows}A` : "");
 
-export function createScreen(write: (output: string) => void) {
+export function createPainter(write: (output: string) => void) {
   let live: string[] = [];
   let cursor = { row: 0, column: 0 };
   /** The widths of the last finished lines. */
