@@ -1,10 +1,147 @@
+import { join } from "node:path";
+import { createInterface } from "node:readline/promises";
+import { applyEdits, modify } from "jsonc-parser/lib/esm/main.js";
 import { UsageError } from "../../base/errors.ts";
-import { defineSubcommand } from "../cli.ts";
+import { readText, realPath, writeAtomically } from "../../base/files.ts";
+import { parseJson } from "../../base/json.ts";
+import { withLock } from "../../base/lock.ts";
+import { isTable, type Table, valueAt } from "../../config/layers.ts";
+import { makePrivateFolder, placesFor } from "../../config/places.ts";
+import { readTable } from "../../config/sources.ts";
+import { createHub, type Hub } from "../../features/mcp/hub.ts";
+import { userFiles } from "../../features/mcp/index.ts";
+import { serverCalled, statuses, statusView } from "../../features/mcp/status.ts";
+import type { PluginApi } from "../../plugin/plugin.ts";
+import type { Places } from "../../plugin/services.ts";
+import { defineSubcommand, type FlagValues, JSON_FLAG, oneOf, WORKSPACE_FLAG } from "../cli.ts";
+import { withSession } from "../local.ts";
+import { printLine, printListing } from "../output.ts";
+
+const SCOPES = ["local", "project", "user"] as const;
+type Scope = (typeof SCOPES)[number];
+
+const FLAGS = {
+  scope: { type: "string", short: "s", value: "SCOPE", help: "local (yours, in this folder; the default), user (yours, everywhere) or project (.mcp.json)" },
+  transport: { type: "string", short: "t", value: "KIND", help: "stdio, http or sse" },
+  env: { type: "string", short: "e", multiple: true, value: "KEY=VALUE", help: "A variable for its process" },
+  header: { type: "string", short: "H", multiple: true, value: "'NAME: VALUE'", help: "A header for its requests" },
+  "client-id": { type: "string", value: "ID", help: "An OAuth client that you have registered" },
+  "callback-port": { type: "string", value: "PORT", help: "The port in that client's redirect address" },
+  trust: { type: "boolean", help: "Trust this folder's servers for this run" },
+  json: JSON_FLAG,
+  workspace: WORKSPACE_FLAG,
+} as const;
+type Flags = FlagValues<typeof FLAGS>;
+
+function pairs(given: string[] | undefined, form: RegExp, example: string): Table | undefined {
+  const entries = given?.map((pair) => {
+    const [, key, value = ""] = form.exec(pair) ?? [];
+    if (!key) throw new UsageError(`Write each as ${example}.`);
+    return [key, /^(secret|env|keychain):[\w./-]+$/.test(value) ? { secretRef: value } : value];
+  });
+  return entries && Object.fromEntries(entries);
+}
+
+async function serverFrom([target, ...args]: string[], flags: Flags): Promise<Table> {
+  const isUrl = /^https?:\/\//.test(target ?? "");
+  const type = await oneOf(flags.transport ?? (isUrl ? "http" : "stdio"), ["stdio", "http", "sse"], "--transport");
+  if (!target || isUrl === (type === "stdio") || (isUrl ? args[0] || flags.env || !URL.canParse(target) : flags.header))
+    throw new UsageError("Write: snaffle mcp add NAME [-e KEY=VALUE] -- COMMAND..., or snaffle mcp add NAME URL [-H 'NAME: VALUE']");
+  if (!isUrl) return { type, command: target, args, env: pairs(flags.env, /^(\w+)=(.*)$/s, "-e KEY=VALUE") };
+  const { "client-id": clientId, "callback-port": port } = flags;
+  if (port && !(/^\d+$/.test(port) && Number(port) < 65_536)) throw new UsageError(`--callback-port takes a port, not "${port}".`);
+  const oauth = clientId || port ? { clientId, callbackPort: Number(port) || undefined } : undefined;
+  return { type, url: target, headers: pairs(flags.header, /^([\w-]+):\s*(.*)$/, "-H 'NAME: VALUE'"), oauth };
+}
+
+/** Where a scope keeps a server, and what is there now. */
+async function slot({ home, workspace }: Places, scope: Scope, name: string) {
+  const file = realPath(scope === "project" ? join(workspace, ".mcp.json") : join(home, "mcp.json"));
+  const content = (await readTable(file)) ?? {};
+  const isBare = Object.keys(content).some((key) => !/^(projects$|\$|\/\/)/.test(key));
+  const wrapper = ["mcpServers", "servers"].find((key) => key in content) ?? (isBare ? [] : "mcpServers");
+  const path = scope === "local" ? ["projects", workspace, "mcpServers", name] : [wrapper, name].flat();
+  function write(value: Table | undefined): void {
+    const text = readText(file) || "\n";
+    const edits = modify(text, path, value, { formattingOptions: { insertSpaces: true, tabSize: 2 } });
+    writeAtomically(file, applyEdits(text, edits), scope === "project" ? undefined : 0o600);
+  }
+  return { scope, file, value: valueAt(content, path), write };
+}
+
+async function add(places: Places, scope: Scope, name: string, server: Table): Promise<void> {
+  if (!/^[a-z\d][\w.-]{0,63}$/i.test(name)) throw new UsageError("A server's name is up to 64 letters, digits, dots, dashes and underscores.");
+  const { file, value, write } = await slot(places, scope, name);
+  if (value !== undefined) throw new UsageError(`${name} is already in ${file}. Remove it first.`);
+  write(server);
+  printLine(`Added ${name} to ${file}.${scope === "project" ? " It starts once you have run `snaffle trust`." : ""}`);
+}
+
+async function remove(places: Places, scopes: readonly Scope[], name: string): Promise<void> {
+  const slots = await Promise.all(scopes.map((scope) => slot(places, scope, name)));
+  const [found, other] = slots.filter(({ value }) => value !== undefined);
+  if (!found) throw new UsageError(`Neither mcp.json nor .mcp.json has ${name}. \`snaffle mcp list\` says where each server is.`);
+  if (other) throw new UsageError(`There are several called ${name}. Choose with --scope ${found.scope} or --scope ${other.scope}.`);
+  found.write(undefined);
+  printLine(`Removed ${name} from ${found.file}.`);
+}
+
+async function show(page: string, signal: AbortSignal): Promise<string | undefined> {
+  printLine(`Sign in at ${page}`);
+  if (!process.stdin.isTTY) return undefined;
+  const lines = createInterface({ input: process.stdin, output: process.stdout, terminal: false });
+  const question = "If your browser is on another machine, paste the address of the page that it ends on:\n";
+  return lines.question(question, { signal }).finally(() => lines.close());
+}
+
+function withHub(flags: Flags, work: (hub: Hub, api: PluginApi) => Promise<void>): Promise<void> {
+  return withSession({ workspace: flags.workspace ?? ".", trust: flags.trust }, async (_, api) => {
+    const hub = createHub(api);
+    await hub.look(userFiles(api));
+    const others = api.found.faults.filter(({ kind }) => kind === "mcp").map(({ message }) => message);
+    for (const fault of [...hub.faults, ...others]) process.stderr.write(`Skipped: ${fault}\n`);
+    await work(hub, api);
+  });
+}
 
 export default defineSubcommand({
-  usage: { mcp: "" },
-  flags: {},
-  run() {
-    throw new UsageError("This build has no mcp command.");
+  usage: {
+    "mcp [list]": "Each server, where it is declared, and whether it answers",
+    "mcp add NAME -- COMMAND...": "Add a local server",
+    "mcp add NAME URL": "Add a remote one",
+    "mcp add-json NAME JSON": "Add one as .mcp.json would have it",
+    "mcp remove NAME": "Remove one",
+    "mcp login|logout NAME": "Sign in to a remote server in your browser, or forget the sign-in",
+  },
+  flags: FLAGS,
+  examples: [
+    "snaffle mcp add -s user browser -- npx -y @playwright/mcp",
+    "snaffle mcp add -t http issues https://example.com/mcp -H 'Authorization: Bearer ${ISSUES_TOKEN}'",
+  ],
+  async run([word = "list", name, ...rest], flags) {
+    const action = await oneOf(word, ["list", "add", "add-json", "remove", "login", "logout"], "snaffle mcp");
+    if (action === "list")
+      return withHub(flags, async (hub) => {
+        const rows = await statuses(hub);
+        printListing(flags.json, rows, () => statusView(rows));
+      });
+    if (!name || (rest[0] && !action.startsWith("add"))) throw new UsageError(`Write: snaffle mcp ${action} NAME`);
+    if (action === "login" || action === "logout")
+      return withHub(flags, async (hub, api) => {
+        const { logIn, logOut } = await import("../../features/mcp/login.ts");
+        const server = serverCalled(hub, name);
+        await (action === "login" ? logIn(api, server, show, new AbortController().signal) : logOut(api, server));
+        printLine(`Signed ${action === "login" ? "in to" : "out of"} ${name}. ${server.trouble() ?? ""}`.trim());
+      });
+
+    const places = placesFor(flags.workspace ?? ".", process.env);
+    const scope = flags.scope === undefined ? undefined : await oneOf(flags.scope, SCOPES, "--scope");
+    makePrivateFolder(places.home);
+    return withLock(join(places.home, "mcp.json"), async () => {
+      if (action === "remove") return remove(places, scope ? [scope] : SCOPES, name);
+      const server = action === "add" ? await serverFrom(rest, flags) : parseJson(rest.join(" "));
+      if (!isTable(server) || !server.command === !server.url) throw new UsageError('The JSON must be an object with a "command" or a "url".');
+      return add(places, scope ?? "local", name, server);
+    });
   },
 });

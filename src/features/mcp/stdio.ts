@@ -1,0 +1,58 @@
+// A server as a child process. The library's own transport would leave it, and what it started, behind a killed snaffle.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
+import { deserializeMessage, type Transport } from "@modelcontextprotocol/client";
+import { codeOf, UserError } from "../../base/errors.ts";
+import { linesOf } from "../../base/lines.ts";
+import { inert, oneLine, tail } from "../../base/text.ts";
+import { attempt } from "../../config/attempt.ts";
+import type { Launch } from "./launch.ts";
+
+const MOST_MESSAGE_MB = 64;
+/** Its input ends when we end it or when we die, and then it ends the server's process group. */
+const LIFELINE = 'read -r _; kill -9 "-$0"';
+
+/** `onFault` hears why the server has gone, before the client does. */
+export async function stdioTransport({ command, args, cwd, env }: Launch, onFault: (fault: Error) => void): Promise<Transport> {
+  const child = spawn(command, args, { cwd, env, detached: true });
+  await once(child, "spawn").catch((error: unknown) => {
+    const remedy = args[0] || !command.includes(" ") ? "Check that both exist." : 'Put its arguments in "args".';
+    throw new UserError(`${command} cannot be started in ${cwd} (${codeOf(error)}). ${remedy}`);
+  });
+  const lifeline = spawn("/bin/sh", ["-c", LIFELINE, String(child.pid)], { detached: true, env: {}, stdio: ["pipe", "ignore", "ignore"] });
+  const exited = once(child, "exit").finally(() => lifeline.stdin.end());
+  for (const each of [lifeline, lifeline.stdin, child.stdin]) each.on("error", () => {});
+  let said = "";
+  child.stderr.setEncoding("utf8").on("data", (text: string) => (said = tail(said + text, 4000)));
+  const endsWithin = (ms: number) => Promise.race([exited, sleep(ms, false, { ref: false })]);
+
+  async function read(): Promise<void> {
+    for await (const line of linesOf(child.stdout, MOST_MESSAGE_MB * 2 ** 20)) {
+      if (line === undefined) return onFault(new UserError(`It sent a message of over ${MOST_MESSAGE_MB} MB.`));
+      // Servers print banners and logs among their messages.
+      const message = attempt(() => deserializeMessage(line));
+      if (message) transport.onmessage?.(message);
+    }
+    await endsWithin(200);
+    const status = child.exitCode ?? child.signalCode ?? "its output closed";
+    const lastWords = said.trim() && ` It said: ${oneLine(inert(said), 500)}`;
+    onFault(new UserError(`It has exited (${status}).${lastWords}`));
+  }
+
+  const transport: Transport = {
+    start: async () => void read().catch(() => {}).finally(() => transport.close()),
+    send: async (message) => void child.stdin.write(`${JSON.stringify(message)}\n`),
+    async close() {
+      const { onclose } = transport;
+      transport.onclose = undefined;
+      onclose?.();
+      child.stdin.end();
+      if (!(await endsWithin(100))) attempt(() => process.kill(-child.pid!, "SIGTERM"));
+      await endsWithin(1000);
+      lifeline.stdin.end();
+      for (const stream of [child.stdout, child.stderr]) stream.destroy();
+    },
+  };
+  return transport;
+}
