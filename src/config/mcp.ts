@@ -50,8 +50,9 @@ function cutFromLarge(file: string, workspace: string): Table | undefined {
     if (found < 0 || bytes.toString("utf8", start, start + 2) === "{}") return {};
     return parseJson(bytes.toString("utf8", start, bytes.indexOf(`\n${indent}}`, start) + indent.length + 2));
   }
-  for (let at = 0; (at = bytes.indexOf('"mcpServers"', at + 1)) > 0; )
-    if (!/\n( {2}| {6})"mcpServers": \{$/.test(bytes.toString("latin1", Math.max(0, at - 7), at + 15))) return undefined;
+  for (let at = 0; (at = bytes.indexOf('"mcpServers"', at + 1)) > 0;)
+    if (!/\n( {2}| {6})"mcpServers": \{$/.test(bytes.toString("latin1", Math.max(0, at - 7), at + 15)))
+      return undefined;
   const projects = bytes.indexOf('\n  "projects": {');
   const [mcpServers, project] = [member("mcpServers", "  "), member(workspace, "    ", projects)];
   return projects > 0 && mcpServers && project ? { mcpServers, projects: { [workspace]: project } } : undefined;

@@ -32,7 +32,8 @@ async function partsOf(api: PluginApi, label: string, blocks: ContentBlock[]): P
   }
   async function words(block: ContentBlock): Promise<string> {
     if (block.type === "text") return block.text;
-    if (block.type === "resource_link") return `${block.uri} (${block.name})${block.description ? `: ${block.description}` : ""}`;
+    if (block.type === "resource_link")
+      return `${block.uri} (${block.name})${block.description ? `: ${block.description}` : ""}`;
     if (block.type !== "resource") return binary(block.data, block.mimeType);
     const { resource } = block;
     return `[${resource.uri}]\n${"text" in resource ? resource.text : await binary(resource.blob, resource.mimeType)}`;
@@ -54,40 +55,70 @@ async function resources(client: Client, uri: unknown, options: RequestOptions):
   const listed = await client.listResources(undefined, options);
   // Many servers that have resources do not know this request.
   const templates = await client.listResourceTemplates(undefined, options).catch(() => undefined);
-  const all = [...listed.resources, ...(templates?.resourceTemplates ?? []).map((each) => ({ ...each, uri: each.uriTemplate }))];
+  const all = [
+    ...listed.resources,
+    ...(templates?.resourceTemplates ?? []).map((each) => ({ ...each, uri: each.uriTemplate })),
+  ];
   return { content: all.map((each) => ({ ...each, type: "resource_link" })) };
 }
 
-export async function callTool(api: PluginApi, server: Server, entry: Entry, args: object, context: ToolContext): Promise<ToolResult> {
+export async function callTool(
+  api: PluginApi,
+  server: Server,
+  entry: Entry,
+  args: object,
+  context: ToolContext,
+): Promise<ToolResult> {
   const { original: name, input } = entry;
   const given = args as Record<string, unknown>;
-  const { content = [], structuredContent: data, isError } = await server.use(
+  const {
+    content = [],
+    structuredContent: data,
+    isError,
+  } = await server.use(
     (client, options) =>
       name === undefined
         ? resources(client, given.uri, options)
         : // Without the output schema: a result that strays from it is still all that the model has of what was done.
-          client.callTool({ name, arguments: given }, { ...options, toolDefinition: { name, inputSchema: input } as Tool }),
+          client.callTool(
+            { name, arguments: given },
+            { ...options, toolDefinition: { name, inputSchema: input } as Tool },
+          ),
     context,
   );
   const repeats = (block: ContentBlock) =>
-    block.type === "text" && [parseJson(block.text), { result: block.text }].some((each) => isDeepStrictEqual(each, data));
+    block.type === "text" &&
+    [parseJson(block.text), { result: block.text }].some((each) => isDeepStrictEqual(each, data));
   const blocks = data === undefined || content.some(repeats) ? content : [...content, textPart(JSON.stringify(data))];
   return { content: await partsOf(api, server.name, blocks), isError };
 }
 
 /** Arguments are words or quoted text, in order. The last takes the rest of the line. */
-export async function sendPrompt(api: PluginApi, server: Server, prompt: Prompt, line: string, signal: AbortSignal): Promise<void> {
+export async function sendPrompt(
+  api: PluginApi,
+  server: Server,
+  prompt: Prompt,
+  line: string,
+  signal: AbortSignal,
+): Promise<void> {
   const { name, arguments: wanted = [] } = prompt;
   const words = [...line.matchAll(/"([^"]*)"|'([^']*)'|\S+/g)];
   const given: Record<string, string> = {};
   for (const [index, argument] of wanted.entries()) {
     const word = words[index];
-    if (!word && argument.required) throw new UserError(`This prompt needs: ${wanted.map((each) => each.name).join(" ")}`);
+    if (!word && argument.required)
+      throw new UserError(`This prompt needs: ${wanted.map((each) => each.name).join(" ")}`);
     const takesRest = index === wanted.length - 1 && words.length > wanted.length;
     if (word) given[argument.name] = takesRest ? line.slice(word.index).trim() : (word[1] ?? word[2] ?? word[0]);
   }
-  const { messages } = await server.use((client, options) => client.getPrompt({ name, arguments: given }, options), { signal });
-  const parts = await partsOf(api, server.name, messages.map(({ content }) => content));
+  const { messages } = await server.use((client, options) => client.getPrompt({ name, arguments: given }, options), {
+    signal,
+  });
+  const parts = await partsOf(
+    api,
+    server.name,
+    messages.map(({ content }) => content),
+  );
   const pictures = parts.filter(({ type }) => type === "media");
   if (pictures.length > 0) api.tell(pictures);
   await api.send([textOf(parts), wanted.length === 0 ? line : ""].join("\n\n").trim());

@@ -44,13 +44,18 @@ export function prefixOf(server: string): string {
 }
 
 export function cacheOf({ places, secrets }: PluginApi, { name, value, scope }: Declared) {
-  const identity = JSON.stringify([name, value, scope === "user" || scope === "plugin" || (places.origin ?? places.workspace)]);
+  const identity = JSON.stringify([
+    name,
+    value,
+    scope === "user" || scope === "plugin" || (places.origin ?? places.workspace),
+  ]);
   const file = join(places.home, "mcp-catalogues", `${safeName(name, 64, identity)}.json`);
   return {
     read(): Catalogue | undefined {
       const cached = attempt(() => JSON.parse(readText(file) ?? "null") as Catalogue | null);
       return cached?.version === VERSION ? cached : undefined;
     },
-    write: (catalogue: Catalogue) => attempt(() => writeAtomically(file, secrets.mask(JSON.stringify(catalogue)), 0o600)),
+    write: (catalogue: Catalogue) =>
+      attempt(() => writeAtomically(file, secrets.mask(JSON.stringify(catalogue)), 0o600)),
   };
 }

@@ -60,7 +60,10 @@ export async function connect(api: PluginApi, declared: Declared, { signal, onCh
       },
     );
     client.setRequestHandler("roots/list", () => ({
-      roots: [api.places.workspace, ...api.settings.permissions.add_dirs].map((path) => ({ uri: pathToFileURL(path).href, name: basename(path) })),
+      roots: [api.places.workspace, ...api.settings.permissions.add_dirs].map((path) => ({
+        uri: pathToFileURL(path).href,
+        name: basename(path),
+      })),
     }));
     client.setRequestHandler("elicitation/create", ({ params }, { mcpReq }) => {
       const question = new AbortController();
@@ -93,7 +96,9 @@ export async function connect(api: PluginApi, declared: Declared, { signal, onCh
   /** The clock starts anew at each sign of progress, and stands while the user is being asked. */
   async function request<Value>(work: Work<Value>, { signal: stop, progress }: Caller): Promise<Value> {
     const controller = new AbortController();
-    const silent = new UserError(`It gave no answer for ${formatMs(callMs)}. To wait longer, set tool_timeout_sec in ${declared.source}.`);
+    const silent = new UserError(
+      `It gave no answer for ${formatMs(callMs)}. To wait longer, set tool_timeout_sec in ${declared.source}.`,
+    );
     const timer = setTimeout(() => (questions.size > 0 ? timer.refresh() : controller.abort(silent)), callMs);
     try {
       return await work(client, {
@@ -114,13 +119,16 @@ export async function connect(api: PluginApi, declared: Declared, { signal, onCh
 
   return {
     request,
-    catalogue: () => fetchCatalogue(client, declared.name, launch).catch((error: unknown) => Promise.reject(fault ?? error)),
+    catalogue: () =>
+      fetchCatalogue(client, declared.name, launch).catch((error: unknown) => Promise.reject(fault ?? error)),
     /** The server has forgotten us, and so has not acted. The standard says 404, and many servers say 400. */
     isForgotten: (error: unknown) => transport.sessionId !== undefined && [400, 404].includes(statusOf(error)),
     /** The server itself has refused this one request. */
-    isRefusal: (error: unknown) => error instanceof ProtocolError || (error instanceof SdkError && error.code === SdkErrorCode.InvalidResult),
+    isRefusal: (error: unknown) =>
+      error instanceof ProtocolError || (error instanceof SdkError && error.code === SdkErrorCode.InvalidResult),
     async close(): Promise<void> {
-      if (transport instanceof StreamableHTTPClientTransport) await unlessAborted(transport.terminateSession(), undefined, 500).catch(() => {});
+      if (transport instanceof StreamableHTTPClientTransport)
+        await unlessAborted(transport.terminateSession(), undefined, 500).catch(() => {});
       await transport.close();
     },
   };

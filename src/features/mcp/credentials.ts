@@ -15,7 +15,8 @@ export function learnCredentials({ env, secrets }: PluginApi, { value }: Declare
   const members = (table: unknown) => (isTable(table) ? Object.entries(table) : []);
   for (const [, name = ""] of JSON.stringify(value).matchAll(VARIABLE))
     if (isCredential(name, env[name] ?? "")) learnVariable(name);
-  for (const name of [value.env_vars ?? []].flat().map(String)) if (isCredential(name, env[name] ?? "")) learnVariable(name);
+  for (const name of [value.env_vars ?? []].flat().map(String))
+    if (isCredential(name, env[name] ?? "")) learnVariable(name);
   if (value.bearer_token_env_var) learnVariable(value.bearer_token_env_var);
   for (const [key, name] of members(value.env_http_headers)) if (isCredential(key, "")) learnVariable(name);
   for (const [key, given] of [value.env, value.headers, value.http_headers].flatMap(members)) {

@@ -24,7 +24,12 @@ function optionsOf({ type, enum: values = [], enumNames, oneOf, anyOf }: Field):
   return titled ?? values.map((value, index) => ({ value, label: enumNames?.[index] ?? value }));
 }
 
-export async function elicit(api: PluginApi, server: string, request: ElicitRequest["params"], signal: AbortSignal): Promise<ElicitResult> {
+export async function elicit(
+  api: PluginApi,
+  server: string,
+  request: ElicitRequest["params"],
+  signal: AbortSignal,
+): Promise<ElicitResult> {
   const ask = (question: Omit<Question, "kind">) => api.ask({ kind: "choice", ...question }, signal);
   const page = request.mode === "url" ? request.url : undefined;
   if (page && !/^https?:\/\//.test(page)) return { action: "decline" };
@@ -47,10 +52,19 @@ export async function elicit(api: PluginApi, server: string, request: ElicitRequ
     const choices = options.map(({ label }, index) => ({ id: String(index), label }));
     if (field.default !== undefined) choices.unshift({ id: "skip", label: `The default: ${String(field.default)}` });
     else if (!required.includes(key)) choices.unshift({ id: "skip", label: "Leave it out" });
-    const several = field.items && `Any of these, with commas: ${optionsOf(field.items).map(({ value }) => value).join(", ")}`;
+    const several =
+      field.items &&
+      `Any of these, with commas: ${optionsOf(field.items)
+        .map(({ value }) => value)
+        .join(", ")}`;
     let reason: string | undefined = [field.description, several].filter(Boolean).join("\n");
     do {
-      const answer = await ask({ title: `${server}: ${field.title ?? key}`, reason, choices, freeText: options.length === 0 });
+      const answer = await ask({
+        title: `${server}: ${field.title ?? key}`,
+        reason,
+        choices,
+        freeText: options.length === 0,
+      });
       if (answer?.choice === "skip") break;
       const text = answer?.text ?? "";
       if (answer?.choice === undefined && !text) return { action: "cancel" };

@@ -2,11 +2,7 @@
 import { once } from "node:events";
 import type { IncomingMessage } from "node:http";
 import { Readable } from "node:stream";
-import {
-  extractWWWAuthenticateParams,
-  type FetchLike,
-  refreshAuthorization,
-} from "@modelcontextprotocol/client";
+import { extractWWWAuthenticateParams, type FetchLike, refreshAuthorization } from "@modelcontextprotocol/client";
 import { codeOf, messageOf, UserError } from "../../base/errors.ts";
 import { isCertificateError, networkOf, openRequest } from "../../base/http.ts";
 import { oneLine, shellQuote } from "../../base/text.ts";
@@ -57,7 +53,9 @@ export const plainFetch =
     })) as [IncomingMessage];
     const { statusCode: status = 0, headersDistinct } = response;
     const stream = [204, 205, 304].includes(status) ? void response.resume() : Readable.toWeb(response);
-    const pairs = Object.entries(headersDistinct).flatMap(([name, all = []]) => all.map((each): [string, string] => [name, each]));
+    const pairs = Object.entries(headersDistinct).flatMap(([name, all = []]) =>
+      all.map((each): [string, string] => [name, each]),
+    );
     return new Response(stream as ReadableStream | undefined, { status, headers: pairs });
   };
 
@@ -76,7 +74,8 @@ function renew(api: PluginApi, url: URL, stale: Login): Promise<void> {
 
 export function serverFetch(api: PluginApi, name: string, launch: Launch, url: URL): FetchLike {
   return async (address, init) => {
-    if (new URL(address).origin !== url.origin) throw new UserError("It pointed to another host, which was not followed.");
+    if (new URL(address).origin !== url.origin)
+      throw new UserError("It pointed to another host, which was not followed.");
     const own = new Headers(await launch.headers());
     function send(login?: Login): Promise<Response> {
       const headers = new Headers(own);
@@ -92,7 +91,9 @@ export function serverFetch(api: PluginApi, name: string, launch: Launch, url: U
     let cause = "";
     if (response.status === 401 && login) {
       await response.body?.cancel();
-      await renew(api, url, login).catch((error: unknown) => (cause = ` Renewing the last failed (${oneLine(messageOf(error))}).`));
+      await renew(api, url, login).catch(
+        (error: unknown) => (cause = ` Renewing the last failed (${oneLine(messageOf(error))}).`),
+      );
       if (!cause) response = await send(storedLogin(api, url));
     }
     const challenge = extractWWWAuthenticateParams(response);
@@ -105,7 +106,9 @@ export function serverFetch(api: PluginApi, name: string, launch: Launch, url: U
         if (kept) kept.scope = joinScopes(kept.scope, challenge.scope);
       });
     const needs = wantsMore ? `a sign-in that allows ${oneLine(challenge.scope ?? "more")}` : "a sign-in";
-    throw Object.assign(new LoginNeeded(`It needs ${needs}.${cause} Run: snaffle mcp login ${shellQuote(name)}`), { challenge });
+    throw Object.assign(new LoginNeeded(`It needs ${needs}.${cause} Run: snaffle mcp login ${shellQuote(name)}`), {
+      challenge,
+    });
   };
 }
 

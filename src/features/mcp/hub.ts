@@ -119,7 +119,9 @@ export function createHub(api: PluginApi) {
     name: "instructions from MCP servers",
     text: () =>
       hub.servers
-        .flatMap(({ name, catalogue }) => (catalogue?.instructions ? `The MCP server ${name} says of its tools:\n${catalogue.instructions}` : []))
+        .flatMap(({ name, catalogue }) =>
+          catalogue?.instructions ? `The MCP server ${name} says of its tools:\n${catalogue.instructions}` : [],
+        )
         .join("\n\n"),
   });
   api.on("routeCall", (name, args, signal) => route(api, hub.servers, name, args, signal));

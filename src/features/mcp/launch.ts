@@ -39,7 +39,13 @@ const Written = T.Object({
   env_http_headers: T.Optional(Dictionary(T.String())),
   bearer_token_env_var: text,
   oauth: T.Optional(
-    T.Object({ clientId: text, clientSecret: T.Optional(Value), callbackPort: T.Optional(T.Integer()), scopes: text, clientMetadataUrl: text }),
+    T.Object({
+      clientId: text,
+      clientSecret: T.Optional(Value),
+      callbackPort: T.Optional(T.Integer()),
+      scopes: text,
+      clientMetadataUrl: text,
+    }),
   ),
   startup_timeout_sec: seconds,
   tool_timeout_sec: seconds,
@@ -55,7 +61,9 @@ export type Launch = Awaited<ReturnType<typeof resolveLaunch>>;
 export async function resolveLaunch(api: PluginApi, { value, source, scope }: Declared) {
   const { places, secrets } = api;
   const given = Object.fromEntries(Object.entries(value).filter(([, each]) => each !== null));
-  const fault = problemsWith(Written, given)[0]?.message ?? (!given.command === !given.url && "It needs either a command or a url.");
+  const fault =
+    problemsWith(Written, given)[0]?.message ??
+    (!given.command === !given.url && "It needs either a command or a url.");
   if (fault) throw new UserError(`${fault} Mend it in ${source}.`);
   const written = given as T.Static<typeof Written>;
   const env: typeof api.env = { ...api.env, CLAUDE_PROJECT_DIR: places.workspace, workspaceFolder: places.workspace };
@@ -82,8 +90,10 @@ export async function resolveLaunch(api: PluginApi, { value, source, scope }: De
   const address = written.url && expand(written.url).trim();
   if (written.url && !(/^https?:\/\//i.test(address!) && URL.canParse(address!)))
     throw new UserError(`Its url must start with http:// or https://. Mend it in ${source}.`);
-  const passed = (entries: string[][]) => Object.fromEntries(entries.flatMap(([key, name]) => (env[name!] ? [[key, env[name!]]] : [])));
-  const limit = (own: number | undefined, name: string, usual: number) => toMs(own ?? (Number(env[name]) / 1000 || usual));
+  const passed = (entries: string[][]) =>
+    Object.fromEntries(entries.flatMap(([key, name]) => (env[name!] ? [[key, env[name!]]] : [])));
+  const limit = (own: number | undefined, name: string, usual: number) =>
+    toMs(own ?? (Number(env[name]) / 1000 || usual));
   return {
     ...written,
     command,

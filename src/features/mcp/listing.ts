@@ -12,16 +12,19 @@ const MOST_TOOLS = 10_000;
 const MOST_WORDING = 4000;
 
 /** The library refuses a whole list for one bad tool. */
-const UNCHECKED = { "~standard": { version: 1, vendor: "snaffle", validate: (value: unknown) => ({ value }) } } as const;
+const UNCHECKED = {
+  "~standard": { version: 1, vendor: "snaffle", validate: (value: unknown) => ({ value }) },
+} as const;
 
 async function listTools(client: Client, timeout: number): Promise<Tool[]> {
   const tools: Tool[] = [];
   const cursors = new Set<unknown>();
-  for (let cursor: unknown; !cursors.has(cursor) && Math.max(tools.length, cursors.size) < MOST_TOOLS; ) {
+  for (let cursor: unknown; !cursors.has(cursor) && Math.max(tools.length, cursors.size) < MOST_TOOLS;) {
     cursors.add(cursor);
     const request = { method: "tools/list", params: cursor ? { cursor } : {} };
     const page = (await client.request(request, UNCHECKED, { timeout })) as Table;
-    for (const tool of [page.tools].flat()) if (isTable(tool) && typeof tool.name === "string") tools.push(tool as Tool);
+    for (const tool of [page.tools].flat())
+      if (isTable(tool) && typeof tool.name === "string") tools.push(tool as Tool);
     cursor = page.nextCursor || undefined;
   }
   return tools.slice(0, MOST_TOOLS);
@@ -29,9 +32,14 @@ async function listTools(client: Client, timeout: number): Promise<Tool[]> {
 
 /** The server checks a pattern that is written for another language's engine. */
 const usable = (key: string, value: unknown) =>
-  key === "pattern" && typeof value === "string" ? attempt(() => new RegExp(value, "u") && value) : value;
+  key === "pattern" && typeof value === "string" ? attempt(() => (new RegExp(value, "u"), value)) : value;
 
-function entryOf({ name, description, inputSchema = { type: "object" }, annotations }: Tool): Omit<Entry, "name"> | string {
+function entryOf({
+  name,
+  description,
+  inputSchema = { type: "object" },
+  annotations,
+}: Tool): Omit<Entry, "name"> | string {
   if (!isTable(inputSchema) || (inputSchema.type ?? "object") !== "object") return "its schema is not an object";
   const { $schema: _, ...schema } = JSON.parse(JSON.stringify(inputSchema), usable) as Table;
   const input = { ...schema, type: "object", properties: schema.properties ?? {} };

@@ -48,7 +48,9 @@ export async function logIn(
       return query.get("state") === state;
     }
     listener.on("request", (request, response) =>
-      take(request.url) ? response.end("You can close this tab and go back to snaffle.\n") : response.writeHead(404).end(),
+      take(request.url)
+        ? response.end("You can close this tab and go back to snaffle.\n")
+        : response.writeHead(404).end(),
     );
 
     let client: OAuthClientInformationMixed | undefined = oauth.clientId
@@ -59,7 +61,12 @@ export async function logIn(
     const provider: OAuthClientProvider = {
       redirectUrl,
       clientMetadataUrl: oauth.clientMetadataUrl,
-      clientMetadata: { client_name: "snaffle", redirect_uris: [redirectUrl], grant_types: ["authorization_code", "refresh_token"], response_types: ["code"] },
+      clientMetadata: {
+        client_name: "snaffle",
+        redirect_uris: [redirectUrl],
+        grant_types: ["authorization_code", "refresh_token"],
+        response_types: ["code"],
+      },
       state: () => state,
       clientInformation: () => client,
       saveClientInformation: (given) => void (client = given),
@@ -78,12 +85,20 @@ export async function logIn(
       redirectToAuthorization(page) {
         if (!/^https?:$/.test(page.protocol)) throw new UserError("Its sign-in page is not a web address.");
         openBrowser(api, page.href);
-        void show(page.href, over.signal).then((pasted) => {
-          if (pasted !== undefined && !take(pasted)) reject(new UserError("That is not where this sign-in ended."));
-        }, () => {});
+        void show(page.href, over.signal).then(
+          (pasted) => {
+            if (pasted !== undefined && !take(pasted)) reject(new UserError("That is not where this sign-in ended."));
+          },
+          () => {},
+        );
       },
     };
-    const options = { serverUrl: url, scope, resourceMetadataUrl: challenge.resourceMetadataUrl, fetchFn: plainFetch(api, startMs) };
+    const options = {
+      serverUrl: url,
+      scope,
+      resourceMetadataUrl: challenge.resourceMetadataUrl,
+      fetchFn: plainFetch(api, startMs),
+    };
     await auth(provider, options);
     const timer = setTimeout(reject, PATIENCE_MS, new UserError("The browser did not come back."));
     signal.addEventListener("abort", () => reject(new UserError("It was stopped.")), { signal: over.signal });

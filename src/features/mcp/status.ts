@@ -14,10 +14,25 @@ export async function statuses({ servers, skipped }: Hub) {
   return [
     ...servers.map(({ declared: { name, scope, source }, catalogue, trouble }) => {
       const { tools = [], prompts = [], warnings = [] } = catalogue ?? {};
-      const detail = trouble() ?? [`${count(tools.length, "tool")}, ${count(prompts.length, "prompt")}.`, ...warnings].join(" ");
-      return { name, state: trouble() ? "failed" : "connected", scope, source, detail, tools: tools.map((tool) => tool.name) };
+      const detail =
+        trouble() ?? [`${count(tools.length, "tool")}, ${count(prompts.length, "prompt")}.`, ...warnings].join(" ");
+      return {
+        name,
+        state: trouble() ? "failed" : "connected",
+        scope,
+        source,
+        detail,
+        tools: tools.map((tool) => tool.name),
+      };
     }),
-    ...skipped.map(([{ name, scope, source }, detail]) => ({ name, state: "skipped", scope, source, detail, tools: [] })),
+    ...skipped.map(([{ name, scope, source }, detail]) => ({
+      name,
+      state: "skipped",
+      scope,
+      source,
+      detail,
+      tools: [],
+    })),
   ];
 }
 
@@ -50,10 +65,21 @@ export function serverCalled(hub: Hub | undefined, name: string): Server {
   const server = servers.find((each) => each.name === name);
   if (server) return server;
   const reason = skipped.find(([each]) => each.name === name)?.[1];
-  throw new UsageError(reason ?? `There is no MCP server called "${name}".${didYouMean(name, servers.map((each) => each.name))}`);
+  throw new UsageError(
+    reason ??
+      `There is no MCP server called "${name}".${didYouMean(
+        name,
+        servers.map((each) => each.name),
+      )}`,
+  );
 }
 
-export async function runSlash(api: PluginApi, hub: Hub | undefined, argument: string, signal: AbortSignal): Promise<View[]> {
+export async function runSlash(
+  api: PluginApi,
+  hub: Hub | undefined,
+  argument: string,
+  signal: AbortSignal,
+): Promise<View[]> {
   const [, action, name = ""] = /^(restart|login) +(.+)$/.exec(argument.trim()) ?? [];
   if (!action && argument.trim()) throw new UsageError("Write: /mcp, /mcp restart NAME or /mcp login NAME");
   if (action === "restart") await serverCalled(hub, name).stop();
@@ -61,7 +87,10 @@ export async function runSlash(api: PluginApi, hub: Hub | undefined, argument: s
     async function show(page: string, over: AbortSignal): Promise<string | undefined> {
       api.note(`Sign in at ${page}`);
       const reason = "If it runs on another machine, paste the address of the page that it ends on.";
-      const answer = await api.ask({ kind: "choice", title: "Waiting for your browser", reason, choices: [], freeText: true, secret: true }, over);
+      const answer = await api.ask(
+        { kind: "choice", title: "Waiting for your browser", reason, choices: [], freeText: true, secret: true },
+        over,
+      );
       return answer && (answer.text ?? "");
     }
     await (await import("./login.ts")).logIn(api, serverCalled(hub, name), show, signal);

@@ -14,13 +14,20 @@ const MOST_MESSAGE_MB = 64;
 const LIFELINE = 'read -r _; kill -9 "-$0"';
 
 /** `onFault` hears why the server has gone, before the client does. */
-export async function stdioTransport({ command, args, cwd, env }: Launch, onFault: (fault: Error) => void): Promise<Transport> {
+export async function stdioTransport(
+  { command, args, cwd, env }: Launch,
+  onFault: (fault: Error) => void,
+): Promise<Transport> {
   const child = spawn(command, args, { cwd, env, detached: true });
   await once(child, "spawn").catch((error: unknown) => {
     const remedy = args[0] || !command.includes(" ") ? "Check that both exist." : 'Put its arguments in "args".';
     throw new UserError(`${command} cannot be started in ${cwd} (${codeOf(error)}). ${remedy}`);
   });
-  const lifeline = spawn("/bin/sh", ["-c", LIFELINE, String(child.pid)], { detached: true, env: {}, stdio: ["pipe", "ignore", "ignore"] });
+  const lifeline = spawn("/bin/sh", ["-c", LIFELINE, String(child.pid)], {
+    detached: true,
+    env: {},
+    stdio: ["pipe", "ignore", "ignore"],
+  });
   const exited = once(child, "exit").finally(() => lifeline.stdin.end());
   for (const each of [lifeline, lifeline.stdin, child.stdin]) each.on("error", () => {});
   let said = "";
@@ -41,7 +48,10 @@ export async function stdioTransport({ command, args, cwd, env }: Launch, onFaul
   }
 
   const transport: Transport = {
-    start: async () => void read().catch(() => {}).finally(() => transport.close()),
+    start: async () =>
+      void read()
+        .catch(() => {})
+        .finally(() => transport.close()),
     send: async (message) => void child.stdin.write(`${JSON.stringify(message)}\n`),
     async close() {
       const { onclose } = transport;

@@ -14,7 +14,10 @@ export const toolOf = (api: PluginApi, server: Server, entry: Entry): Tool => ({
   name: entry.name,
   description: entry.description,
   input: entry.input,
-  target: (args) => Object.values(args as object).filter((value) => typeof value === "string").join(" "),
+  target: (args) =>
+    Object.values(args as object)
+      .filter((value) => typeof value === "string")
+      .join(" "),
   effects: () => [{ kind: "external", name: entry.name, readOnly: entry.readOnly }],
   preview: (args) => ({ type: "text", text: JSON.stringify(args, null, 2) }),
   run: async (args, context) => (await import("./calls.ts")).callTool(api, server, entry, args as object, context),
@@ -22,7 +25,9 @@ export const toolOf = (api: PluginApi, server: Server, entry: Entry): Tool => ({
 
 export function searchTools(api: PluginApi, servers: Server[]): [search: Tool, call: Tool] {
   const summary = ({ name, prefix, catalogue }: Server) =>
-    catalogue ? `${name} (${oneLine(catalogue.tools.map((tool) => tool.name.slice(prefix.length)).join(" "), 300)})` : name;
+    catalogue
+      ? `${name} (${oneLine(catalogue.tools.map((tool) => tool.name.slice(prefix.length)).join(" "), 300)})`
+      : name;
   const search = defineTool({
     name: "mcp_search",
     description: `Finds tools that are not listed here, and gives their schemas. The MCP servers: ${servers.map(summary).join("; ")}`,
@@ -34,10 +39,14 @@ export function searchTools(api: PluginApi, servers: Server[]): [search: Tool, c
   const call = defineTool({
     name: "mcp_call",
     description: "Calls a tool that mcp_search has found.",
-    input: T.Object({ name: T.String(), arguments: T.Optional(T.Unsafe<object>({ type: "object", additionalProperties: true })) }),
+    input: T.Object({
+      name: T.String(),
+      arguments: T.Optional(T.Unsafe<object>({ type: "object", additionalProperties: true })),
+    }),
     effects: () => [],
     // Only a call that `route` could not place gets here.
-    run: ({ name }) => Promise.reject(new UserError(`There is no MCP tool called "${oneLine(name, 64)}". Use mcp_search.`)),
+    run: ({ name }) =>
+      Promise.reject(new UserError(`There is no MCP tool called "${oneLine(name, 64)}". Use mcp_search.`)),
   });
   return [search, call];
 }
@@ -46,7 +55,8 @@ export function searchTools(api: PluginApi, servers: Server[]): [search: Tool, c
 export async function route(api: PluginApi, servers: Server[], called: string, given: object, signal: AbortSignal) {
   if (!called.startsWith("mcp_") || servers.length === 0) return;
   if (called === "mcp_search") return { tool: searchTools(api, servers)[0], args: given };
-  const { name, arguments: inner } = called === "mcp_call" ? (given as Record<string, unknown>) : { name: called, arguments: given };
+  const { name, arguments: inner } =
+    called === "mcp_call" ? (given as Record<string, unknown>) : { name: called, arguments: given };
   const args = typeof inner === "string" ? parseJson(inner) : (inner ?? {});
   const server = servers.find(({ prefix }) => String(name).startsWith(prefix));
   if (server && isTable(args)) {

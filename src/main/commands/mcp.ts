@@ -21,7 +21,12 @@ const SCOPES = ["local", "project", "user"] as const;
 type Scope = (typeof SCOPES)[number];
 
 const FLAGS = {
-  scope: { type: "string", short: "s", value: "SCOPE", help: "local (yours, in this folder; the default), user (yours, everywhere) or project (.mcp.json)" },
+  scope: {
+    type: "string",
+    short: "s",
+    value: "SCOPE",
+    help: "local (yours, in this folder; the default), user (yours, everywhere) or project (.mcp.json)",
+  },
   transport: { type: "string", short: "t", value: "KIND", help: "stdio, http or sse" },
   env: { type: "string", short: "e", multiple: true, value: "KEY=VALUE", help: "A variable for its process" },
   header: { type: "string", short: "H", multiple: true, value: "'NAME: VALUE'", help: "A header for its requests" },
@@ -46,10 +51,13 @@ async function serverFrom([target, ...args]: string[], flags: Flags): Promise<Ta
   const isUrl = /^https?:\/\//.test(target ?? "");
   const type = await oneOf(flags.transport ?? (isUrl ? "http" : "stdio"), ["stdio", "http", "sse"], "--transport");
   if (!target || isUrl === (type === "stdio") || (isUrl ? args[0] || flags.env || !URL.canParse(target) : flags.header))
-    throw new UsageError("Write: snaffle mcp add NAME [-e KEY=VALUE] -- COMMAND..., or snaffle mcp add NAME URL [-H 'NAME: VALUE']");
+    throw new UsageError(
+      "Write: snaffle mcp add NAME [-e KEY=VALUE] -- COMMAND..., or snaffle mcp add NAME URL [-H 'NAME: VALUE']",
+    );
   if (!isUrl) return { type, command: target, args, env: pairs(flags.env, /^(\w+)=(.*)$/s, "-e KEY=VALUE") };
   const { "client-id": clientId, "callback-port": port } = flags;
-  if (port && !(/^\d+$/.test(port) && Number(port) < 65_536)) throw new UsageError(`--callback-port takes a port, not "${port}".`);
+  if (port && !(/^\d+$/.test(port) && Number(port) < 65_536))
+    throw new UsageError(`--callback-port takes a port, not "${port}".`);
   const oauth = clientId || port ? { clientId, callbackPort: Number(port) || undefined } : undefined;
   return { type, url: target, headers: pairs(flags.header, /^([\w-]+):\s*(.*)$/, "-H 'NAME: VALUE'"), oauth };
 }
@@ -70,7 +78,8 @@ async function slot({ home, workspace }: Places, scope: Scope, name: string) {
 }
 
 async function add(places: Places, scope: Scope, name: string, server: Table): Promise<void> {
-  if (!/^[a-z\d][\w.-]{0,63}$/i.test(name)) throw new UsageError("A server's name is up to 64 letters, digits, dots, dashes and underscores.");
+  if (!/^[a-z\d][\w.-]{0,63}$/i.test(name))
+    throw new UsageError("A server's name is up to 64 letters, digits, dots, dashes and underscores.");
   const { file, value, write } = await slot(places, scope, name);
   if (value !== undefined) throw new UsageError(`${name} is already in ${file}. Remove it first.`);
   write(server);
@@ -80,8 +89,12 @@ async function add(places: Places, scope: Scope, name: string, server: Table): P
 async function remove(places: Places, scopes: readonly Scope[], name: string): Promise<void> {
   const slots = await Promise.all(scopes.map((scope) => slot(places, scope, name)));
   const [found, other] = slots.filter(({ value }) => value !== undefined);
-  if (!found) throw new UsageError(`Neither mcp.json nor .mcp.json has ${name}. \`snaffle mcp list\` says where each server is.`);
-  if (other) throw new UsageError(`There are several called ${name}. Choose with --scope ${found.scope} or --scope ${other.scope}.`);
+  if (!found)
+    throw new UsageError(`Neither mcp.json nor .mcp.json has ${name}. \`snaffle mcp list\` says where each server is.`);
+  if (other)
+    throw new UsageError(
+      `There are several called ${name}. Choose with --scope ${found.scope} or --scope ${other.scope}.`,
+    );
   found.write(undefined);
   printLine(`Removed ${name} from ${found.file}.`);
 }
@@ -140,7 +153,8 @@ export default defineSubcommand({
     return withLock(join(places.home, "mcp.json"), async () => {
       if (action === "remove") return remove(places, scope ? [scope] : SCOPES, name);
       const server = action === "add" ? await serverFrom(rest, flags) : parseJson(rest.join(" "));
-      if (!isTable(server) || !server.command === !server.url) throw new UsageError('The JSON must be an object with a "command" or a "url".');
+      if (!isTable(server) || !server.command === !server.url)
+        throw new UsageError('The JSON must be an object with a "command" or a "url".');
       return add(places, scope ?? "local", name, server);
     });
   },
