@@ -9,14 +9,20 @@ import { openInProcess } from "../support/host.ts";
 import { call, until } from "../support/project.ts";
 import { ALLOW, listen, mcpProject } from "./support.ts";
 
-const EVERYTHING = resolve(import.meta.dirname, "../../node_modules/@modelcontextprotocol/server-everything/dist/index.js");
+const EVERYTHING = resolve(
+  import.meta.dirname,
+  "../../node_modules/@modelcontextprotocol/server-everything/dist/index.js",
+);
 
 async function declaration(transport) {
   if (transport === "stdio") return { command: process.execPath, args: [EVERYTHING] };
   const holder = createServer();
   const port = await listen(holder);
   holder.close();
-  const child = spawn(process.execPath, [EVERYTHING, transport], { env: { PORT: port }, stdio: ["ignore", "ignore", "pipe"] });
+  const child = spawn(process.execPath, [EVERYTHING, transport], {
+    env: { PORT: port },
+    stdio: ["ignore", "ignore", "pipe"],
+  });
   onTestFinished(() => void child.kill("SIGKILL"));
   let said = "";
   child.stderr.on("data", (chunk) => (said += chunk));
@@ -43,7 +49,16 @@ describe.each(["stdio", "streamableHttp", "sse"])("over %s", (transport) => {
       ],
       ALLOW,
     );
-    const expected = [/42/, /Picture 1/, /"temperature"/, /text\/\{resourceId\}/, /Resource 7/, project.workspace, /completed/, /cancel/];
+    const expected = [
+      /42/,
+      /Picture 1/,
+      /"temperature"/,
+      /text\/\{resourceId\}/,
+      /Resource 7/,
+      project.workspace,
+      /completed/,
+      /cancel/,
+    ];
     for (const [index, pattern] of expected.entries()) expect(run.result(index).text).toMatch(pattern);
     expect(run.requests[2].blocks.some(({ kind }) => kind === "media")).toBe(true);
     expect(run.requests[1].text).toContain("The MCP server all says");
@@ -52,7 +67,10 @@ describe.each(["stdio", "streamableHttp", "sse"])("over %s", (transport) => {
   test("prompts, questions and /mcp", async () => {
     const project = mcpProject();
     project.declare({ all: await declaration(transport) });
-    const model = await project.serve([use("trigger-elicitation-request"), use("trigger-long-running-operation", { duration: 0.2, steps: 2 })]);
+    const model = await project.serve([
+      use("trigger-elicitation-request"),
+      use("trigger-long-running-operation", { duration: 0.2, steps: 2 }),
+    ]);
     const session = await openInProcess(project, model, [mcp], { attended: true, settings: { permission: "yolo" } });
     const typed = { String: ["Ada"], "String with email format": ["not one", "ada@example.com"], Integer: ["7"] };
     let output = "";
@@ -60,7 +78,10 @@ describe.each(["stdio", "streamableHttp", "sse"])("over %s", (transport) => {
       if (delta?.type === "output") output += delta.text;
       if (event?.type !== "question.asked") return;
       const text = typed[event.question.title.replace("all: ", "")]?.shift();
-      void session.call("session.answer", { id: event.id, answer: text ? { text } : { choice: event.question.choices[0].id } });
+      void session.call("session.answer", {
+        questionId: event.id,
+        answer: text ? { text } : { choice: event.question.choices[0].id },
+      });
     });
     const command = (name, argument = "") => session.call("session.command", { name, argument });
     expect((await command("mcp")).views[0].items[0].text).toMatch(/^all: connected\. \d+ tools, 4 prompts/);

@@ -14,7 +14,12 @@ test("a server that has restarted is initialised again, and the call runs once",
   project.declare({ far: { type: "http", url: far.url } });
   const run = await project.play([echo, () => (far.session++, echo)], ALLOW);
   expect(run.result(1).text).toBe("echo got {}");
-  expect(far.methods.filter((method) => /^init|call/.test(method))).toEqual(["initialize", "tools/call", "initialize", "tools/call"]);
+  expect(far.methods.filter((method) => /^init|call/.test(method))).toEqual([
+    "initialize",
+    "tools/call",
+    "initialize",
+    "tools/call",
+  ]);
 });
 
 test("a cached catalogue does not make a failing server look connected", async () => {
@@ -47,10 +52,16 @@ test("headers do not follow a redirect to another host", async () => {
 
 test("requests go through the proxy, with their headers", async () => {
   const project = mcpProject();
-  const far = await remote({ before: ({ headers }, json) => headers.authorization !== "Bearer tok-1a2b3c4d" && json(401, {}) });
+  const far = await remote({
+    before: ({ headers }, json) => headers.authorization !== "Bearer tok-1a2b3c4d" && json(401, {}),
+  });
   const proxy = createServer((incoming, response) => {
     const { method, headers } = incoming;
-    incoming.pipe(send(far.url, { method, headers }, (answer) => answer.pipe(response.writeHead(answer.statusCode, answer.headers))));
+    incoming.pipe(
+      send(far.url, { method, headers }, (answer) =>
+        answer.pipe(response.writeHead(answer.statusCode, answer.headers)),
+      ),
+    );
   });
   project.declare({ far: { url: "http://tools.test/mcp", headers: { Authorization: "Bearer ${FAR}" } } });
   const env = { HTTP_PROXY: `http://127.0.0.1:${await listen(proxy)}`, FAR: "tok-1a2b3c4d" };
@@ -66,17 +77,26 @@ async function guarded(scheme = "http", create = createServer) {
     const form = new URLSearchParams(body);
     if (pathname === "/about") return json(200, { resource: `${site}/mcp`, authorization_servers: [site] });
     if (pathname === "/.well-known/oauth-authorization-server") {
-      const endpoints = ["authorization", "token", "registration"].map((name) => [`${name}_endpoint`, `${site}/${name}`]);
+      const endpoints = ["authorization", "token", "registration"].map((name) => [
+        `${name}_endpoint`,
+        `${site}/${name}`,
+      ]);
       return json(200, { issuer: site, response_types_supported: ["code"], ...Object.fromEntries(endpoints) });
     }
     if (pathname === "/registration") return json(201, { ...JSON.parse(body), client_id: "client" });
     if (pathname === "/token") {
       const renews = form.has("refresh_token");
       state.refreshes += Number(renews);
-      const good = renews ? form.get("refresh_token") === `refresh-token-${state.issued}` : hash("sha256", form.get("code_verifier"), "base64url") === state.challenge;
+      const good = renews
+        ? form.get("refresh_token") === `refresh-token-${state.issued}`
+        : hash("sha256", form.get("code_verifier"), "base64url") === state.challenge;
       if (!good || state.failing) return json(400, { error: "invalid_grant" });
       state.valid = `access-token-${++state.issued}`;
-      return json(200, { access_token: state.valid, refresh_token: `refresh-token-${state.issued}`, token_type: "Bearer" });
+      return json(200, {
+        access_token: state.valid,
+        refresh_token: `refresh-token-${state.issued}`,
+        token_type: "Bearer",
+      });
     }
     const wanted = { "www-authenticate": `Bearer resource_metadata="${site}/about"` };
     return headers.authorization !== `Bearer ${state.valid}` && json(401, {}, wanted);
@@ -118,7 +138,8 @@ test("three processes share a single-use refresh token, and a failed renewal era
 
 test("a private authority in the settings serves the sign-in and the calls, and the error says so until then", async () => {
   const project = mcpProject();
-  const args = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 -subj /CN=test -addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out ca.pem";
+  const args =
+    "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 -subj /CN=test -addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out ca.pem";
   execFileSync("openssl", args.split(" "), { cwd: project.userHome, stdio: "pipe" });
   const keys = { key: project.text("~/key.pem"), cert: project.text("~/ca.pem") };
   const far = await guarded("https", (handler) => createTlsServer(keys, handler));

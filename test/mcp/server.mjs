@@ -20,11 +20,17 @@ export function answerer({ tools = [tool("echo")], results = {} }, notify = () =
     }),
     "tools/call"({ name, arguments: args }) {
       if (name === "hang") return undefined;
-      if (name === "crash") (console.error("out of compost"), process.exit(3));
+      if (name === "crash") {
+        console.error("out of compost");
+        process.exit(3);
+      }
       if (name === "env") return text(args.names.map((each) => `${each}=${process.env[each]}`).join("\n"));
       if (name === "cwd") return text(process.cwd());
       if (name === "long") return text(`first\n${"filler\n".repeat(args.lines)}last`);
-      if (name === "grow") (tools.push(tool("grown")), notify("notifications/tools/list_changed"));
+      if (name === "grow") {
+        tools.push(tool("grown"));
+        notify("notifications/tools/list_changed");
+      }
       return results[name] ?? text(`${name} got ${JSON.stringify(args)}`);
     },
   };

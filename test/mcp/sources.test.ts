@@ -16,7 +16,12 @@ test("add, list and remove keep the rest of a file as it was", async () => {
   await mcp("add", "--scope", "user", "--transport", "http", "far", url, "--header", "X-Team: red");
   await mcp("add-json", "-s", "project", "ours", JSON.stringify(project.local()));
   const rows = await project.list();
-  expect(states(rows)).toEqual({ far: "user connected", here: "local failed", ours: "project skipped", off: "user skipped" });
+  expect(states(rows)).toEqual({
+    far: "user connected",
+    here: "local failed",
+    ours: "project skipped",
+    off: "user skipped",
+  });
   expect(rows.find(({ name }) => name === "here").detail).toContain("snaffle secret set b");
   expect(states(await project.list({ cwd: project.userHome }))).toEqual({ far: "user connected", off: "user skipped" });
 
@@ -27,7 +32,15 @@ test("add, list and remove keep the rest of a file as it was", async () => {
 
 test("wrong usage changes nothing, and a new file is private", async () => {
   const project = mcpProject();
-  for (const args of ["add x", "add x -t http node", "add x/y node", "add x -e A node", "add-json x {}", "remove x", "login x"])
+  for (const args of [
+    "add x",
+    "add x -t http node",
+    "add x/y node",
+    "add x -e A node",
+    "add-json x {}",
+    "remove x",
+    "login x",
+  ])
     expect([args, (await project.snaffle(["mcp", ...args.split(" ")])).code]).toEqual([args, 2]);
   expect(project.has("~/.snaffle/mcp.json")).toBe(false);
   await project.snaffle(["mcp", "add", "x", "node"]);
@@ -47,16 +60,30 @@ test.each([
   const mcpServers = { wide: project.local(), muted: project.local() };
   project.put("~/.claude.json", JSON.stringify({ numStartups: 3, projects, mcpServers }, null, indent));
   const { command, args } = project.local({ tools: [tool("a"), tool("b")] });
-  project.put("~/.codex/config.toml", `model = "x"\n[mcp_servers.codex]\ncommand = "${command}"\nargs = ${JSON.stringify(args)}\ndisabled_tools = ["b"]\n`);
+  project.put(
+    "~/.codex/config.toml",
+    `model = "x"\n[mcp_servers.codex]\ncommand = "${command}"\nargs = ${JSON.stringify(args)}\ndisabled_tools = ["b"]\n`,
+  );
   const rows = await project.list();
-  expect(states(rows)).toEqual({ codex: "user connected", wide: "user connected", near: "local connected", muted: "user skipped" });
+  expect(states(rows)).toEqual({
+    codex: "user connected",
+    wide: "user connected",
+    near: "local connected",
+    muted: "user skipped",
+  });
   expect(rows[0].tools).toEqual(["mcp__codex__a"]);
 });
 
 test("a broken file or entry costs only itself, and says what to mend", async () => {
   const project = mcpProject();
   project.put("~/.claude.json", '{\n"mcpServers": {oops');
-  project.declare({ a: { command: "node", args: "x" }, b: {}, c: { url: "example.com" }, d: { command: "${NOT_SET}" }, e: project.local() });
+  project.declare({
+    a: { command: "node", args: "x" },
+    b: {},
+    c: { url: "example.com" },
+    d: { command: "${NOT_SET}" },
+    e: project.local(),
+  });
   const { stdout, stderr } = await project.snaffle(["mcp"]);
   expect(stderr).toMatch(/\.claude\.json:2: This is not valid JSON/);
   expect(stdout).toMatch(/args must be a list.*a command or a url.*start with http.*variable NOT_SET.*e: connected/s);
@@ -83,7 +110,8 @@ test("a launcher of the user's does not start in a folder that is not trusted", 
   const project = mcpProject();
   const { command, args } = project.local({ tools: [tool("cwd")] });
   project.declare({ s: { command: "env", args: [command, ...args] } });
-  const cwd = async (...more) => (await project.play([call("mcp__s__cwd")], { args: ["--yolo", ...more] })).result(0).text;
+  const cwd = async (...more) =>
+    (await project.play([call("mcp__s__cwd")], { args: ["--yolo", ...more] })).result(0).text;
   expect([await cwd(), await cwd("--trust")]).toEqual([`${project.home}/mcp-empty`, project.workspace]);
 });
 
@@ -91,7 +119,9 @@ test("--bare takes only --mcp-config", async () => {
   const project = mcpProject();
   project.declare({ mine: project.local() });
   project.declare({ given: project.local() }, "more.json");
-  const run = await project.play([call("mcp__given__echo")], { args: ["--bare", "--yolo", "--mcp-config", "more.json"] });
+  const run = await project.play([call("mcp__given__echo")], {
+    args: ["--bare", "--yolo", "--mcp-config", "more.json"],
+  });
   expect([run.result(0).text, project.heard("start").length]).toEqual(["echo got {}", 1]);
   const missing = await project.play([], { args: ["--mcp-config", "none.json"] });
   expect([missing.code, missing.stderr]).toEqual([2, expect.stringContaining("none.json is missing")]);
@@ -106,9 +136,17 @@ test("a secret reaches its own server, and neither another, a command, the model
     own: project.local({ tools: [tool("env")], logEnv: true }, { env }),
     other: project.local({ tools: [tool("env")] }),
   });
-  const steps = [call("mcp__own__env", { names: ["T", "D"] }), call("mcp__other__env", { names: ["SHOP_TOKEN", "SNAFFLE_API_KEY", "LANG"] }), bash("echo [$SHOP_TOKEN]")];
+  const steps = [
+    call("mcp__own__env", { names: ["T", "D"] }),
+    call("mcp__other__env", { names: ["SHOP_TOKEN", "SNAFFLE_API_KEY", "LANG"] }),
+    bash("echo [$SHOP_TOKEN]"),
+  ];
   const run = await project.play(steps, { ...ALLOW, env: { SHOP_TOKEN: token } });
-  expect(project.heard("start").find((start) => start.env).env).toMatchObject({ T: token, D: `pg:${stored}`, R: "north" });
+  expect(project.heard("start").find((start) => start.env).env).toMatchObject({
+    T: token,
+    D: `pg:${stored}`,
+    R: "north",
+  });
   expect(run.result(0).text).toBe("T=[secret:SHOP_TOKEN]\nD=pg:[secret:db]");
   expect(run.result(1).text).toBe("SHOP_TOKEN=undefined\nSNAFFLE_API_KEY=undefined\nLANG=C.UTF-8");
   expect(run.result(2).text).toContain("[]");

@@ -38,7 +38,7 @@ export async function listen(server) {
 }
 
 /** The test server over HTTP. `before` may answer a request itself. */
-export async function remote({ before = (..._) => false, create = createServer } = {}) {
+export async function remote({ before = () => false, create = createServer } = {}) {
   const answer = answerer({});
   const state = { session: 1, methods: [], url: "", port: 0 };
   const server = create(async (request, response) => {

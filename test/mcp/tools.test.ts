@@ -55,7 +55,10 @@ test.each(["anthropic", "gemini"])("odd names and schemas cost only their own to
   expect(detail).toMatch(/list is left out: its schema is not an object.*wrong is left out/);
   expect(new Set(names).size).toBe(6);
 
-  const run = await project.play([names.map((name) => call(name)), call("mcp__s__python", { a: null })], { ...ALLOW, wire });
+  const run = await project.play([names.map((name) => call(name)), call("mcp__s__python", { a: null })], {
+    ...ALLOW,
+    wire,
+  });
   const called = project.heard("tools/call").map(({ params }) => params.name);
   expect(new Set(called)).toEqual(new Set([long, `${long}b`, "a.b", "a_b", "odata", "python"]));
   expect(called[names.indexOf("mcp__s__a_b")]).toBe("a_b");
@@ -81,16 +84,26 @@ test("any names make a tool's name that every wire takes, and that no other serv
 
 test("text, a picture and different structured content all reach the model", async () => {
   const project = mcpProject();
-  const png = await sharp({ create: { width: 3, height: 2, channels: 3, background: "red" } }).png().toBuffer();
+  const png = await sharp({ create: { width: 3, height: 2, channels: 3, background: "red" } })
+    .png()
+    .toBuffer();
   const picture = (data) => ({ type: "image", mimeType: "image/png", data });
   const results = {
-    chart: { content: [{ type: "text", text: "Sales" }, picture(png.toString("base64")), picture("AAAA")], structuredContent: { total: 42 } },
+    chart: {
+      content: [{ type: "text", text: "Sales" }, picture(png.toString("base64")), picture("AAAA")],
+      structuredContent: { total: 42 },
+    },
     same: { content: [{ type: "text", text: '{ "n": 1 }' }], structuredContent: { n: 1 }, isError: true },
   };
   project.declare({ s: project.local({ tools: [tool("chart"), tool("same"), tool("long")], results }) });
-  const run = await project.play([call("mcp__s__chart"), call("mcp__s__same"), call("mcp__s__long", { lines: 100_000 })], ALLOW);
+  const run = await project.play(
+    [call("mcp__s__chart"), call("mcp__s__same"), call("mcp__s__long", { lines: 100_000 })],
+    ALLOW,
+  );
   expect(run.result(0).text).toMatch(/Sales\n\[Picture 1: 3x2\]\n.*cannot be read as a picture.*\n\{"total":42\}/);
-  expect(run.requests[1].blocks.filter(({ kind }) => kind === "media").map(({ text }) => text)).toEqual([png.toString("base64")]);
+  expect(run.requests[1].blocks.filter(({ kind }) => kind === "media").map(({ text }) => text)).toEqual([
+    png.toString("base64"),
+  ]);
   expect(run.result(1)).toMatchObject({ text: '{ "n": 1 }', isError: true });
   const [, saved] = /^first\n.*The whole output: (\S+)\].*last$/s.exec(run.result(2).text);
   expect([run.result(2).text.length < 30_000, project.text(saved).length]).toEqual([true, 700_010]);
@@ -104,7 +117,11 @@ test("a large catalogue is searched and called without changing the list of tool
   project.declare({ big: project.local({ tools }), small: project.local() });
   await project.list();
   const name = "mcp__big__createIssue";
-  const steps = [call("mcp_search", { query: "create issues" }), call("mcp_call", { name }), call("mcp_call", { name, arguments: { title: "x" } })];
+  const steps = [
+    call("mcp_search", { query: "create issues" }),
+    call("mcp_call", { name }),
+    call("mcp_call", { name, arguments: { title: "x" } }),
+  ];
   const run = await project.play(steps, ALLOW);
   expect(run.result(0).text).toBe(`${name}: Opens a ticket.\n${JSON.stringify(inputSchema)}`);
   expect(run.result(1).text).toContain("title is missing");

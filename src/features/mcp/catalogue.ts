@@ -39,7 +39,7 @@ export function safeName(text: string, limit = 64, hashed = ""): string {
 /** Two underscores end a server's name, or a rule for one server would cover another. */
 export function prefixOf(server: string): string {
   const words = server.split(/[^a-z\d-]+/i).filter(Boolean);
-  const safe = safeName(words.join("_"), 40, /[^\0-\x7f]/.test(server) || !words[0] ? server : "");
+  const safe = safeName(words.join("_"), 40, /[^\0-\x7f]/.test(server) || !words[0] ? `[${server}]` : "");
   return `mcp__${safe.replace(/^_|(?<=_)_/g, "")}__`;
 }
 

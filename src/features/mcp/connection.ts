@@ -3,12 +3,14 @@ import { basename } from "node:path";
 import { pathToFileURL } from "node:url";
 import {
   Client,
+  isJSONRPCRequest,
   ProtocolError,
   type RequestOptions,
   SdkError,
   SdkErrorCode,
   SdkHttpError,
   SSEClientTransport,
+  SseError,
   StreamableHTTPClientTransport,
   type Transport,
 } from "@modelcontextprotocol/client";
@@ -38,6 +40,18 @@ export interface Listener {
 
 const NEVER_MS = 2 ** 31 - 1;
 const statusOf = (error: unknown) => (error instanceof SdkHttpError ? error.status : 0);
+
+/** The library would go on waiting for an answer whose stream has ended. It ignores a second answer. */
+class HttpTransport extends StreamableHTTPClientTransport {
+  override send(...[message, options]: Parameters<StreamableHTTPClientTransport["send"]>): Promise<void> {
+    const onRequestStreamEnd = () => {
+      options?.onRequestStreamEnd?.();
+      const error = { code: -32603, message: "The connection ended before it answered, so the outcome is unknown." };
+      if (isJSONRPCRequest(message)) setImmediate(() => this.onmessage?.({ jsonrpc: "2.0", id: message.id, error }));
+    };
+    return super.send(message, { ...options, onRequestStreamEnd });
+  }
+}
 
 export async function connect(api: PluginApi, declared: Declared, { signal, onChanged, onLost }: Listener) {
   const launch = await resolveLaunch(api, declared);
@@ -71,7 +85,7 @@ export async function connect(api: PluginApi, declared: Declared, { signal, onCh
       const withdrawn = AbortSignal.any([mcpReq.signal, question.signal]);
       return elicit(api, declared.name, params, withdrawn).finally(() => questions.delete(question));
     });
-    const Remote = way === "sse" ? SSEClientTransport : StreamableHTTPClientTransport;
+    const Remote = way === "sse" ? SSEClientTransport : HttpTransport;
     const own = (transport = url
       ? new Remote(url, { fetch: serverFetch(api, declared.name, launch, url) })
       : await stdioTransport(launch, (error) => own === transport && (fault ??= error)));
@@ -92,6 +106,8 @@ export async function connect(api: PluginApi, declared: Declared, { signal, onCh
     return open(isOlder ? "sse" : "modern").catch(() => Promise.reject(error));
   });
   client.onclose = () => onLost((fault ??= new UserError("The connection has closed.")));
+  // The older transport's session ends with its stream.
+  client.onerror = (error) => error instanceof SseError && onLost((fault ??= error));
 
   /** The clock starts anew at each sign of progress, and stands while the user is being asked. */
   async function request<Value>(work: Work<Value>, { signal: stop, progress }: Caller): Promise<Value> {
