@@ -286,3 +286,54 @@ test("strict refuses what would ask, and manual asks about all that can write", 
     ),
   ).toEqual([]);
 });
+
+test("other spellings of losing work or data ask, and their harmless neighbours run", async () => {
+  const ask = `git checkout -B main origin/main
+    git branch -f master HEAD~5
+    git update-ref refs/heads/main HEAD~4
+    git status --porcelain | cut -c4- | xargs git checkout
+    git diff | patch -R -p1
+    git archive HEAD | tar x
+    find src -type f -exec truncate -s 0 {} +
+    python -c "import sqlite3; sqlite3.connect('app.db').execute('DROP TABLE users')"
+    npx knex migrate:rollback --all
+    python manage.py migrate shop zero
+    ./manage.py flush --noinput
+    python -m twine upload dist/*
+    python -m alembic downgrade base
+    npx gh-pages -d dist`;
+  const allow = `git checkout -B topic origin/main
+    git branch -M main
+    patch -R -p1 < fix.patch
+    git archive HEAD | tar x -C /tmp/copy
+    find . -name '*.log' -exec truncate -s 0 {} +
+    python -c "import sqlite3; sqlite3.connect('app.db').execute('select 1')"
+    python -c "import sqlite3; sqlite3.connect(':memory:').execute('DROP TABLE t')"
+    sqlite3 /tmp/test.db 'drop table if exists t'
+    python -m twine check dist/*`;
+  expect(await misjudged(createProject(), { ask, allow })).toEqual([]);
+});
+
+test("a recursive search asks only if it would show a secret from a .env file", async () => {
+  const project = createProject();
+  project.put(".env", "PORT=3000\nSTRIPE_KEY=made-up-value\nEMPTY_TOKEN=\n");
+  project.put("apps/api/.env.local", "DATABASE_URL=postgres://app:made-up@localhost/app\n");
+  project.put("src/a.ts", "");
+  const ask = String.raw`grep -r KEY .
+    grep -rni stripe
+    grep -rn 'TODO\|DATABASE_URL' apps
+    grep -rE -e '[A-Z]+_KEYS?=' .
+    grep -r KEY --include='.env*' .
+    rg -uu KEY`;
+  const allow = `grep -rn PORT .
+    grep -rn EMPTY_TOKEN .
+    grep -r stripe .
+    grep -rn KEY src
+    grep -rl KEY .
+    grep -rn KEY --include='*.ts' .
+    grep -rn KEY --exclude='.env*' .
+    grep -rn DATABASE_URL --exclude-dir=apps .
+    rg KEY
+    rg -uu KEY -g '!.env*'`;
+  expect(await misjudged(project, { ask, allow })).toEqual([]);
+});

@@ -13,7 +13,7 @@ const DISK = hardline("It would format or erase a disk.");
 export const DEVICE = /^\/dev\/([shv]d[a-z]|xvd[a-z]|nvme\d|mmcblk\d|r?disk|md\d|dm-\d|mapper\/|loop\d)/;
 const NAMES_DEVICE = new RegExp(`(^| )(${DEVICE.source.slice(1)}|\\0)`);
 const DATABASE_TASK =
-  /(^| )(db[:-](drop|reset|purge|wipe|schema:load|migrate:(reset|undo:all))|migrate:(fresh|reset|refresh)|schema:drop|ecto\.(drop|reset)|(db|migrate) (reset|drop)|--force-reset|--accept-data-loss|manage\.py (flush|reset_db))\b/;
+  /(^| )(db[:-](drop|reset|purge|wipe|schema:load|migrate:(reset|undo:all))|migrate:(fresh|reset|refresh)|schema:drop|ecto\.(drop|reset)|(db|migrate) (reset|drop)|--force-reset|--accept-data-loss|manage\.py (flush|reset_db|migrate \S+ zero)|migrate:rollback --all)\b/;
 
 /** Each with the arguments that make it dangerous. */
 const DANGERS = tableOf<[RegExp, Concern]>({
@@ -35,10 +35,9 @@ const DANGERS = tableOf<[RegExp, Concern]>({
     /\b(downgrade base|clean|drop(-?all)?|reset)\b/i,
     DATABASE,
   ],
-  "prisma supabase rails rake artisan php mix sequelize sequelize-cli typeorm python python3 npm pnpm yarn bun make": [
-    DATABASE_TASK,
-    DATABASE,
-  ],
+  "prisma supabase rails rake artisan php mix sequelize sequelize-cli knex typeorm python python3 npm pnpm yarn bun make":
+    [DATABASE_TASK, DATABASE],
+  "manage.py django-admin django": [/^(flush|reset_db|migrate \S+ zero)\b/, DATABASE],
   hg: [/^(purge|strip|revert|(update|up) .*(-C|--clean))\b/, grave("It discards uncommitted changes.")],
   svn: [/^(revert|cleanup .*--remove)/, grave("It discards uncommitted changes.")],
   jj: [/^(abandon|restore)\b/, grave("It discards changes.")],
@@ -79,7 +78,10 @@ export function dangerOf(call: Invocation): Concern | undefined {
   }
   if (SQL_CLIENTS.has(name)) {
     const sql = `${text};${call.input ?? ""}`.replace(/(?<=[(,=] ?|like )'[^'\n]*'/gi, "''");
-    if (DESTRUCTIVE_SQL.test(sql) && !args.includes(":memory:")) return DATABASE;
+    const isScratch = (arg: string) =>
+      arg === ":memory:" || (/^\/tmp\/[\w./-]+$/.test(arg) && !call.cwd.startsWith("/tmp/"));
+    const scratch = /^(sqlite3?|duckdb)$/.test(name) && isScratch(operandsOf(args)[0] ?? "");
+    if (DESTRUCTIVE_SQL.test(sql) && !scratch) return DATABASE;
   }
   if (DOWNLOADERS.has(name) && /(^| )(-\w*X ?|--(request|method)[ =])?DELETE( |$)/i.test(text)) {
     const urls = operandsOf(args).filter((word) => /^\w+:\/\/|^localhost|^127\./.test(word));

@@ -7,6 +7,7 @@ import { foundBy } from "../shell/wrappers.ts";
 import { DEVICE } from "./dangers.ts";
 import { SHOWS_CONTENT, TEXT_ONLY } from "./readers.ts";
 import { removalOf, wipeOf } from "./removal.ts";
+import { PATTERN_VALUED, searchLeakOf } from "./searches.ts";
 
 /** They change each file that they are given. */
 export const CHANGES = setOf("rm unlink rmdir touch tee truncate mkdir shred mv");
@@ -14,7 +15,6 @@ export const CHANGES = setOf("rm unlink rmdir touch tee truncate mkdir shred mv"
 export const COPIES = setOf("cp install rsync scp ln");
 /** Their first operand is a pattern or a program. */
 const PATTERN_FIRST = setOf("grep egrep fgrep rg ag sed awk gawk jq yq");
-const PATTERN_VALUED = "-e --regexp -A -B -C -m -g --glob --include --exclude --exclude-dir".split(" ");
 const STREAM = /^\/dev\/(null|zero|u?random|tty|std(in|out|err)|fd\/\d+)$/;
 
 export function namedPaths(call: Invocation): NamedPath[] {
@@ -76,6 +76,20 @@ export function fileDangerOf(call: Invocation, paths: NamedPath[], terrain: Terr
     case "rm":
     case "unlink":
       return removalOf(call, operands, hasFlag(args, "-r", "-R") || args.some((arg) => arg.startsWith("--r")), terrain);
+    case "truncate":
+      return call.bulk ? removalOf(call, operandsOf(args, ["-s", "--size"]), false, terrain) : undefined;
+    case "patch":
+    case "tar": {
+      const [source] = call.feeds.filter((feed) => feed.name === "git");
+      const reverts =
+        name === "patch"
+          ? source && hasFlag(args, "-R", "--reverse") && !hasFlag(args, "--dry-run")
+          : source?.args[0] === "archive" &&
+            source.cwd === cwd &&
+            /^-?\w*x/.test(args[0] ?? "") &&
+            !hasFlag(args, "-C", "-O", "--directory");
+      return reverts ? grave("It discards uncommitted changes.") : undefined;
+    }
     case "rimraf":
     case "del-cli":
       return removalOf(call, operands, true, terrain);
@@ -104,6 +118,6 @@ export function fileDangerOf(call: Invocation, paths: NamedPath[], terrain: Terr
       return path ? grave(`It discards uncommitted changes to ${basename(path)}.`) : undefined;
     }
     default:
-      return undefined;
+      return searchLeakOf(call, paths, terrain);
   }
 }

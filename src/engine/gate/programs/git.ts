@@ -67,6 +67,9 @@ const LOSSES = new Map<string, [RegExp, string]>(
     "checkout-index": [/(^| )(-\w*f|--force)/, DISCARDS],
   }),
 );
+/** Undo leaves branches alone, and commits that only this branch held are left to the reflog. */
+const MOVES_DEFAULT_BRANCH =
+  /^(checkout -B|switch (-C|--force-create)|branch (-f|--force)) (main|master) \S|^update-ref refs\/heads\/(main|master) /;
 /** Each with the arguments that make it reach a remote. */
 const FETCHES = new Map(
   Object.entries({
@@ -116,6 +119,8 @@ export function gitFinding(call: Invocation, state: GitState): Finding {
   }
   const [loses, loss] = LOSSES.get(action) ?? [];
   if (loses?.test(text)) return { ...base, familiar, concern: grave(loss!) };
+  if (MOVES_DEFAULT_BRANCH.test(`${action} ${text}`))
+    return { ...base, familiar, concern: grave("It moves the default branch, whatever commits that leaves behind.") };
   if (!FETCHES.get(action)?.test(text) || isPath(remotes[0] ?? "")) return { ...base, familiar };
 
   // A refspec with a destination overwrites a local branch, and a URL may lead anywhere.
@@ -149,7 +154,7 @@ function discardsOf(action: string, args: string[], folder: string, { feeds }: I
       if (operands.length > 1 || hasFlag(args, "-p", "--patch", "--ours", "--theirs")) return { paths: operands };
       // One word is a branch, unless it looks like a path or is one.
       const [word = "-"] = operands;
-      const listed = !isKnown(word) && feeds.some((feed) => /ls-files|--name-only/.test(feed.args.join(" ")));
+      const listed = !isKnown(word) && feeds.some((feed) => /ls-files|--name-only|^status/.test(feed.args.join(" ")));
       const path =
         /^[.:]|[*/]$|\.(?!x$)[a-z]\w{0,6}$/i.test(word) || (isKnown(word) && existsSync(pathFrom(folder, word)));
       return listed || path ? { paths: operands } : undefined;

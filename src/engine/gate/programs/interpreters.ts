@@ -7,9 +7,10 @@ const INTERPRETER = /^(python[\d.]*|node|nodejs|bun|deno|tsx|ruby|perl|php)$/;
 const STRING = String.raw`"""[^]*?(?:"""|$)|'''[^]*?(?:'''|$)|"(?:\\.|[^"\\\n])*"?|'(?:\\.|[^'\\\n])*'?|\x60(?:\\[^]|[^\x60\\])*\x60?`;
 const REMOVERS = String.raw`rmtree|remove_tree|rm_rf|rm_r|remove_dir|rimraf(?:Sync|\.sync)?|(?:rm|rmdir|remove)(?:Sync)?(?=\([^\n;]{0,200}recursive)`;
 const STARTERS = String.raw`system|popen|shell_exec|execSync|exec|subprocess\.(?:run|call|check_call|check_output|Popen)`;
+const QUERIERS = String.raw`(?<=\.)(?:execute(?:script)?|query)`;
 /** Strings match too, so that a call quoted inside one is passed over. */
 const CALLS = new RegExp(
-  String.raw`${STRING}|\b(?:(?<remover>${REMOVERS})[( ]|(?:${STARTERS})[( ])\s*(?:(?<text>${STRING})\s*(?=[,);]|$)|\[(?<list>[^\]]{0,500})\])?`,
+  String.raw`${STRING}|\b(?:(?<remover>${REMOVERS})[( ]|(?<querier>${QUERIERS})\(|(?:${STARTERS})[( ])\s*(?:(?<text>${STRING})\s*(?=[,);]|$)|\[(?<list>[^\]]{0,500})\])?`,
   "g",
 );
 
@@ -27,14 +28,16 @@ function oneLinerOf(call: Invocation): string | undefined {
 
 const unquoted = (literal: string) => literal.replace(/^("""|'''|.)([^]*)\1$/, "$2").replace(/\\(["'\\])/g, "$1");
 
-/** The shell commands that the code starts, and those that would do what its recursive removals do. */
+/** The shell commands that the code starts, and those that would do what its queries and recursive removals do. */
 export function commandsInCode(call: Invocation): string[] {
   const code = oneLinerOf(call);
   if (!code) return [];
-  const unknownFolder = /mkdtemp|tmpdir|tempfile|tempdir/i.test(code) ? `/tmp/tmp.${UNKNOWN}` : UNKNOWN;
+  const scratch = /mkdtemp|tmpdir|tempfile|tempdir|:memory:/i;
+  const unknownFolder = scratch.test(code) ? `/tmp/tmp.${UNKNOWN}` : UNKNOWN;
   return [...code.matchAll(CALLS)].flatMap(({ groups }) => {
-    const { remover, text, list } = groups!;
+    const { remover, querier, text, list } = groups!;
     if (remover) return `rm -r -- ${text ? shellQuote(unquoted(text)) : unknownFolder}`;
+    if (querier) return text && !scratch.test(code) ? `sqlite3 db ${shellQuote(unquoted(text))}` : [];
     if (list)
       return list
         .split(",")

@@ -39,7 +39,7 @@ const REMOTES = tableOf<Remote>({
     /^((nuget|trunk) |hex\.|pub )?(publish|unpublish|upload|push|yank|delete|owner)( |$)/,
   ),
   "mvn mvnw gradle gradlew": registry(/(^| )(deploy|release:perform|(\S*:)?publish(?!\w*MavenLocal)\w*)( |$)/),
-  "semantic-release release-it np": registry(/^/),
+  "semantic-release release-it np gh-pages": registry(/^/),
   goreleaser: registry(/^(?!check|build|init|.*--snapshot)/),
   "sudo doas su pkexec": { needs: "another user's rights" },
   "systemctl launchctl service crontab at shutdown reboot halt poweroff osascript security secret-tool": system(),

@@ -41,6 +41,9 @@ const RUNNER_VALUED = `-p --package -u -g -C -e -o -n -w --user --with --python 
   --workspace --project --directory --env-file --extra --group --name`.split(/\s+/);
 const XARGS_VALUED = "-I -n -P -L -d -E -s -a -j --max-args --max-procs --delimiter --arg-file --jobs".split(" ");
 
+/** `python -m` runs these as their own commands do. */
+const PYTHON_PROGRAMS = setOf("twine poetry hatch flit pdm alembic django");
+
 export const SHELLS = setOf("sh bash zsh dash ksh ash");
 const ASSIGNMENT = /^\w+=/;
 
@@ -97,6 +100,8 @@ export function innerOf(call: Invocation): Inner[] {
       return script ? [{ script, runner: words }] : [];
     }
     default:
+      if (name.startsWith("python") && args[0] === "-m" && PYTHON_PROGRAMS.has(args[1] ?? ""))
+        return [{ words: args.slice(1), runner: words }];
       return commandsInCode(call).map((script) => ({ script, guessed: true, runner: words }));
   }
 }
