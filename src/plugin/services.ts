@@ -119,6 +119,8 @@ export interface Gate {
   judge(effects: Effect[], mode?: PermissionMode): Promise<Verdict>;
   /** Judges, asks if need be, and saves an "always". Throws as `judge` does. */
   permit(request: PermitRequest): Promise<Permit>;
+  /** Whatever the rules say: the command stays in a sandbox, or is known to only read. */
+  isContained(effect: Effect & { kind: "run" }): Promise<boolean>;
   /** Whether a file that a search came across may be shown unasked. It says no until the gate is warm. */
   mayRead(path: string): boolean;
   /** Lets a real folder be read unasked, such as a skill's own. Secrets in it are still asked about. */

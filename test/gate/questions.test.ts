@@ -224,3 +224,13 @@ test("yolo goes outside unasked, but still asks about a new plugin and heeds obj
     ["allow", "deny"],
   ]);
 });
+
+test("a command is contained if it stays in the sandbox or only reads, whatever the mode", async () => {
+  const project = createProject();
+  const { gate } = await attend(project, { settings: { permission: "yolo" } });
+  const contained = (command, unsandboxed = true) =>
+    gate.isContained({ kind: "run", command, cwd: project.workspace, unsandboxed });
+  const inside = [contained("touch a", false), contained("git status 2>/dev/null")];
+  const outside = [contained("git push", false), contained("touch a"), contained("ls > a")];
+  expect(await Promise.all([...inside, ...outside])).toEqual([true, true, false, false, false]);
+});

@@ -30,6 +30,7 @@ export function createGate(parts: GateParts): Gate {
   return {
     judge: async (...given) => (await keeper()).judge(...given),
     permit: async (request) => (await keeper()).permit(request),
+    isContained: async (effect) => (await keeper()).isContained(effect),
     mayRead: (path) => loaded?.mayRead(path) ?? false,
     offer: (folder) => void readable.add(folder),
     rules: async () => (await keeper()).rules(),

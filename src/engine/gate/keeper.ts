@@ -175,6 +175,13 @@ export function createKeeper(parts: GateParts, readable: ReadonlySet<string>): O
       return asking.get(key)!;
     },
 
+    async isContained(effect) {
+      const { subjects } = await caseFor([effect], "manual");
+      const { leaves, parts } = subjects[0]!.line!;
+      if (!leaves && (await exec.sandbox()) !== "none") return true;
+      return parts.every(({ readOnly }) => readOnly) && subjects.every(({ kind }) => kind !== "write");
+    },
+
     mayRead(path) {
       const { terrain, rules } = inForce();
       const subject: Subject = { kind: "read", path, concern: secretConcern(path, terrain) };
