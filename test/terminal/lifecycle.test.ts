@@ -53,7 +53,7 @@ test("/detach hands a running turn to the daemon", async () => {
   await until(() => ui.model.requests.length > 0);
   ui.enter("/detach");
   expect(await ui.ended).toBe(0);
-  expect(ui.screen()).toMatch(/snaffle attach \w+/);
+  expect(ui.screen()).toMatch(/snaffle\s+attach\s+\w+/);
   expect(ui.screen()).not.toContain("--resume");
   await until(() => project.has("a.txt"));
 });
