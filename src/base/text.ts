@@ -28,3 +28,11 @@ export const inert = (text: string): string =>
 /** One word of a POSIX shell command. */
 export const shellQuote = (word: string): string =>
   /^[\w@%+:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", String.raw`'\''`)}'`;
+
+/** A run of backticks that is longer than any in the text. */
+export const fenceFor = (text: string, least = 3): string =>
+  "`".repeat((text.match(/`+/g) ?? []).reduce((length, run) => Math.max(length, run.length + 1), least));
+
+/** A Markdown code block that the text cannot end. */
+export const fenced = (text: string, language = ""): string =>
+  `${fenceFor(text)}${language}\n${text.trimEnd()}\n${fenceFor(text)}`;

@@ -11,7 +11,7 @@ export const SUBCOMMANDS: Record<string, { summary: string; load(): Promise<{ de
     load: () => import("./commands/trust.ts"),
   },
   explain: { summary: "Say what the gate would decide about a command", load: () => import("./commands/explain.ts") },
-  sessions: { summary: "List, show or remove sessions", load: () => import("./commands/sessions.ts") },
+  sessions: { summary: "List, search, export or remove sessions", load: () => import("./commands/sessions.ts") },
   usage: { summary: "Show tokens, cost and cache hits", load: () => import("./commands/usage.ts") },
   diff: { summary: "Show what the agent's last turn changed", load: () => import("./commands/diff.ts") },
   undo: {

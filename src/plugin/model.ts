@@ -53,13 +53,17 @@ export interface Prompt {
   messages: readonly Message[];
 }
 
-export interface ModelRequest extends Prompt {
+/** All that decides the body of a request. */
+export interface Wording extends Prompt {
   /** Left out, the model's own default. */
   thinking?: Thinking;
   /** Left out, a cap that suits the model. */
   maxOutput?: number;
   /** The same for every request of a session. */
   cacheKey: string;
+}
+
+export interface ModelRequest extends Wording {
   readBlob(name: string): Buffer;
   signal: AbortSignal;
   /** The request has left this process, so other work no longer delays it. */
@@ -102,6 +106,8 @@ export interface Model {
   facts: ModelFacts;
   /** One attempt. Throws a ModelError, or the signal's reason. */
   respond(request: ModelRequest): Promise<Reply>;
+  /** The body that `respond` would send. */
+  bodyOf?(request: Wording): Buffer;
   /** The same model with its provider's own web search as its only tool, where there is one. Replies end with their sources. */
   searching?(): Model;
 }

@@ -9,6 +9,10 @@ export const toParts = (content: string | Part[]): Part[] =>
 export const textOf = (parts: readonly (Part | ReplyPart)[]): string =>
   parts.flatMap((part) => (part.type === "text" ? [part.text] : [])).join("\n");
 
+/** The words of a message, with a label in place of each picture. */
+export const wordsOf = (parts: readonly Part[]): string =>
+  parts.map((part) => (part.type === "text" ? part.text : `[${part.label}]`)).join("\n");
+
 export const callsOf = (parts: readonly ReplyPart[]): CallPart[] => parts.filter((part) => part.type === "call");
 
 export const NO_USAGE: Usage = { input: 0, cacheRead: 0, cacheWrite: 0, output: 0 };

@@ -1,7 +1,7 @@
 // A model on any wire: one request, from the prompt to the priced reply.
 import { toMs } from "../base/duration.ts";
 import { isLoopback } from "../base/http.ts";
-import { type Model, ModelError, type ModelRequest, type Reply } from "../plugin/model.ts";
+import { type Model, ModelError, type ModelRequest, type Reply, type Wording } from "../plugin/model.ts";
 import { promptTokens } from "../protocol/parts.ts";
 import { bodyWriter } from "./body.ts";
 import type { Entry } from "./catalogue/index.ts";
@@ -48,19 +48,21 @@ export async function openModel(account: Account, id: string, given?: Wire): Pro
     return Math.min(wanted, facts.maxOutput, Math.max(room, SMALLEST_CAP, Math.floor(facts.window / 32)));
   }
 
+  function compose({ system, tools, cacheKey, ...request }: Wording) {
+    const messages = isLocal ? alternating(request.messages) : request.messages;
+    const estimate = writer.tokens(system, tools, messages);
+    const cap = capFor(request.maxOutput ?? preset.outputCap ?? USUAL_CAP, estimate);
+    const thinking = nearestLevel(facts, request.thinking);
+    return { body: writer.write({ system, tools, thinking, cap, cacheKey }, messages), cap, estimate };
+  }
+
   async function ask(request: ModelRequest): Promise<Reply> {
-    const { system, tools, cacheKey, signal, onSent } = request;
+    const { tools, signal, onSent } = request;
     if (preset.maxTools && tools.length > preset.maxTools) {
       const problem = `${preset.title} takes at most ${preset.maxTools} tools, and there are ${tools.length}.`;
       throw new ModelError("invalid", `${problem} Turn some off with --disallowedTools.`);
     }
-    const messages = isLocal ? alternating(request.messages) : request.messages;
-    const estimate = writer.tokens(system, tools, messages);
-    const cap = capFor(request.maxOutput ?? preset.outputCap ?? USUAL_CAP, estimate);
-    const body = writer.write(
-      { system, tools, thinking: nearestLevel(facts, request.thinking), cap, cacheKey },
-      messages,
-    );
+    const { body, cap, estimate } = compose(request);
     const { key, headers } = await endpoint.credentials();
     const answer = await streamAnswer(
       {
@@ -108,7 +110,12 @@ export async function openModel(account: Account, id: string, given?: Wire): Pro
     }
   }
 
-  const model = { name: target.name, facts, respond };
+  const model = {
+    name: target.name,
+    facts,
+    respond,
+    bodyOf: (request: Wording) => Buffer.concat(compose(request).body),
+  };
   if (preset.searchFee === undefined || endpoint.wire !== preset.wire) return model;
   const search = async (request: ModelRequest) =>
     (await import("./search.ts")).search(request, wire, target, (adapted) => openModel(account, id, adapted));

@@ -34,10 +34,14 @@ export function storedIds(home: string): string[] {
 }
 
 /** Sessions in which someone has said something, the latest first. Each log is opened only once it is reached. */
-export function* listSessions(home: string, workspace?: string): Generator<SessionSummary> {
+export function* listSessions(
+  home: string,
+  workspace?: string,
+  wanted = (_id: string) => true,
+): Generator<SessionSummary> {
   const ending = workspace ? `-${shortHash(workspace)}` : "";
   const stored = storedIds(home)
-    .filter((id) => id.endsWith(ending))
+    .filter((id) => id.endsWith(ending) && wanted(id))
     .map((id) => ({ id, updatedAt: statSync(logPath(home, id), { throwIfNoEntry: false })?.mtimeMs ?? 0 }))
     .sort((a, b) => b.updatedAt - a.updatedAt);
   for (const { id, updatedAt } of stored) {

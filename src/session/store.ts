@@ -27,12 +27,12 @@ const USUAL_READ_BYTES = 1024 * 1024;
 const SYNC_DELAY_MS = 1000;
 
 /** The whole lines of a file, read a piece at a time. A torn last line is left out. */
-export function* readLines(path: string): Generator<string> {
+export function* readLines(path: string, fromByte = 0): Generator<string> {
   const file = ifExists(() => openSync(path, "r"));
   if (file === undefined) return;
   try {
     let buffer = Buffer.allocUnsafe(FIRST_READ_BYTES);
-    for (let position = 0; ;) {
+    for (let position = fromByte; ;) {
       const piece = buffer.subarray(0, readSync(file, buffer, 0, buffer.length, position));
       let start = 0;
       for (let end; (end = piece.indexOf(NEWLINE, start)) >= 0; start = end + 1)

@@ -5,6 +5,7 @@ import type { AddressInfo } from "node:net";
 import { text as readBody } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../base/errors.ts";
+import { randomId } from "../base/ids.ts";
 import { createCache, type Prefix, prefixesOf, tokensIn } from "./cache.ts";
 import { checkRequest } from "./rules.ts";
 import { play } from "./script.ts";
@@ -49,6 +50,8 @@ export async function scriptedModel(script: Step[] = [], options: ScriptOptions 
   const callIds: string[] = [];
   const cache = createCache();
   let serial = 0;
+  /** A resumed session holds the ids of an earlier scripted model, and these must differ from those. */
+  const own = randomId().slice(0, 4);
 
   async function answer(wire: ScriptedWire, request: SeenRequest, response: ServerResponse): Promise<void> {
     const blocks = (request.blocks = wire.parse(request.body as never));
@@ -72,7 +75,7 @@ export async function scriptedModel(script: Step[] = [], options: ScriptOptions 
 
     const { text = "", thinking = "", cutOff = false } = reply;
     const calls = (reply.calls ?? []).map(({ id, name, args }) => ({
-      id: id ?? `call_${++serial}`,
+      id: id ?? `call_${own}_${++serial}`,
       name,
       args: typeof args === "string" ? args : JSON.stringify(args),
     }));

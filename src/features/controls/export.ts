@@ -2,11 +2,11 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { codeOf, UserError } from "../../base/errors.ts";
-import { inert } from "../../base/text.ts";
+import { fenced, fenceFor, inert } from "../../base/text.ts";
 import type { PluginApi } from "../../plugin/plugin.ts";
-import type { Part } from "../../protocol/content.ts";
+import type { Session } from "../../plugin/services.ts";
 import type { Event, EventOf } from "../../protocol/events.ts";
-import { callsOf, textOf } from "../../protocol/parts.ts";
+import { callsOf, textOf, wordsOf } from "../../protocol/parts.ts";
 
 interface Page {
   title: string;
@@ -15,14 +15,6 @@ interface Page {
   tools: Map<string, string>;
   speaker?: string;
 }
-
-/** A run of backticks that is longer than any in the text. */
-const fenceFor = (text: string, least: number) =>
-  "`".repeat((text.match(/`+/g) ?? []).reduce((length, run) => Math.max(length, run.length + 1), least));
-const fenced = (text: string, language = "") =>
-  `${fenceFor(text, 3)}${language}\n${text.trimEnd()}\n${fenceFor(text, 3)}`;
-const wordsOf = (parts: Part[]) =>
-  parts.map((part) => (part.type === "text" ? part.text : `[${part.label}]`)).join("\n");
 
 function resultBlock(tool: string, { target, parts, view, isError }: EventOf<"tool.finished">): string {
   const tick = fenceFor(target, 1);
@@ -49,11 +41,16 @@ function write(page: Page, event: Event): void {
     say("snaffle", resultBlock(page.tools.get(event.callId)!, event));
 }
 
-export async function exportSession({ session, places }: PluginApi, file: string): Promise<string> {
+export function markdownOf(session: Session): string | undefined {
   const folded = session.fold((): Page => ({ title: `Session ${session.id}`, blocks: [], tools: new Map() }), write);
   folded.dispose();
   const { title, blocks } = folded.current;
-  if (blocks.length === 0) return "There is nothing to export yet.";
+  return blocks.length > 0 ? inert(`# ${title}\n\n${blocks.join("\n\n")}\n`) : undefined;
+}
+
+export async function exportSession({ session, places }: PluginApi, file: string): Promise<string> {
+  const markdown = markdownOf(session);
+  if (!markdown) return "There is nothing to export yet.";
   const name = file || `snaffle-${session.id.slice(0, 8)}.md`;
   const path = resolve(
     places.workspace,
@@ -61,7 +58,7 @@ export async function exportSession({ session, places }: PluginApi, file: string
   );
   mkdirSync(dirname(path), { recursive: true });
   try {
-    writeFileSync(path, inert(`# ${title}\n\n${blocks.join("\n\n")}\n`), { flag: "wx" });
+    writeFileSync(path, markdown, { flag: "wx" });
   } catch (error) {
     throw codeOf(error) === "EEXIST" ? new UserError(`${name} exists already. Name another: /export FILE`) : error;
   }

@@ -23,6 +23,23 @@ function list(home: string, workspace: string | undefined, json: boolean | undef
   }));
 }
 
+async function search(
+  home: string,
+  words: string,
+  workspace: string | undefined,
+  json: boolean | undefined,
+): Promise<void> {
+  if (!words.trim()) throw new UsageError("Say what to look for: snaffle sessions search WORDS");
+  const found = [...(await import("../../session/search.ts")).searchSessions(home, words, workspace)];
+  if (found.length === 0 && !json)
+    return printLine(`No session has that.${workspace ? " --all searches those of every folder." : ""}`);
+  printListing(json, found, () => ({
+    type: "table",
+    columns: ["ID", "UPDATED", "MATCH"],
+    rows: found.map(({ id, updatedAt, match }) => [id, formatTime(updatedAt), match]),
+  }));
+}
+
 function show(home: string, id: string, json: boolean | undefined): void {
   if (json) return printLine(JSON.stringify([...readEvents(home, id)]));
   const transcript = emptyTranscript();
@@ -37,21 +54,41 @@ export default defineSubcommand({
   usage: {
     "sessions [list]": "This folder's sessions, the latest first",
     "sessions show [ID]": "A session's transcript, or with --json its events",
+    "sessions search WORDS": "Those in which anyone said this",
+    "sessions export [ID]": "A session as Markdown, one HTML page, ATIF, or a portable file",
+    "sessions import FILE": "Make a portable file a session of this folder",
     "sessions remove ID...": "Delete sessions for good",
   },
   flags: {
-    all: { type: "boolean", help: "List the sessions of every folder" },
+    all: { type: "boolean", help: "The sessions of every folder" },
+    format: {
+      type: "string",
+      value: "FORMAT",
+      help: "markdown, html, atif or portable. Otherwise the output's ending decides: .md, .html, .json, .snaffle",
+    },
+    output: { type: "string", short: "o", value: "FILE", help: "Export to a new file, in place of standard output" },
     json: JSON_FLAG,
     workspace: WORKSPACE_FLAG,
   },
-  examples: ["snaffle sessions list --all", "snaffle sessions show 3f9a"],
+  examples: ["snaffle sessions list --all", "snaffle sessions export 3f9a -o review.html"],
   async run([action = "list", ...ids], flags) {
-    const { home, workspace } = placesFor(flags.workspace ?? ".", process.env);
-    switch (await oneOf(action, ["list", "show", "remove"], "snaffle sessions")) {
+    const places = placesFor(flags.workspace ?? ".", process.env);
+    const { home, workspace } = places;
+    switch (await oneOf(action, ["list", "show", "search", "export", "import", "remove"], "snaffle sessions")) {
       case "list":
         return list(home, flags.all ? undefined : workspace, flags.json);
       case "show":
         return show(home, findSession(home, workspace, ids[0] ?? "latest"), flags.json);
+      case "search":
+        return search(home, ids.join(" "), flags.all ? undefined : workspace, flags.json);
+      case "export":
+        return (await import("../session-files.ts")).exportSession(
+          home,
+          findSession(home, workspace, ids[0] ?? "latest"),
+          flags,
+        );
+      case "import":
+        return (await import("../session-files.ts")).importSession(places, ids[0]);
       case "remove":
         if (ids.length === 0) throw new UsageError("Name the sessions to remove: snaffle sessions remove ID...");
         for (const id of ids.map((wanted) => findSession(home, workspace, wanted))) {

@@ -4,7 +4,7 @@ import { formatCost, formatCount } from "../../base/format.ts";
 import { count, inert, oneLine } from "../../base/text.ts";
 import type { Entry, ToolEntry } from "../../client/transcript.ts";
 import type { Check, TurnReport } from "../../protocol/events.ts";
-import { promptTokens, textOf } from "../../protocol/parts.ts";
+import { promptTokens, textOf, wordsOf } from "../../protocol/parts.ts";
 import { viewText } from "./view.ts";
 
 const MOST_FILES_NAMED = 8;

@@ -1,0 +1,107 @@
+// The Agent Client Protocol, as one more client of the host.
+import {
+  agent,
+  type AgentContext,
+  methods,
+  type NewSessionRequest,
+  PROTOCOL_VERSION,
+  RequestError,
+} from "@agentclientprotocol/sdk";
+import { version } from "../../../package.json";
+import { UserError } from "../../base/errors.ts";
+import { openSession } from "../../client/session.ts";
+import { ERROR_CODES } from "../../protocol/errors.ts";
+import type { Connection, Params } from "../../protocol/methods.ts";
+import { type Conversation, converse } from "./conversation.ts";
+import { mcpConfigOf } from "./prompt.ts";
+import type { Drawing } from "./updates.ts";
+
+const MOST_LISTED = 200;
+
+/** The SDK hides the message of any error but its own. */
+const plainly = <Value>(work: () => Promise<Value>): Promise<Value> =>
+  work().catch((error: unknown) =>
+    Promise.reject(error instanceof UserError ? new RequestError(ERROR_CODES.internal, error.message) : error),
+  );
+
+/** `defaults` come from the command's flags. */
+export function acpAgent(connection: Connection, defaults: Params<"session.open">, markdown: Drawing["markdown"]) {
+  const conversations = new Map<string, Conversation>();
+
+  function find(id: string): Conversation {
+    const conversation = conversations.get(id);
+    if (!conversation) throw RequestError.invalidParams(undefined, `Session ${id} is not open.`);
+    return conversation;
+  }
+
+  async function close(id: string): Promise<void> {
+    const conversation = conversations.get(id);
+    conversations.delete(id);
+    await conversation?.session.call("session.close", {});
+  }
+
+  async function open({ cwd, mcpServers }: NewSessionRequest, editor: AgentContext, resume?: string) {
+    const given = (defaults.settings?.mcp_config as string[] | undefined) ?? [];
+    const settings =
+      mcpServers.length > 0
+        ? { ...defaults.settings, mcp_config: [...given, mcpConfigOf(mcpServers)] }
+        : defaults.settings;
+    if (resume) await close(resume);
+    const session = await openSession(connection, {
+      workspace: cwd,
+      trust: defaults.trust,
+      settings,
+      resume,
+      exclusive: true,
+      attended: true,
+    });
+    const conversation = await converse(session, editor, { workspace: session.opened.workspace, markdown });
+    conversations.set(session.opened.id, conversation);
+    // The editor knows the session only once it has this answer.
+    setTimeout(() => conversation.listCommands().catch(() => {}));
+    return { sessionId: session.opened.id, modes: conversation.modes };
+  }
+
+  const { initialize, session } = methods.agent;
+  return agent({ name: "snaffle" })
+    .onRequest(initialize, () => ({
+      protocolVersion: PROTOCOL_VERSION,
+      agentInfo: { name: "snaffle", version },
+      agentCapabilities: {
+        loadSession: true,
+        promptCapabilities: { image: true, embeddedContext: true },
+        mcpCapabilities: { http: true },
+        sessionCapabilities: { list: {}, close: {} },
+      },
+    }))
+    .onRequest(session.new, ({ params, client }) => plainly(() => open(params, client)))
+    .onRequest(session.load, ({ params, client }) =>
+      plainly(async () => ({ modes: (await open(params, client, params.sessionId)).modes })),
+    )
+    .onRequest(session.prompt, ({ params }) =>
+      plainly(async () => ({ stopReason: await find(params.sessionId).prompt(params.prompt) })),
+    )
+    .onRequest(session.setMode, ({ params }) => plainly(() => find(params.sessionId).setMode(params.modeId)))
+    .onRequest(session.close, ({ params }) => close(params.sessionId))
+    .onRequest(session.list, ({ params }) =>
+      plainly(async () => {
+        const stored = await connection.call("sessions.list", {
+          workspace: params.cwd ?? undefined,
+          limit: MOST_LISTED,
+        });
+        const own = stored.filter(({ parent }) => !parent);
+        return {
+          sessions: own.map(({ id, workspace, title, updatedAt }) => ({
+            sessionId: id,
+            cwd: workspace,
+            title,
+            updatedAt: new Date(updatedAt).toISOString(),
+          })),
+        };
+      }),
+    )
+    .onNotification(
+      session.cancel,
+      async ({ params }) => void (await conversations.get(params.sessionId)?.session.call("session.interrupt", {})),
+    );
+}

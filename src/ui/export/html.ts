@@ -1,0 +1,94 @@
+// A session as one page that runs no script and loads nothing.
+import { Marked } from "marked";
+import { inert } from "../../base/text.ts";
+import { type Entry, emptyTranscript, foldTranscript, type ToolEntry } from "../../client/transcript.ts";
+import type { Part } from "../../protocol/content.ts";
+import type { Event } from "../../protocol/events.ts";
+import { textOf } from "../../protocol/parts.ts";
+import type { View } from "../../protocol/views.ts";
+import { endingText } from "../print/lines.ts";
+import { viewText } from "../print/view.ts";
+
+const STYLE = `
+:root { color-scheme: light dark; --soft: #8881; --line: #8884; --dim: #808080 }
+body { font: 16px/1.55 system-ui, sans-serif; max-width: 52rem; margin: 2rem auto; padding: 0 1rem; overflow-wrap: anywhere }
+h1 { font-size: 1.3rem }
+pre, code, summary { font: 0.85rem/1.45 ui-monospace, monospace }
+pre { background: var(--soft); padding: 0.75rem; border-radius: 6px; overflow-x: auto }
+img { max-width: 100% }
+td, th { border: 1px solid var(--line); padding: 0.2rem 0.6rem } table { border-collapse: collapse }
+.input { white-space: pre-wrap; background: #4682ff1c; border-radius: 8px; padding: 0.75rem 1rem; margin: 2rem 0 1rem }
+.note, .end { white-space: pre-wrap; color: var(--dim); font-size: 0.85rem }
+details { border-left: 2px solid var(--line); padding: 0.15rem 0 0.15rem 0.75rem; margin: 0.4rem 0 } summary { cursor: pointer }
+.failed { border-color: #e5484d } ins, del { display: block; text-decoration: none } ins { background: #2ea04333 } del { background: #e5484d2b }`;
+
+const escape = (text: string) => inert(text).replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
+
+const markdown = new Marked({
+  renderer: {
+    html: ({ text }) => escape(text),
+    // Marked leaves text unescaped after a tag such as <pre>, which it takes to be open.
+    text: (token) => ("escaped" in token && token.escaped ? escape(token.text) : false),
+    image: ({ text, href }) => escape(`[picture: ${text || href}]`),
+    link: ({ href, text }) => (/^https?:\/\//i.test(href) ? false : escape(text)),
+  },
+});
+
+function viewHtml(view: View): string {
+  if (view.type === "text" && view.markdown) return markdown.parse(inert(view.text), { async: false });
+  const text = escape(viewText(view));
+  if (view.type !== "diff") return `<pre>${text}</pre>`;
+  return `<pre>${text.replace(/^([+-])(?!\1\1 )(.*)\n?/gm, (_, sign, rest) => (sign === "+" ? `<ins>+${rest}</ins>` : `<del>-${rest}</del>`))}</pre>`;
+}
+
+export function toHtml(title: string, events: Event[], readBlob: (name: string) => Buffer): string {
+  const pictures = (parts: Part[]) =>
+    parts
+      .map((part) =>
+        part.type === "media" && /^image\/\w+$/.test(part.mediaType)
+          ? `<img alt="${escape(part.label)}" src="data:${part.mediaType};base64,${readBlob(part.blob).toString("base64")}">`
+          : "",
+      )
+      .join("");
+
+  function toolHtml({ call, target, state, result }: ToolEntry): string {
+    const { view, parts = [] } = result ?? {};
+    const shown: View =
+      view?.type === "terminal"
+        ? { output: textOf(parts), ...view }
+        : view?.type === "diff" || view?.type === "list"
+          ? view
+          : { type: "text", text: textOf(parts) };
+    return `<details class="${state}"${view?.type === "diff" ? " open" : ""}><summary><b>${escape(call.name)}</b> ${escape(target)}</summary>${viewHtml(shown)}${pictures(parts)}</details>`;
+  }
+
+  function entryHtml(entry: Entry): string {
+    switch (entry.kind) {
+      case "input":
+        return `<div class="input">${escape(textOf(entry.parts))}${pictures(entry.parts)}</div>`;
+      case "text":
+        return viewHtml({ type: "text", text: entry.text, markdown: true });
+      case "thinking":
+        return `<details><summary>thinking</summary><p class="note">${escape(entry.text)}</p></details>`;
+      case "tool":
+        return toolHtml(entry);
+      case "note":
+        return `<p class="note">${escape(entry.text)}</p>${entry.view ? viewHtml(entry.view) : ""}`;
+      case "end":
+        return `<p class="end">${escape(endingText(entry.report))}</p>`;
+    }
+  }
+
+  const transcript = emptyTranscript();
+  for (const event of events) foldTranscript(transcript, { event });
+  return `<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; img-src data:">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>${escape(title)}</title>
+<style>${STYLE}</style>
+<h1>${escape(title)}</h1>
+${transcript.entries.map(entryHtml).join("\n")}
+</html>`;
+}
