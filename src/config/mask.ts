@@ -21,6 +21,7 @@ export type Masks = ReturnType<typeof createMasks>;
 
 export function createMasks() {
   const labels = new Map<string, string>();
+  const withheld = new Set<string>();
   /** The longest first, so that one secret inside another leaves nothing over. */
   let needles: string[] = [];
   let pattern: RegExp | undefined;
@@ -28,9 +29,12 @@ export function createMasks() {
   const anyNeedle = () =>
     (pattern ??= new RegExp(needles.map((needle) => needle.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&")).join("|"), "g"));
 
-  function learn(name: string, given: string): void {
+  /** `forCommands`: it is masked in text, but is not snaffle's to keep from the user's programs. */
+  function learn(name: string, given: string, forCommands = false): void {
     const value = given.trim();
-    if (labels.has(value) || !isMaskable(value)) return;
+    if (!isMaskable(value)) return;
+    if (!forCommands) for (const needle of spellings(value)) withheld.add(needle);
+    if (labels.has(value)) return;
     for (const needle of spellings(value)) if (!labels.has(needle)) labels.set(needle, `[secret:${name}]`);
     needles = [...labels.keys()].sort((a, b) => b.length - a.length);
     pattern = undefined;
@@ -77,5 +81,7 @@ export function createMasks() {
     return found.sort((a, b) => text.indexOf(a) - text.indexOf(b))[0];
   }
 
-  return { learn, holdsSecret, mask, masker, maskIn };
+  const isWithheld = (text: string) => [...withheld].some((needle) => text.includes(needle));
+
+  return { learn, isWithheld, mask, masker, maskIn };
 }

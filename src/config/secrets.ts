@@ -45,6 +45,13 @@ const partsOf = ({ secretRef }: SecretRef) => secretRef.split(/:(.*)/s) as [kind
 const meantReference = (text: string) =>
   /^(env|secret|keychain):[\w./-]+$/.exec(text.replace(/^\$\{?([A-Z_][A-Z\d_]*)\}?$/, "env:$1"))?.[0];
 
+const CREDENTIAL_NAME = /(^|_)(TOKEN|SECRET|PASSWORD|PASSWD|(API|ACCESS|PRIVATE|SECRET)_?KEY|CREDENTIALS|PGPASSWORD)$/i;
+
+/** What an ordinary variable holds that the model should not see when it runs `env`. Paths and numbers are no secrets. */
+const credentialIn = (name: string, value: string): string =>
+  /^[\w+]+:\/\/[^/:]*:([^/]+)@/.exec(value)?.[1] ??
+  (CREDENTIAL_NAME.test(name) && !/^([.~]?\/[\w./ -]*[./][\w-]+|\d+)$/.test(value) ? value : "");
+
 export function createSecrets({ places, env, config }: SecretSources): Secrets {
   const masks = createMasks();
   const variables = new Set<string>();
@@ -77,6 +84,7 @@ export function createSecrets({ places, env, config }: SecretSources): Secrets {
       const [kind, name] = isTable(value) ? partsOf(value as SecretRef) : [];
       if (kind === "env") learnVariable(name!);
     }
+    for (const [name, value = ""] of Object.entries(env)) masks.learn(name, credentialIn(name, value), true);
     // An untrusted folder's keys are kept from the model too, but it cannot hide other text by calling that a key.
     for (const { path, value } of learned.skipped.flatMap(({ values }) => entriesOf(values)))
       if (holdsSecret(path) && /^[\w+=-]{16,}$/.test(value as string)) masks.learn(keyName(path), value as string);
@@ -113,7 +121,7 @@ export function createSecrets({ places, env, config }: SecretSources): Secrets {
       masks.learn(name, value);
       return (reference.prefix ?? "") + value;
     },
-    learn: masks.learn,
+    learn: (name, value) => masks.learn(name, value),
     mask: (text) => known().mask(text),
     masker: () => known().masker(),
     maskIn: (text) => known().maskIn(text),
@@ -122,7 +130,7 @@ export function createSecrets({ places, env, config }: SecretSources): Secrets {
       return Object.fromEntries(
         Object.entries(env).filter(
           (entry): entry is [string, string] =>
-            entry[1] !== undefined && !variables.has(entry[0]) && !current.holdsSecret(entry[1]),
+            entry[1] !== undefined && !variables.has(entry[0]) && !current.isWithheld(entry[1]),
         ),
       );
     },

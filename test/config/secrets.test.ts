@@ -121,7 +121,7 @@ test("commands get the user's variables without the known secrets", async () => 
     [bash('echo "${WORK-no} ${COPY-no} ${OPENAI_API_KEY-no} ${SNAFFLE_API_KEY-no} $STRIPE_API_KEY not-needed"')],
     { env },
   );
-  expect(run.result(0).text).toContain("no no no no sk_test_51abc not-needed");
+  expect(run.result(0).text).toContain("no no no no [secret:STRIPE_API_KEY] not-needed");
 });
 
 test("an untrusted folder cannot hide text or variables by calling them keys", async () => {
@@ -199,5 +199,19 @@ test("text is masked the same however it is split, and no secret is left", () =>
       expect(secrets.filter((secret) => isMaskable(secret) && whole.includes(secret))).toEqual([]);
     }),
     { numRuns: 1000 },
+  );
+});
+
+test("other credentials in the environment reach commands, and are masked for the model", async () => {
+  const project = createProject();
+  const env = {
+    GITHUB_TOKEN: "ghp_0a1b2c3d4e5f",
+    DATABASE_URL: "postgres://app:pw-77aa01bb@db/app",
+    APP_CREDENTIALS: "/etc/app/key.json",
+  };
+  const run = await project.play([bash("printenv GITHUB_TOKEN DATABASE_URL APP_CREDENTIALS | tee seen")], { env });
+  expect(project.text("seen").trim().split("\n")).toEqual(Object.values(env));
+  expect(run.result(0).text).toBe(
+    "[secret:GITHUB_TOKEN]\npostgres://app:[secret:DATABASE_URL]@db/app\n/etc/app/key.json",
   );
 });
