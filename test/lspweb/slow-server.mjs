@@ -1,0 +1,29 @@
+// A language server that only publishes: each line with BAD is an error. It holds its answers back while the file `busy` exists.
+import { appendFileSync, existsSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { createMessageConnection } from "vscode-jsonrpc/node";
+
+const rpc = createMessageConnection(process.stdin, process.stdout);
+let queue = Promise.resolve();
+
+async function publish({ uri, version }, text) {
+  if (text.includes("CRASH")) process.exit(3);
+  while (text.includes("BAD") && existsSync("busy")) await sleep(20);
+  const diagnostics = text.split("\n").flatMap((words, line) => {
+    const at = { line, character: 0 };
+    return words.includes("BAD") ? { range: { start: at, end: at }, message: `${words} is wrong`, severity: 1 } : [];
+  });
+  const versioned = process.argv.includes("--versions") && { version };
+  await rpc.sendNotification("textDocument/publishDiagnostics", { uri, diagnostics, ...versioned });
+  appendFileSync("published", `${text}\n`);
+}
+
+const later = (document, text) => void (queue = queue.then(() => publish(document, text)));
+rpc.onRequest("initialize", () => ({ capabilities: { textDocumentSync: 1 } }));
+rpc.onNotification("textDocument/didOpen", ({ textDocument }) => later(textDocument, textDocument.text));
+rpc.onNotification("textDocument/didChange", ({ textDocument, contentChanges }) =>
+  later(textDocument, contentChanges[0].text),
+);
+rpc.listen();
+// It outlives its input, so only snaffle can end it.
+setInterval(() => {}, 1000);
