@@ -14,7 +14,6 @@ test("attach starts work that outlives its window, and a later one sees how it w
   slow.release();
   await until(() => project.has("a.txt"));
 
-  const second = await openTerminal([], { project, args: ["attach"] });
-  await second.sees("It is written.");
+  const second = await openTerminal([], { project, args: ["attach"], ready: "It is written." });
   expect([second.screen().includes("Write it."), project.logs().length]).toEqual([true, 1]);
 });

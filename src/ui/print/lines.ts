@@ -26,9 +26,7 @@ export function failureLine({ result }: ToolEntry): string {
 export function entryText(entry: Entry): string {
   switch (entry.kind) {
     case "input":
-      return inert(
-        entry.parts.map((part) => (part.type === "text" ? part.text : `[${part.label}]`)).join("\n"),
-      ).replace(/^/gm, "> ");
+      return inert(wordsOf(entry.parts)).replace(/^/gm, "> ");
     case "text":
       return inert(entry.text).trim();
     case "thinking":
