@@ -3,6 +3,7 @@ import { formatMs, toMs } from "../../base/duration.ts";
 import { UsageError } from "../../base/errors.ts";
 import { count } from "../../base/text.ts";
 import { versionMismatch } from "../../client/connect.ts";
+import { placesFor } from "../../config/places.ts";
 import type { DaemonStatus } from "../../protocol/methods.ts";
 import { DEFAULT_PORT } from "../../protocol/rpc.ts";
 import { LOG_LEVELS } from "../../servers/log.ts";
@@ -70,7 +71,12 @@ async function runInForeground(flags: Flags): Promise<void> {
     import("../../servers/daemon/daemon.ts"),
     import("../plugins.ts"),
   ]);
-  const daemon = await startDaemon({ ...(await optionsOf(flags)), env: { ...process.env }, plugins: BUILT_IN_PLUGINS });
+  const routes = await (await import("../../features/extensions/load.ts")).routesOfPlugins(placesFor("/", process.env));
+  const daemon = await startDaemon({
+    ...(await optionsOf(flags)),
+    env: { ...process.env },
+    plugins: [...BUILT_IN_PLUGINS, routes],
+  });
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, daemon.stop);
   // A fault in one session must not end the others.
   process
