@@ -31,6 +31,13 @@ test("a cached catalogue does not make a failing server look connected", async (
   expect((await project.list())[0]).toMatchObject({ state: "failed", detail: expect.stringContaining("resting") });
 });
 
+test("a server that wants a sign-in only for its list of tools says so", async () => {
+  const project = mcpProject();
+  const far = await remote({ before: (_, json, body) => body.includes("tools/list") && json(401, {}) });
+  project.declare({ far: { url: far.url } });
+  expect((await project.list())[0].detail).toContain("snaffle mcp login far");
+});
+
 test("a stream that breaks fails its call at once", async () => {
   const project = mcpProject();
   function before(request, _, body) {

@@ -10,7 +10,7 @@ test("add, list and remove keep the rest of a file as it was", async () => {
   const mcp = (...args) => project.snaffle(["mcp", ...args]);
   const { url } = await remote();
   project.put("~/.snaffle/mcp.json", '\ufeff{\r\n  // mine\r\n  "off": { "command": "x", "disabled": true },\r\n}\r\n');
-  await mcp("add", "-e", "A=b=c", "-e", "B=secret:b", "here", "--", "node", SERVER, "--flag");
+  await mcp("add", "here", "-e", "A=b=c", "B=secret:b", "--", "node", SERVER, "--flag");
   expect(project.text("~/.snaffle/mcp.json")).toMatch(/"--flag".*"A": "b=c".*"secretRef": "secret:b"/s);
   expect((await mcp("add", "here", "--", "node")).stderr).toContain("here is already in");
   await mcp("add", "--scope", "user", "--transport", "http", "far", url, "--header", "X-Team: red");

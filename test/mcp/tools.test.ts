@@ -168,3 +168,24 @@ test.each(["SIGINT", "SIGKILL"])("a server that will not go, and its child, end 
   await until(() => !pids.some(isRunning));
   expect(project.heard("notifications/cancelled")).toHaveLength(signal === "SIGINT" ? 1 : 0);
 });
+
+test("sub-agents use their parent's servers, and a read-only one finds only tools that read", async () => {
+  const project = mcpProject();
+  const odd = { inputSchema: { type: "object", properties: { $top: {} } } };
+  const tools = [tool("look", { ...odd, annotations: { readOnlyHint: true } }), tool("wipe", odd)];
+  project.declare({ s: project.local({ tools }) });
+  const steps = [
+    call("mcp__s__look"),
+    call("delegate", { tasks: [{ agent: "explore", brief: "Look." }] }),
+    call("mcp_search", { query: "look wipe" }),
+    call("mcp_call", { name: "mcp__s__wipe" }),
+    call("mcp_call", { name: "mcp__s__look" }),
+    "Seen.",
+    call("mcp__s__look"),
+  ];
+  const run = await project.play(steps, ALLOW);
+  expect(run.result(2).text).toContain("mcp__s__look");
+  expect(run.result(2).text).not.toContain("mcp__s__wipe");
+  expect(project.heard("tools/call").map(({ params }) => params.name)).toEqual(["look", "look", "look"]);
+  expect(project.heard("start")).toHaveLength(1);
+});

@@ -143,6 +143,7 @@ export async function connect(api: PluginApi, declared: Declared, { signal, onCh
     isRefusal: (error: unknown) =>
       error instanceof ProtocolError || (error instanceof SdkError && error.code === SdkErrorCode.InvalidResult),
     async close(): Promise<void> {
+      client.onclose = undefined;
       if (transport instanceof StreamableHTTPClientTransport)
         await unlessAborted(transport.terminateSession(), undefined, 500).catch(() => {});
       await transport.close();

@@ -32,8 +32,9 @@ export function createHub(api: PluginApi) {
   let warmed = new WeakSet<Server>();
   let unsaid: string[] = [];
 
+  const offerUnlessAwaiting = () => awaited === 0 && offer();
+
   function offer(): void {
-    if (awaited > 0) return;
     for (const dispose of offered) dispose();
     offered = [];
     const size = ({ catalogue }: Server) => textTokens(JSON.stringify(catalogue?.tools ?? []));
@@ -81,7 +82,7 @@ export function createHub(api: PluginApi) {
     hub.servers = [...chosen.values()].reverse().map((each) => {
       learnCredentials(api, each);
       const same = before.find((server) => identity(server.declared) === identity(each));
-      return same ? Object.assign(same, { declared: each }) : createServer(api, each, offer);
+      return same ? Object.assign(same, { declared: each }) : createServer(api, each, offerUnlessAwaiting);
     });
     await Promise.all(before.map((server) => hub.servers.includes(server) || server.stop()));
     unsaid = faults.filter((fault) => !hub.faults.includes(fault) || unsaid.includes(fault));
@@ -111,7 +112,7 @@ export function createHub(api: PluginApi) {
       void server.start().then(() => {
         if (server.fault) api.note(`MCP server ${server.name}: ${server.trouble()}`, { level: "warning" });
         awaited--;
-        offer();
+        offerUnlessAwaiting();
       });
     }
   });

@@ -47,7 +47,10 @@ function pairs(given: string[] | undefined, form: RegExp, example: string): Tabl
   return entries && Object.fromEntries(entries);
 }
 
-async function serverFrom([target, ...args]: string[], flags: Flags): Promise<Table> {
+async function serverFrom(words: string[], flags: Flags): Promise<Table> {
+  // One -e may be followed by several variables.
+  while (/^\w+=/.test(words[0] ?? "")) (flags.env ??= []).push(words.shift()!);
+  const [target, ...args] = words;
   const isUrl = /^https?:\/\//.test(target ?? "");
   const type = await oneOf(flags.transport ?? (isUrl ? "http" : "stdio"), ["stdio", "http", "sse"], "--transport");
   if (!target || isUrl === (type === "stdio") || (isUrl ? args[0] || flags.env || !URL.canParse(target) : flags.header))
