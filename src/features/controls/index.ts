@@ -4,7 +4,6 @@ import { PERMISSION_MODES } from "../../protocol/names.ts";
 import { askTool } from "./ask.ts";
 import { attachMentions } from "./mentions.ts";
 import { MODE_MEANINGS } from "./modes.ts";
-import { planMode } from "./plan.ts";
 
 const COMMANDS = {
   model: { description: "Choose the model", argument: "[PROVIDER/ID]" },
@@ -34,7 +33,6 @@ export const controls: Plugin = {
         },
       });
     }
-    planMode(api);
     api.on("beforeStep", (turn) => attachMentions(api, turn));
     if (api.attended && !api.settings.bare) api.tool(askTool(api));
   },

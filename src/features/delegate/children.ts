@@ -1,0 +1,85 @@
+// Starting sub-agents, within the limits of the whole tree.
+import { messageOf, UserError } from "../../base/errors.ts";
+import { oneLine } from "../../base/text.ts";
+import type { Child, PluginApi, Turn } from "../../plugin/plugin.ts";
+import { type DelegateInput, lineOf, type Task } from "./index.ts";
+import type { Worktree } from "./worktree/worktree.ts";
+
+type Order = NonNullable<DelegateInput["tasks"]>[number];
+
+export interface Running {
+  task: Task;
+  child: Child;
+  /** It has not been given its brief yet, so more words can join that. */
+  brief?: string;
+  /** Settles once its turn has ended, or it has been closed. */
+  ended: Promise<void>;
+}
+
+const ROLE = "You are a sub-agent, and cannot ask questions. Your last reply is all that is passed on: make it a short, complete report.";
+const IN_WORKTREE = "Your workspace is a copy without git-ignored files. Leave your changes uncommitted: they are merged back.";
+
+/** By root session: how many sub-agents have started since the user last spoke. */
+const started = new WeakMap<object, { count: number }>();
+
+export function countAgainstTree(api: PluginApi, more: number): void {
+  const root = lineOf(api)[0]!;
+  const tally = started.get(root.session) ?? { count: 0 };
+  if (!started.has(root.session)) root.on("onInput", ({ source }) => void (source === "user" && (tally.count = 0)));
+  started.set(root.session, tally);
+  const left = api.settings.delegate.max_children - tally.count;
+  if (more > left)
+    throw new UserError(`Nothing was started: only ${left} more sub-agents are allowed (delegate.max_children).`);
+  tally.count += more;
+}
+
+/** The model may pick a cheaper model, but not another account to pay for it. */
+async function modelFor(api: PluginApi, wanted: string): Promise<string> {
+  const provider = `${(await api.model()).name.split("/")[0]}/`;
+  return wanted.startsWith(provider) ? wanted : provider + wanted;
+}
+
+export async function openChild(api: PluginApi, id: string, order: Order, worktree?: Worktree, turn?: Turn) {
+  const { settings } = api;
+  const child = await api.spawnSession({
+    name: id,
+    worktree: worktree?.path,
+    turn,
+    settings: {
+      profile: order.agent,
+      ...(order.model && { model: await modelFor(api, order.model) }),
+      json_schema: undefined,
+      // The whole task's check may well be red until every part is done, so a child is not sent back to mend it.
+      verify_attempts: 0,
+      ...(worktree && { verify: undefined, undo: { ...settings.undo, enabled: false } }),
+    },
+  });
+  child.context({ name: "place in the team", text: () => (worktree ? `${ROLE} ${IN_WORKTREE}` : ROLE) });
+  const ended = new Promise<void>((end) => {
+    child.on("onClose", end);
+    child.session.fold(Object, (_, { type }) => void (type === "turn.ended" && end()));
+  });
+  const task = { id, about: oneLine(order.brief, 80), log: child.session.path, worktree };
+  return { task, child, brief: order.brief, ended } satisfies Running;
+}
+
+/** Gives a function that runs a child to its end once there is room for it. */
+export function createRunner(api: PluginApi): (running: Running) => Promise<void> {
+  const waiting: (() => void)[] = [];
+  let busy = 0;
+  return async (running) => {
+    const { child, ended } = running;
+    if (++busy > api.settings.delegate.max_parallel) await new Promise<void>((go) => waiting.push(go));
+    const { brief = "" } = running;
+    running.brief = undefined;
+    try {
+      await child.send(brief).then(() => ended);
+    } catch (error) {
+      child.note(messageOf(error), { level: "warning" });
+    } finally {
+      await child.close().catch(() => {});
+      busy--;
+      waiting.shift()?.();
+    }
+  };
+}

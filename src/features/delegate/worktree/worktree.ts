@@ -1,0 +1,120 @@
+// A git worktree that starts as a copy of the workspace, uncommitted work included.
+import { execFile } from "node:child_process";
+import { constants, existsSync, lstatSync, mkdirSync, readlinkSync, rmSync, symlinkSync } from "node:fs";
+import { copyFile, rm } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { ifExists, messageOf, UserError } from "../../../base/errors.ts";
+import { isWithin, realPath } from "../../../base/files.ts";
+import { randomId } from "../../../base/ids.ts";
+import { oneLine } from "../../../base/text.ts";
+import type { Services } from "../../../plugin/plugin.ts";
+
+/** Plain data, so that a log can hold it. */
+export interface Worktree {
+  path: string;
+  branch: string;
+  /** The commit that it started at, and a copy of the files that it started with. */
+  commit: string;
+  base: string;
+  gitDir: string;
+}
+
+/** Those of the session in the workspace that it is a copy of. */
+export type Origin = Pick<Services, "places" | "env" | "exec" | "gate">;
+
+const COPIES_AT_ONCE = 32;
+/** Ignored folders that tools make again. */
+const REGENERATED = /(^|\/)(node_modules|__pycache__|\.(pytest|mypy|ruff)_cache|\.venv)\/$/;
+
+/**
+ * Git runs outside the sandbox here, on settings that may be hostile. So it is never asked to read or write a file's
+ * content, which would start filters. That leaves hooks, a file monitor and a partial clone's fetch, which are off.
+ */
+function git({ places, env, exec }: Origin, args: string[], tree?: Pick<Worktree, "path" | "gitDir">): Promise<string> {
+  const { workspace } = places;
+  const PATH = env.PATH?.split(":")
+    .filter((folder) => folder.startsWith("/") && !isWithin(realPath(folder), workspace))
+    .filter((folder) => exec.boundary.accessTo(realPath(folder)) !== "write")
+    .join(":");
+  const { HOME, XDG_CONFIG_HOME } = env;
+  const guarded = { PATH, HOME, XDG_CONFIG_HOME, GIT_ALLOW_PROTOCOL: "", GIT_NO_LAZY_FETCH: "1" };
+  const off = ["core.hooksPath=/dev/null", "core.fsmonitor=", "submodule.recurse=false", "core.sparseCheckout=false"];
+  const where = [`--git-dir=${tree?.gitDir ?? join(workspace, ".git")}`, `--work-tree=${tree?.path ?? workspace}`];
+  const options = { cwd: tree?.path ?? workspace, env: guarded, maxBuffer: Infinity, timeout: 120_000 };
+  return new Promise((done, fail) =>
+    execFile("git", [...where, ...off.flatMap((each) => ["-c", each]), ...args], options, (error, output, complaint) =>
+      error ? fail(new UserError(`git ${args[0]} failed: ${oneLine(complaint || error.message, 200)}`)) : done(output),
+    ),
+  );
+}
+
+/** Tracked files, and untracked ones that are not ignored. */
+export async function filesIn(origin: Origin, tree?: Worktree): Promise<string[]> {
+  const listed = await git(origin, ["ls-files", "-z", "--cached", "--others", "--exclude-standard"], tree);
+  return [...new Set(listed.split("\0"))].filter((name) => name && !/(^|\/)(\.\.|\.git)(\/|$)|^\//i.test(name));
+}
+
+/** What is at a name below `top`. Nothing counts that is reached through a link. */
+export function entryAt(top: string, name: string) {
+  const path = join(top, name);
+  return realPath(dirname(path)) === dirname(path) ? ifExists(() => lstatSync(path)) : undefined;
+}
+
+async function copy(from: string, to: string, names: string[]): Promise<void> {
+  const waiting = names.values();
+  async function work(): Promise<void> {
+    for (const name of waiting) {
+      const [entry, source, target] = [entryAt(from, name), join(from, name), join(to, name)];
+      if (entry) mkdirSync(entry.isDirectory() ? target : dirname(target), { recursive: true });
+      if (entry?.isSymbolicLink()) symlinkSync(readlinkSync(source), target);
+      else if (entry?.isFile()) await copyFile(source, target, constants.COPYFILE_FICLONE);
+    }
+  }
+  await Promise.all(Array.from({ length: COPIES_AT_ONCE }, work));
+}
+
+export async function createWorktree(origin: Origin, label: string): Promise<Worktree> {
+  const { places, exec, gate } = origin;
+  const { workspace } = places;
+  const commit = existsSync(join(workspace, ".git")) && (await git(origin, ["rev-parse", "--verify", "HEAD"]).catch(() => ""));
+  if (!commit) throw new UserError(`A worktree needs ${workspace} to be the top of a git repository that has a commit.`);
+  const name = `${label.replace(/[^\w-]/g, "-")}-${randomId()}`;
+  const [path, branch] = [join(places.home, "worktrees", name), `snaffle/${name}`];
+  const tree = { path, branch, commit: commit.trim(), base: `${path}.base`, gitDir: "" };
+  mkdirSync(tree.base, { recursive: true, mode: 0o700 });
+  try {
+    await git(origin, ["worktree", "add", "--no-checkout", "-b", branch, path, tree.commit]);
+    tree.gitDir = (await git(origin, ["rev-parse", "--absolute-git-dir"], { path, gitDir: `${path}/.git` })).trim();
+    await Promise.all([git(origin, ["read-tree", tree.commit], tree), gate.warm()]);
+    // A copy must not show the agent what it may not see.
+    const mayCopy = (file: string) => exec.boundary.accessTo(file) !== "hidden" && gate.mayRead(file);
+    const names = (await filesIn(origin)).filter((each) => mayCopy(join(workspace, each)));
+    await copy(workspace, tree.base, names);
+    await copy(tree.base, path, names);
+    return tree;
+  } catch (error) {
+    await remove(origin, tree).catch(() => rmSync(tree.base, { recursive: true, force: true }));
+    throw new UserError(`The worktree could not be made: ${messageOf(error)}`);
+  }
+}
+
+async function remove(origin: Origin, { path, branch, commit, base }: Worktree): Promise<void> {
+  await git(origin, ["worktree", "remove", "--force", path]);
+  await git(origin, ["update-ref", "-d", `refs/heads/${branch}`, commit]);
+  await rm(base, { recursive: true, force: true });
+}
+
+/** Removes a worktree whose files are all merged, unless it holds other work. Then it says what that is. */
+export async function removeUnlessWork(origin: Origin, tree: Worktree): Promise<string | undefined> {
+  const ask = (...args: string[]) => git(origin, args, tree);
+  const tips = (await ask("rev-parse", "HEAD", `refs/heads/${tree.branch}`)).trim().split("\n");
+  if (tips.some((tip) => tip !== tree.commit)) return "it has commits of its own";
+  if (await ask("diff-index", "--cached", "--name-only", tree.commit)) return "it has staged changes";
+  const ignored = (await ask("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"))
+    .split("\0")
+    // Git also lists a folder that holds nothing but ignored ones.
+    .filter((name, index, all) => name && !REGENERATED.test(name) && !(name.endsWith("/") && all[index + 1]?.startsWith(name)))
+    .filter((name) => !entryAt(tree.base, name) || name.endsWith("/"));
+  if (ignored.length > 0) return `it has files that git ignores: ${oneLine(ignored.join(", "))}`;
+  await remove(origin, tree);
+}
