@@ -7,23 +7,23 @@ export type Children = ReturnType<typeof createChildren>;
 
 export function createChildren(session: Session, open: (request: ChildRequest) => Promise<Child>) {
   const live = new Map<Child, Turn | undefined>();
+  const watched = new WeakSet<Turn>();
   let stops = 0;
 
   async function spawn(request: ChildRequest): Promise<Child> {
-    const stopsBefore = stops;
+    const [stopsBefore, { turn }] = [stops, request];
     const child = await open(request);
-    const { close } = child;
-    child.close = () => close().finally(() => live.delete(child));
-    live.set(child, request.turn);
-    child.session.fold(
-      () => undefined,
-      (_, event) => {
-        if (event.type !== "model.responded") return;
-        const { type, model, stop, usage, cost, ms } = event;
-        session.append({ type, model, stop, usage, cost, ms, parts: [], aside: SUB_AGENT });
-      },
-    );
-    if (stops === stopsBefore && !request.turn?.signal.aborted) return child;
+    const closeOwn = child.close;
+    child.close = () => closeOwn().finally(() => live.delete(child));
+    live.set(child, turn);
+    child.session.listen(({ event }) => {
+      if (event?.type !== "model.responded") return;
+      const { type, model, stop, usage, cost, ms } = event;
+      session.append({ type, model, stop, usage, cost, ms, parts: [], aside: SUB_AGENT });
+    });
+    if (turn && !watched.has(turn)) turn.signal.addEventListener("abort", () => void close(turn));
+    if (turn) watched.add(turn);
+    if (stops === stopsBefore && !turn?.signal.aborted) return child;
     await child.close();
     throw new UserError("It was stopped before it began.");
   }

@@ -48,7 +48,7 @@ interface Makings {
 /** Which sub-agent a call is from, by its turn's signal, for the gate that several share. */
 const askers = new WeakMap<AbortSignal, Ask>();
 
-const inWorktree = (places: Places & { origin?: string }, folder: string | undefined) =>
+const inWorktree = (places: Places, folder: string | undefined): Places =>
   folder === undefined ? places : { ...places, workspace: realPath(folder), origin: places.origin ?? places.workspace };
 
 export async function openAgent(options: HostOptions, claim: Claim, params: Params<"session.open">): Promise<Agent> {

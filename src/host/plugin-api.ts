@@ -42,6 +42,7 @@ export function pluginApi(plugin: string, agent: Agent): PluginApi {
     reloadSettings: agent.reloadSettings,
     spawnSession: agent.children.spawn,
     callTool: (name, args, turn) => callTool(engine, name, args, turn),
+    diagnose: async () => (await Promise.all(registry.hooks.diagnose.map(async (hook) => hook()))).flat(),
     tools: () => [...byName(registry.tools).values()],
     isHidden: (tool) => isHidden(registry, tool),
     providers: () => [...byName(registry.providers).values()],

@@ -22,8 +22,7 @@ export function createWorkplace(parts: Omit<GateParts & ExecParts, "exec" | "per
     const key = writable.join("\0");
     if (!readOnly.has(key)) {
       const settings = derived(parts.settings, (all) => ({ ...all, sandbox: { ...all.sandbox, writable } }));
-      const narrowed = { ...parts, permit, settings, readOnly: true };
-      readOnly.set(key, createExec(narrowed));
+      readOnly.set(key, createExec({ ...parts, permit, settings, readOnly: true }));
     }
     return readOnly.get(key)!;
   }

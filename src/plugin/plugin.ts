@@ -95,7 +95,7 @@ type Soon<Value> = Value | Promise<Value>;
 export interface Hooks {
   /** A session opens with these choices, or is about to change them. Add to them, or throw a UserError to refuse them. */
   onChoices(choices: Choices): Soon<void>;
-  /** Makes the workspace read-only to commands and file tools, but for the folders that it gives. */
+  /** Makes the workspace read-only to commands, but for the folders that it gives. */
   readOnly(): string[] | undefined;
   /** Input is about to be queued. Change it in place, or throw a UserError to refuse it. */
   onInput(input: Input): Soon<void>;
@@ -155,6 +155,8 @@ export interface Services {
   readonly trusted: boolean;
   /** Enabled plugins, and the hooks and servers that files declare. */
   readonly found: Found;
+  /** Commands cannot change the workspace, as a `readOnly` hook has said. */
+  readonly readOnly: boolean;
   /** Someone will answer questions. */
   attended: boolean;
   /** In a sub-agent: who started it, and the turn there that outlasts it, if one does. */
@@ -197,6 +199,8 @@ export interface PluginApi extends Services {
   /** Runs a tool as the model would, through the gate and into the log. The model does not see the result. */
   callTool(name: string, args: object, turn: Turn): Promise<ToolResult>;
 
+  /** What every plugin's `diagnose` hook says. */
+  diagnose(): Promise<Finding[]>;
   tools(): Tool[];
   /** Whether a `hideTool` hook keeps it from the model. */
   isHidden(tool: Tool): boolean;

@@ -25,7 +25,7 @@ interface Case {
 
 export function createKeeper(parts: GateParts, readable: ReadonlySet<string>): Omit<Gate, "offer"> {
   const { places, env, settings, exec, secrets } = parts;
-  const policy = policyFor(places);
+  const policy = policyFor({ ...places, workspace: places.origin ?? places.workspace });
   const registries = once(() => registriesOf(inForce().terrain));
   /** Hosts that the user has allowed for this session. */
   let forSession: Rule[] = [];

@@ -11,8 +11,10 @@ export interface Budget {
   /** Infinity where there is no limit. */
   readonly limits: Amounts;
   readonly startedAt: number;
-  steps: number;
-  dollars: number;
+  /** A sub-agent's budget has the same object as its parent's. */
+  readonly used: { steps: number; dollars: number };
+  /** The sessions above this one, each of which must still be able to report. */
+  readonly depth: number;
 }
 
 const KINDS = ["steps", "dollars", "ms"] as const;
@@ -22,6 +24,8 @@ const WORDS = {
   ms: { flag: "--timeout", amount: formatMs },
 };
 const LOW_SHARE = 0.8;
+/** Of money and time, for each session above. */
+const SPARED_SHARE = 0.1;
 
 export function openBudget({ max_turns, max_budget_usd, timeout }: Settings, startedAt: number): Budget | undefined {
   const limits = {
@@ -29,11 +33,13 @@ export function openBudget({ max_turns, max_budget_usd, timeout }: Settings, sta
     dollars: max_budget_usd ?? Infinity,
     ms: timeout === undefined ? Infinity : toMs(timeout),
   };
-  return KINDS.some((kind) => limits[kind] < Infinity) ? { limits, startedAt, steps: 0, dollars: 0 } : undefined;
+  return KINDS.some((kind) => limits[kind] < Infinity) ? { limits, startedAt, used: { steps: 0, dollars: 0 }, depth: 0 } : undefined;
 }
 
-export const left = (budget: Budget, kind: Kind): number =>
-  budget.limits[kind] - (kind === "ms" ? Date.now() - budget.startedAt : budget[kind]);
+export function left({ limits, used, startedAt, depth }: Budget, kind: Kind): number {
+  const limit = kind === "steps" ? limits.steps - depth : limits[kind] * (1 - SPARED_SHARE) ** depth;
+  return limit - (kind === "ms" ? Date.now() - startedAt : used[kind]);
+}
 
 /** What there is too little of to pay for `amounts`. */
 export const shortOf = (budget: Budget, amounts: Amounts): Kind | undefined =>

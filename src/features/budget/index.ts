@@ -1,7 +1,7 @@
 // Holds a run to its budget: a notice when little is left, a last step for a report, then the outcome `limit`.
 import { UsageError } from "../../base/errors.ts";
 import type { Model } from "../../plugin/model.ts";
-import type { Ending, Plugin, PluginApi, Turn } from "../../plugin/plugin.ts";
+import { type Ending, type Plugin, type PluginApi, SUB_AGENT, type Turn } from "../../plugin/plugin.ts";
 import { callsOf, promptTokens } from "../../protocol/parts.ts";
 import { type Budget, type Kind, left, openBudget, reasonFor, shortOf, whatIsLeftIfLow } from "./budget.ts";
 
@@ -13,9 +13,13 @@ const TIME_FOR_REPORT = 0.05;
 const unpriced = ({ name }: Model) =>
   `--max-budget-usd cannot be kept, because the price of ${name} is unknown. Set its \`price\` under [providers.NAME.models.ID] in config.toml, or use --max-turns or --timeout.`;
 
+/** By session: the budget of its latest turn. */
+const budgets = new WeakMap<object, Budget | undefined>();
+
 export const budget: Plugin = {
   name: "budget",
   setup(api) {
+    const above = api.parent && budgets.get(api.parent.api.session);
     let keeper: ReturnType<typeof keep> | undefined;
 
     api.on("onInput", async () => {
@@ -24,8 +28,11 @@ export const budget: Plugin = {
       if (!model.facts.price) throw new UsageError(unpriced(model));
     });
     api.on("beforeStep", (turn) => {
-      const opened = !keeper && openBudget(api.settings, turn.startedAt);
-      if (opened) keeper = keep(api, opened, turn);
+      if (!keeper) {
+        const opened = api.parent ? above && { ...above, depth: above.depth + 1 } : openBudget(api.settings, turn.startedAt);
+        budgets.set(api.session, opened);
+        keeper = opened && keep(api, opened, turn);
+      }
       return keeper?.beforeStep();
     });
     api.on("afterReply", (reply) => keeper?.afterReply(promptTokens(reply.usage), callsOf(reply.parts).length > 0));
@@ -42,25 +49,33 @@ function keep(api: PluginApi, budget: Budget, turn: Turn) {
   const { report } = turn;
   const limit = (kind: Kind): Ending => ({ outcome: "limit", reason: reasonFor(budget, kind) });
   const timer = budget.limits.ms < Infinity ? setTimeout(() => turn.abort(limit("ms")), left(budget, "ms")) : undefined;
-  let charged = 0;
+  /** Held back for the request in flight, so that sub-agents that ask at once cannot all spend the same money. */
+  let reserved = 0;
+  let output = 0;
   let cachedTokens = 0;
   let askedAt = 0;
   let slowestReplyMs = 0;
   let warned = false;
   let ending: Ending | undefined;
 
-  /** The turn's own total takes in requests outside the conversation, such as summaries. */
-  function charge(): void {
-    budget.dollars += (report.cost ?? charged) - charged;
-    charged = report.cost ?? charged;
+  function reserve(dollars: number): void {
+    budget.used.dollars += dollars - reserved;
+    reserved = dollars;
   }
+
+  // Requests outside the conversation, such as summaries, count too. Sub-agents charge for their own.
+  const stopCharging = api.session.listen(({ event }) => {
+    if (event?.type !== "model.responded" || event.aside === SUB_AGENT) return;
+    budget.used.dollars += event.cost ?? 0;
+    if (!event.aside) output += event.usage.output;
+  });
 
   /** What a step costs with the prompt cached, and what the next one adds for the part that is not. */
   function forecast(): { usual: number; next: number } {
     const { price } = turn.model.facts;
     if (!price) return { usual: 0, next: 0 };
     const { tokens } = api.session;
-    const usual = (tokens * price.cacheRead + (report.usage.output / (report.steps || 1)) * price.output) / 1e6;
+    const usual = (tokens * price.cacheRead + (output / (report.steps || 1)) * price.output) / 1e6;
     const fresh = report.steps > 0 ? Math.max(0, tokens - cachedTokens) : 0;
     return { usual, next: usual + (fresh * (Math.max(price.input, price.cacheWrite) - price.cacheRead)) / 1e6 };
   }
@@ -69,7 +84,6 @@ function keep(api: PluginApi, budget: Budget, turn: Turn) {
     if (ending) return ending;
     if (budget.limits.dollars < Infinity && (report.cost === null || !turn.model.facts.price))
       return { outcome: "limit", reason: unpriced(turn.model) };
-    charge();
     const { usual, next } = forecast();
     const spent = shortOf(budget, { steps: 1, dollars: next, ms: 0 });
     if (spent) return limit(spent);
@@ -86,13 +100,16 @@ function keep(api: PluginApi, budget: Budget, turn: Turn) {
       api.tell(`This run has ${little} left. Finish what matters most, and leave the work in a sound state.`);
       api.note(`The budget has ${little} left.`);
     }
-    budget.steps++;
+    budget.used.steps++;
+    // A first request finds nothing cached.
+    reserve(report.steps > 0 ? next : (api.session.tokens * (turn.model.facts.price?.input ?? 0)) / 1e6);
     askedAt = Date.now();
   }
 
   return {
     beforeStep,
     afterReply(tokens: number, hasCalls: boolean) {
+      reserve(0);
       cachedTokens = tokens;
       // One slow reply counts for less with each quick one after it.
       slowestReplyMs = Math.max(Date.now() - askedAt, slowestReplyMs / 2);
@@ -101,7 +118,8 @@ function keep(api: PluginApi, budget: Budget, turn: Turn) {
     ending: () => ending,
     close() {
       clearTimeout(timer);
-      charge();
+      reserve(0);
+      stopCharging();
     },
   };
 }

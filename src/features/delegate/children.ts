@@ -55,9 +55,14 @@ export async function openChild(api: PluginApi, id: string, order: Order, worktr
     },
   });
   child.context({ name: "place in the team", text: () => (worktree ? `${ROLE} ${IN_WORKTREE}` : ROLE) });
+  child.on("beforeStep", ({ report: { steps } }) => {
+    const { max_steps } = settings.delegate;
+    if (steps >= max_steps) return { outcome: "limit", reason: `It reached its limit of ${steps} steps (delegate.max_steps).` };
+    if (steps > 0 && steps === max_steps - 1) child.tell("One step is left. Report now what is done and what is not.");
+  });
   const ended = new Promise<void>((end) => {
     child.on("onClose", end);
-    child.session.fold(Object, (_, { type }) => void (type === "turn.ended" && end()));
+    child.session.listen(({ event, failure }) => (event?.type === "turn.ended" || failure) && end());
   });
   const task = { id, about: oneLine(order.brief, 80), log: child.session.path, worktree };
   return { task, child, brief: order.brief, ended } satisfies Running;

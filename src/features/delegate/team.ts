@@ -9,7 +9,7 @@ import type { View } from "../../protocol/views.ts";
 import { countAgainstTree, createRunner, openChild, type Running } from "./children.ts";
 import type { DelegateInput, Roster, Task } from "./index.ts";
 import { factsOf, reportOn, statusOf } from "./report.ts";
-import { keptBecause, mergeBack, planMerge } from "./worktree/merge.ts";
+import { isUntouched, keptBecause, mergeBack, planMerge } from "./worktree/merge.ts";
 import { createWorktree, type Worktree } from "./worktree/worktree.ts";
 
 /** How often reports may wake an idle session before the user speaks again. */
@@ -61,9 +61,9 @@ export function createTeam(api: PluginApi, roster: Roster) {
   function launch(running: Running, background: boolean, { progress }: ToolContext): Promise<void> {
     const { task, child } = running;
     roster.record(task);
-    child.session.fold(Object, (_, event) => {
-      if (event.type === "note.shown" && event.level === "warning") api.note(`${task.id}: ${event.text}`, event);
-      if (event.type === "tool.started" && !background) progress(`${task.id}: ${event.target}\n`);
+    child.session.listen(({ event }) => {
+      if (event?.type === "note.shown" && event.level === "warning") api.note(`${task.id}: ${event.text}`, event);
+      if (event?.type === "tool.started" && !background) progress(`${task.id}: ${event.target}\n`);
     });
     const letSleep = api.keepAwake();
     const done = runToEnd(running)
@@ -99,8 +99,7 @@ export function createTeam(api: PluginApi, roster: Roster) {
   /** A call of the parent's own, so that the gate, the hooks and undo all see it. */
   async function mergeOf({ id, worktree }: Task, finishedWell: boolean): Promise<string | undefined> {
     if (!worktree) return undefined;
-    const untouched = async () => Object.values(await planMerge(api, worktree)).every((each) => each.size === 0);
-    if (!finishedWell && !(await untouched().catch(() => false)))
+    if (!finishedWell && !(await isUntouched(api, worktree)))
       return keptBecause(worktree, 'the task is incomplete. Action "merge" takes its changes as they are');
     const { content, isError } = await api.callTool("delegate", { action: "merge", id }, roster.turn!);
     return [textOf(toParts(content)), isError && keptBecause(worktree, "it was not merged")].filter(Boolean).join("\n");

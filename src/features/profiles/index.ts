@@ -1,10 +1,10 @@
 // Holds a session to its profile, and to those of the sessions above it.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { UsageError } from "../../base/errors.ts";
 import { pluginPaths } from "../../config/found.ts";
 import type { Finding, Plugin, PluginApi } from "../../plugin/plugin.ts";
 import { projectTop } from "../../plugin/scopes.ts";
+import { ProtocolError } from "../../protocol/errors.ts";
 import { textOf } from "../../protocol/parts.ts";
 import type { Source } from "./custom.ts";
 import { BUILT_IN, hasTool, type Profile } from "./profile.ts";
@@ -113,9 +113,9 @@ export const profiles: Plugin = {
   },
 };
 
-async function unknown(name: string, { profiles, findings }: Known): Promise<UsageError> {
+async function unknown(name: string, { profiles, findings }: Known): Promise<Error> {
   const { didYouMean } = await import("../../base/nearest.ts");
   const broken = findings.find((finding) => finding.state === "broken" && finding.name === `${name}.md`);
   const hint = broken ? ` ${broken.detail}` : didYouMean(name, profiles.keys());
-  return new UsageError(`There is no profile "${name}".${hint} The profiles are ${[...profiles.keys()].join(", ")}.`);
+  return new ProtocolError("invalidParams", `There is no profile "${name}".${hint} The profiles are ${[...profiles.keys()].join(", ")}.`);
 }

@@ -21,7 +21,7 @@ function recordTurns(api: PluginApi): void {
   });
 
   api.on("duringStep", (turn) => {
-    if (current === turn || !api.settings.undo.enabled) return;
+    if (current === turn || tracker.own || (api.parent && api.readOnly) || !api.settings.undo.enabled) return;
     current = turn;
     const prepare = async () => (await tracker.recorder(turn)).prepare();
     timer = setTimeout(() => prepare().catch(() => {}), BASELINE_DELAY_MS);
@@ -30,13 +30,17 @@ function recordTurns(api: PluginApi): void {
   api.on("aroundTool", async ({ effects }, next, turn) => {
     const paths = effects.flatMap((effect) => (effect.kind === "write" ? effect.path : []));
     const write = paths.length > 0 ? async () => (await tracker.recorder(turn)).writing(paths, next) : next;
-    return effects.some(mayChangeAnything) ? (await tracker.recorder(turn)).running(write) : write();
+    // A read-only sub-agent changes nothing, and must not take the blame for others.
+    const runs = effects.some(mayChangeAnything) && !(api.parent && api.readOnly);
+    const call = runs ? async () => (await tracker.recorder(turn)).running(write) : write;
+    if (!tracker.own || call === next) return call();
+    return (await import("./record/borrowed.ts")).noteOwn(await tracker.recorder(turn), tracker.own, paths, call);
   });
 
   api.on("afterTurn", async (turn) => {
     clearTimeout(timer);
     current = undefined;
-    turn.report.filesChanged = (await (await tracker.started(turn))?.end()) ?? [];
+    turn.report.filesChanged = tracker.own ? [...tracker.own].sort() : ((await (await tracker.started(turn))?.end()) ?? []);
   });
 }
 

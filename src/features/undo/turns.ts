@@ -39,11 +39,21 @@ export function foldPast(past: Past, event: Event): void {
   else past.turns.delete(mark.turn);
 }
 
-export const mark = ({ session }: PluginApi, data: Mark): void =>
-  void session.append({ type: "plugin.recorded", plugin: "undo", data });
+/** The parent of a sub-agent that works in the same folder. */
+export const parentHere = ({ parent, places }: PluginApi): PluginApi["parent"] =>
+  parent?.api.places.workspace === places.workspace ? parent : undefined;
+
+/** A sub-agent's turn can be undone from its parent. */
+export function mark(api: PluginApi, data: Mark): void {
+  api.session.append({ type: "plugin.recorded", plugin: "undo", data });
+  const parent = parentHere(api);
+  if (parent) mark(parent.api, data);
+}
 
 export interface Tracker {
   past(): Past;
+  /** In a sub-agent that records into its parent's turn: the files that it has changed. */
+  own?: Set<string>;
   /** The turn's recorder, which is loaded and made on first use. */
   recorder(turn: Turn): Promise<Recorder>;
   /** The same, if it has been asked for. */
@@ -61,9 +71,12 @@ export function trackerOf(api: PluginApi): Tracker {
 function createTracker(api: PluginApi): Tracker {
   const past = api.session.fold(emptyPast, foldPast);
   const recorders = new WeakMap<Turn, Promise<Recorder>>();
+  const parent = parentHere(api);
   let warned = false;
 
   async function create({ startedAt }: Turn): Promise<Recorder> {
+    // One undo then covers the whole tree, and a sub-agent costs no snapshots.
+    if (parent?.turn) return trackerOf(parent.api).recorder(parent.turn);
     const { createRecorder } = await import("./record/recorder.ts");
     // Ids sort by time.
     const id = `${startedAt}-${api.session.id}`;
@@ -80,6 +93,7 @@ function createTracker(api: PluginApi): Tracker {
 
   return {
     past: () => past.current,
+    own: parent?.turn && new Set(),
     started: (turn) => recorders.get(turn),
     recorder(turn) {
       if (!recorders.has(turn)) recorders.set(turn, create(turn));

@@ -8,7 +8,7 @@ export const usage: Plugin = {
       description: "Show this session's tokens, cost and cache hits",
       async run() {
         const [{ tally }, { reportOn, reportViews }] = await Promise.all([import("./tally.ts"), import("./report.ts")]);
-        const rows = tally(api.session.events());
+        const rows = tally(api.session.events(), true);
         return rows.length === 0
           ? "Nothing has been spent yet."
           : reportViews(

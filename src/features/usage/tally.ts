@@ -1,5 +1,6 @@
 // From a log's events to what was spent, and why the cache missed.
 import { formatDay } from "../../base/format.ts";
+import { SUB_AGENT } from "../../plugin/plugin.ts";
 import type { Usage } from "../../protocol/content.ts";
 import type { Event, EventOf } from "../../protocol/events.ts";
 import { addUsage, NO_USAGE, promptTokens } from "../../protocol/parts.ts";
@@ -55,8 +56,11 @@ export function addSpending(total: Spending, more: Spending): void {
   }
 }
 
-/** One row for each day and model. What a fork copied was paid for by its original, and is left out. */
-export function tally(events: Iterable<Event>): Row[] {
+/**
+ * One row for each day and model. What a fork copied was paid for by its original, and is left out.
+ * Sub-agents have logs of their own, so a total over every log must not ask for them here.
+ */
+export function tally(events: Iterable<Event>, withSubAgents = false): Row[] {
   const rows = new Map<string, Row>();
   let forkedAt = 0;
   let thinking: string | undefined;
@@ -72,7 +76,7 @@ export function tally(events: Iterable<Event>): Row[] {
     if (event.type !== "model.responded") continue;
 
     const { at, model, usage, cost, aside } = event;
-    if (at > forkedAt) {
+    if (at > forkedAt && (withSubAgents || aside !== SUB_AGENT)) {
       const day = formatDay(at);
       const row = rows.get(day + model) ?? { day, model, ...nothingSpent() };
       const misses = aside ? {} : missOf(event, previous, change);

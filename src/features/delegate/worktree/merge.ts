@@ -61,6 +61,9 @@ export async function planMerge(origin: Origin, tree: Worktree): Promise<MergePl
   return plan;
 }
 
+export const isUntouched = (origin: Origin, tree: Worktree): Promise<boolean> =>
+  planMerge(origin, tree).then(({ writes, conflicts }) => writes.size + conflicts.size === 0, () => false);
+
 function put(path: string, content: Content): void {
   if (realPath(dirname(path)) !== dirname(path)) throw new Error(`${dirname(path)} has become a link.`);
   const before = entryAt("/", path);

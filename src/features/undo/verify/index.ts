@@ -15,7 +15,8 @@ export const verify: Plugin = {
     api.on("beforeTurnEnd", async (_reply, turn) => {
       if (!api.settings.verify?.trim()) return;
       // In a conversation, an answer to a question claims no work.
-      if (api.attended && !(await tracker.started(turn))?.calls()) return;
+      if (tracker.own?.size === 0) return;
+      if ((api.attended || api.parent) && !tracker.own && !(await tracker.started(turn))?.calls()) return;
       return (await checker()).judge(turn);
     });
 
