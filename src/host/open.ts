@@ -1,5 +1,5 @@
 // Opening a session: claim its log, make its services, set up its plugins, and read the log into them.
-import { realPath } from "../base/files.ts";
+import { isWithin, realPath } from "../base/files.ts";
 import { once } from "../base/once.ts";
 import { placesFor } from "../config/places.ts";
 import { createSecrets } from "../config/secrets.ts";
@@ -48,8 +48,13 @@ interface Makings {
 /** Which sub-agent a call is from, by its turn's signal, for the gate that several share. */
 const askers = new WeakMap<AbortSignal, Ask>();
 
-const inWorktree = (places: Places, folder: string | undefined): Places =>
-  folder === undefined ? places : { ...places, workspace: realPath(folder), origin: places.origin ?? places.workspace };
+function inWorktree({ places, env }: Pick<Makings, "places" | "env">, folder: string | undefined) {
+  if (folder === undefined) return { places, env };
+  const origin = places.origin ?? places.workspace;
+  // From a worktree the project looks read-only, but snaffle must not take its own programs from there.
+  const PATH = env.PATH?.split(":").filter((each) => each.startsWith("/") && !isWithin(realPath(each), origin));
+  return { places: { ...places, workspace: realPath(folder), origin }, env: { ...env, PATH: PATH?.join(":") } };
+}
 
 export async function openAgent(options: HostOptions, claim: Claim, params: Params<"session.open">): Promise<Agent> {
   const { attended = false, trust = false } = params;
@@ -58,7 +63,7 @@ export async function openAgent(options: HostOptions, claim: Claim, params: Para
   const places = { ...placesFor(claim.header.workspace, env), skipsUserFiles: options.skipsUserFiles };
   const settings = await liveSettings({ places, env, trust, overrides: params.settings ?? {} });
   const secrets = createSecrets({ places, env, config: () => settings.config });
-  return assemble(options, claim, { places: inWorktree(places, params.worktree), env, settings, secrets, attended });
+  return assemble(options, claim, { ...inWorktree({ places, env }, params.worktree), settings, secrets, attended });
 }
 
 async function assemble(options: HostOptions, { header, locked, warnings }: Claim, makings: Makings): Promise<Agent> {
@@ -84,8 +89,11 @@ async function assemble(options: HostOptions, { header, locked, warnings }: Clai
   const { gate } = workplace;
   const registry = emptyRegistry();
   // The profile can change at any time, and with it the sandbox.
-  const execNow = () => workplace.execFor(registry.hooks.readOnly.map((hook) => hook()).find(Boolean));
-  const exec = new Proxy({} as Exec, { get: (_, member: keyof Exec) => execNow()[member] });
+  const writable = () => registry.hooks.readOnly.map((hook) => hook()).find(Boolean);
+  // The boundary stays the usual one, since it also tells which programs the agent could have planted.
+  const exec = new Proxy({} as Exec, {
+    get: (_, member: keyof Exec) => workplace.execFor(member === "boundary" ? undefined : writable())[member],
+  });
 
   const engine: Engine = { session, gate, registry, thinking: () => current().thinking };
   const services: Services = {
@@ -100,6 +108,9 @@ async function assemble(options: HostOptions, { header, locked, warnings }: Clai
     ask,
     get settings() {
       return current();
+    },
+    get readOnly() {
+      return writable() !== undefined;
     },
     get found() {
       return settings.config.found;
@@ -116,7 +127,7 @@ async function assemble(options: HostOptions, { header, locked, warnings }: Clai
       { ...claim, header: { ...claim.header, parent: session.id } },
       {
         ...makings,
-        places: inWorktree(places, worktree),
+        ...inWorktree(makings, worktree),
         settings: inheritedSettings(settings, own),
         attended: false,
         parent: { api: pluginApi("snaffle", agent), turn },

@@ -96,7 +96,7 @@ test("the ask tool is not offered where nobody can answer, or in a bare session"
   expect(ui.model.requests[0].tools).not.toContain("ask");
 });
 
-test("Shift+Tab cycles the modes, and plan mode changes nothing unasked", async () => {
+test("Shift+Tab cycles the modes, and plan mode changes nothing", async () => {
   const ui = await openTerminal([
     write("a.txt", "a"),
     bash("ls"),
@@ -108,9 +108,7 @@ test("Shift+Tab cycles the modes, and plan mode changes nothing unasked", async 
     await ui.sees(new RegExp(`^ {2}${mode} ·`, "m"));
   }
   ui.enter("go");
-  await ui.sees(/\$ touch c.txt[^]*plan mode is on[^]*enter confirms/);
-  ui.type(KEYS.escape);
-  await ui.sees("Interrupted");
+  await ui.sees(/Read-only file system[^]*Done\./);
   expect(ui.model.requests[0].text).toContain("Plan mode");
   expect([0, 1, 2].map((index) => ui.model.result(index).text.startsWith("Refused"))).toEqual([true, false, true]);
   expect(ui.project.git("status", "--porcelain")).toBe("");
@@ -120,5 +118,5 @@ test("Shift+Tab cycles the modes, and plan mode changes nothing unasked", async 
   await ui.sees("Mode: ask");
   ui.enter("do it");
   await until(() => ui.project.has("a.txt"));
-  expect(ui.model.requests.at(-1).text).toContain("Disregard the earlier plan mode");
+  expect(ui.model.requests.at(-1).text).toContain("Disregard the earlier profile instructions");
 });

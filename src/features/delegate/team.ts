@@ -35,15 +35,14 @@ export function createTeam(api: PluginApi, roster: Roster) {
   /** Opens every child before any starts, so that one bad task starts nothing. */
   async function open(orders: NonNullable<DelegateInput["tasks"]>, turn: Turn | undefined, signal: AbortSignal) {
     if (orders.some(({ brief }) => !brief.trim())) throw new UserError("Nothing was started: a brief is empty.");
-    // A reader needs no copy, and may not add a branch to the repository.
-    const mayWrite = api.exec.boundary.accessTo(api.places.workspace) === "write";
     const [opened, worktrees]: [Running[], Worktree[]] = [[], []];
     countAgainstTree(api, orders.length);
     serial = Math.max(serial, roster.tasks().size);
     try {
       for (const order of orders) {
         const id = `${order.agent}-${++serial}`;
-        const worktree = order.worktree && mayWrite ? await createWorktree(api, id) : undefined;
+        // A reader needs no copy, and may not add a branch to the repository.
+        const worktree = order.worktree && !api.readOnly ? await createWorktree(api, id) : undefined;
         if (worktree) worktrees.push(worktree);
         opened.push(await openChild(api, id, order, worktree, turn));
         signal.throwIfAborted();

@@ -7,7 +7,8 @@ const CHOICES = [
   { id: "reject", label: "Reject it", detail: "Stay in plan mode" },
 ];
 
-export async function askAboutPlan(api: PluginApi, { signal }: Turn): Promise<"continue" | void> {
+export async function askAboutPlan(api: PluginApi, turn: Turn): Promise<"continue" | void> {
+  const { signal } = turn;
   const ask = (title: string, choices: typeof CHOICES) =>
     api.ask({ kind: "choice", title, choices, freeText: true }, signal);
   const { choice, text = "" } = (await ask("Carry out this plan?", CHOICES)) ?? {};
@@ -17,6 +18,7 @@ export async function askAboutPlan(api: PluginApi, { signal }: Turn): Promise<"c
   if (choice === "reject") return tell("The user rejected the plan.");
   if (choice === "approve") {
     await api.configure({ profile: "build" });
+    turn.toolsChanged = true;
     tell("The user approved the plan. Plan mode is over: carry it out.");
   } else if (words) {
     tell("The user wants the plan changed. Give the whole plan again.");

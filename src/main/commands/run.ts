@@ -14,6 +14,7 @@ export const FLAGS = {
   continue: { type: "boolean", short: "c", help: "Go on with this folder's last session" },
   resume: { type: "string", short: "r", value: "[ID]", bare: "", help: "Go on with a session, or pick one" },
   fork: { type: "boolean", help: "Go on in a copy of that session" },
+  worktree: { type: "boolean", help: "Work in a git worktree, which is merged back at the end" },
   manual: { type: "boolean", help: "Ask before every change" },
   ask: { type: "boolean", help: "Ask before what is risky (the default)" },
   yolo: { type: "boolean", help: "Run what is risky without asking" },
@@ -103,6 +104,7 @@ export default defineSubcommand({
     const front = flags.print
       ? (await import("../fronts/print.ts")).runPrint
       : (await import("../fronts/terminal.ts")).runTerminal;
-    return front(args.join(" "), params, flags);
+    const work = (given: typeof params) => front(args.join(" "), given, flags);
+    return flags.worktree ? (await import("../fronts/worktree.ts")).inWorktree(params, work) : work(params);
   },
 });

@@ -35,7 +35,7 @@ function git({ places, env, exec }: Origin, args: string[], tree?: Pick<Worktree
   const PATH = env.PATH?.split(":")
     .filter((folder) => folder.startsWith("/") && !isWithin(realPath(folder), workspace))
     .filter((folder) => exec.boundary.accessTo(realPath(folder)) !== "write")
-    .join(":");
+    .join(":") || "/usr/bin:/bin";
   const { HOME, XDG_CONFIG_HOME } = env;
   const guarded = { PATH, HOME, XDG_CONFIG_HOME, GIT_ALLOW_PROTOCOL: "", GIT_NO_LAZY_FETCH: "1" };
   const off = ["core.hooksPath=/dev/null", "core.fsmonitor=", "submodule.recurse=false", "core.sparseCheckout=false"];

@@ -1,0 +1,115 @@
+import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { expect, test } from "vitest";
+import { bash, call, createProject, delegate, JSON_OUTPUT, resultsOf, ROOT, scripts, task, write } from "./support.ts";
+
+const apart = (brief) => task(brief, "worker", { worktree: true });
+const left = (project) => readdirSync(project.path("~/.snaffle/worktrees")).filter((name) => !name.endsWith(".base"));
+const keptAt = (text) => /kept at (\S+)/.exec(text)[1];
+
+function started() {
+  const project = createProject();
+  project.put("list.txt", "one\r\ntwo\r\nthree\r\n");
+  project.put("old.txt", "old\n");
+  project.put(".gitignore", "*.log\n__pycache__/\n");
+  project.commit();
+  return project;
+}
+
+test("writers start from uncommitted work, and are merged into one turn that undo takes back", async () => {
+  const project = started();
+  project.put("list.txt", "one\r\ntwo\r\nthree\r\nmine\r\n");
+  project.put("new é.txt", "untracked\n");
+  const before = project.git("status", "--porcelain");
+  const run = await project.play([], {
+    args: JSON_OUTPUT,
+    ...scripts({
+      [ROOT]: [delegate(apart("A"), apart("B"))],
+      A: [bash("sed -i s/one/ONE/ list.txt; mv old.txt moved.txt; mkdir -p a/__pycache__; touch a/__pycache__/x")],
+      B: [bash("sed -i s/three/THREE/ list.txt; cp new* run.sh; chmod +x run.sh; git status --short")],
+    }),
+  });
+
+  expect(project.text("list.txt")).toBe("ONE\r\ntwo\r\nTHREE\r\nmine\r\n");
+  expect([project.text("run.sh"), statSync(project.path("run.sh")).mode & 0o100]).toEqual(["untracked\n", 0o100]);
+  expect(resultsOf(run, "B")[0]).toContain(" M list.txt");
+  expect(run.record().files_changed).toEqual(["list.txt", "moved.txt", "old.txt", "run.sh"]);
+  expect([left(project), project.git("branch")]).toEqual([[], "* main\n"]);
+  await project.snaffle(["undo"]);
+  expect(project.git("status", "--porcelain")).toBe(before);
+});
+
+test("a conflict is reported with its diff, and both sides stay", async () => {
+  const project = started();
+  const run = await project.play([], scripts({
+    [ROOT]: [delegate(apart("A"), apart("B"))],
+    A: [bash("echo first > old.txt")],
+    B: [bash("echo second | tee b.txt > old.txt")],
+  }));
+
+  const [report] = resultsOf(run);
+  expect(report).toMatch(/Conflict, so not merged: old.txt\n@@[^]*\+second/);
+  expect([project.text("old.txt"), project.text("b.txt")]).toEqual(["first\n", "second\n"]);
+  expect(readFileSync(`${keptAt(report)}/old.txt`, "utf8")).toBe("second\n");
+});
+
+test.for([
+  ["an ignored file", "echo notes > work.log", "files that git ignores: work.log"],
+  ["a commit", "git commit -qm idea --allow-empty", "commits of its own"],
+  ["staged work", "echo x > x; git add x; rm x", "staged changes"],
+  ["a repository", "git init -q inner", "not merged"],
+  ["a broken index", 'echo junk > "$(git rev-parse --git-dir)/index"', "git ls-files failed"],
+])("a worktree with %s is kept and named", async ([, command, why]) => {
+  const run = await started().play([], scripts({ [ROOT]: [delegate(apart("A"))], A: [bash(command)] }));
+
+  expect(resultsOf(run)[0]).toContain(why);
+  expect(existsSync(keptAt(resultsOf(run)[0]))).toBe(true);
+});
+
+test("an incomplete task's files wait until the parent asks for them", async () => {
+  const project = started();
+  const run = await project.play([], scripts({
+    [ROOT]: [delegate(apart("A")), bash("ls half.txt"), call("delegate", { action: "merge", id: "worker-1" })],
+    A: [write("half.txt", "half"), { status: 400 }],
+  }));
+
+  expect(resultsOf(run)[0]).toMatch(/incomplete[^]*is kept at/);
+  expect(resultsOf(run)[1]).toContain("No such file");
+  expect([project.text("half.txt"), left(project)]).toEqual(["half", []]);
+});
+
+test("the repository's hooks, filters and monitor do not run, and links lead no file in or out", async () => {
+  const project = started();
+  const mark = `touch ${project.root}/ran`;
+  project.put("dir/key", "harmless");
+  project.put(".gitattributes", "* filter=x merge=x diff=x\n");
+  project.commit();
+  project.put("~/private/key", "private");
+  project.put("private/note", "denied");
+  for (const hook of ["post-checkout", "reference-transaction", "post-index-change"])
+    project.put(`.git/hooks/${hook}`, `#!/bin/sh\n${mark}\n`, 0o755);
+  for (const key of ["filter.x.clean", "filter.x.smudge", "merge.x.driver", "diff.x.textconv", "core.fsmonitor"])
+    project.git("config", key, mark);
+  const run = await project.play([], {
+    args: ["--disallowedTools", `Read(/${project.workspace}/private/**)`],
+    ...scripts({ [ROOT]: [delegate(apart("A"))], A: [bash("cat private/note; rm dir/key; rmdir dir; ln -s ~/private dir; echo new > old.txt")] }),
+  });
+
+  expect(resultsOf(run, "A")[0]).toContain("No such file");
+  expect(project.text("old.txt")).toBe("new\n");
+  expect([existsSync(`${project.root}/ran`), project.has("dir/key"), project.text("~/private/key")]).toEqual([false, false, "private"]);
+});
+
+test("--worktree keeps the project's own rules, merges a good run, and keeps a failed one", async () => {
+  const project = started();
+  project.put(".git/info/exclude", ".claude\n");
+  project.put(".claude/settings.local.json", '{"permissions": {"deny": ["Edit(old.txt)"]}}');
+  let during;
+  const good = await project.play([write("a.txt", "a"), () => ((during = project.has("a.txt")), "Done.")], { args: ["--worktree"] });
+  expect([good.code, during, project.text("a.txt"), left(project)]).toEqual([0, false, "a", []]);
+
+  const bad = await project.play([write("b.txt", "b"), bash("echo x > old.txt")], { args: ["--worktree", "--continue"] });
+  expect([bad.code, project.has("b.txt"), existsSync(`${keptAt(bad.stderr)}/b.txt`)]).toEqual([5, false, true]);
+
+  const plain = await createProject({ git: false }).play([], { args: ["--worktree"] });
+  expect(plain.stderr).toContain("top of a git repository");
+});
