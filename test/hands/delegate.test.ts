@@ -1,9 +1,27 @@
 import { expect, test } from "vitest";
 import { processesOf } from "../exec/support.ts";
 import { runDaemon } from "../support/daemon.ts";
-import { bash, briefOf, call, createProject, delegate, inBackground, JSON_OUTPUT, lastOf, latch, never, resultsOf, ROOT, scripts, task, until, write } from "./support.ts";
+import {
+  bash,
+  briefOf,
+  call,
+  createProject,
+  delegate,
+  inBackground,
+  JSON_OUTPUT,
+  lastOf,
+  latch,
+  never,
+  resultsOf,
+  ROOT,
+  scripts,
+  task,
+  until,
+  write,
+} from "./support.ts";
 
-const play = (project, byBrief, args = []) => project.play([], { ...scripts(byBrief), args: [...JSON_OUTPUT, ...args] });
+const play = (project, byBrief, args = []) =>
+  project.play([], { ...scripts(byBrief), args: [...JSON_OUTPUT, ...args] });
 
 async function attend(project, byBrief) {
   const model = await project.serve([], scripts(byBrief));
@@ -30,7 +48,11 @@ test("children run at once, and the parent gets facts beside their words, pays o
 
   const record = run.record();
   const output = run.requests.reduce((sum, { usage }) => sum + usage.output, 0);
-  expect(record).toMatchObject({ outcome: "done", files_changed: ["a.txt", "b.txt"], usage: { output_tokens: output } });
+  expect(record).toMatchObject({
+    outcome: "done",
+    files_changed: ["a.txt", "b.txt"],
+    usage: { output_tokens: output },
+  });
   const { total } = JSON.parse((await project.snaffle(["usage", "--json"])).stdout);
   expect(total.requests).toBe(run.requests.length);
   expect(project.logs().filter((log) => project.events(log)[0].parent === record.session_id)).toHaveLength(3);
@@ -53,7 +75,10 @@ test("one bad task starts nothing, and a task's model stays with the parent's pr
 test("the report has the check of a child that changed files", async () => {
   const run = await play(
     createProject(),
-    { [ROOT]: [delegate(task("A"), task("B", "explore")), write("b.txt", "b")], A: [write("a.txt", "a"), "All green."] },
+    {
+      [ROOT]: [delegate(task("A"), task("B", "explore")), write("b.txt", "b")],
+      A: [write("a.txt", "a"), "All green."],
+    },
     ["--verify", "test -f b.txt"],
   );
 
@@ -110,7 +135,9 @@ test.for([
   const run = await createProject().play([], { otherwise, args: [...JSON_OUTPUT, ...limit] });
 
   expect(run.code).toBe(4);
-  expect(limit[0] === "--max-turns" ? run.requests.length : run.record().total_cost_usd).toBeLessThanOrEqual(Number(limit[1]));
+  expect(limit[0] === "--max-turns" ? run.requests.length : run.record().total_cost_usd).toBeLessThanOrEqual(
+    Number(limit[1]),
+  );
   expect(resultsOf(run)[0]).toMatch(/incomplete: The run reached its limit/);
 });
 
@@ -170,7 +197,10 @@ test("-p waits for background children, which can be listed, steered and stopped
 test("a background report wakes an idle parent, whose /undo covers the child", async () => {
   const project = createProject();
   const go = latch();
-  const session = await attend(project, { [ROOT]: [inBackground(task("A")), "Later.", "Got it."], A: [go.after(write("a.txt", "a"))] });
+  const session = await attend(project, {
+    [ROOT]: [inBackground(task("A")), "Later.", "Got it."],
+    A: [go.after(write("a.txt", "a"))],
+  });
   await session.run(ROOT);
   const { views } = await session.call("session.command", { name: "agents", argument: "" });
   expect(views[0].items).toMatchObject([{ text: "worker-1: A", state: "active" }]);
@@ -188,7 +218,8 @@ test("reports wake an idle parent only five times", async () => {
   const turns = () => session.events.filter(({ type }) => type === "turn.ended").length;
   let children = 0;
   async function otherwise(request) {
-    if (briefOf(request) === ROOT) return request.blocks.at(-1).kind === "result" ? "Later." : inBackground(task(`A${turns()}`));
+    if (briefOf(request) === ROOT)
+      return request.blocks.at(-1).kind === "result" ? "Later." : inBackground(task(`A${turns()}`));
     const mine = ++children;
     await until(() => turns() === mine);
     return "Done.";
@@ -203,12 +234,15 @@ test("reports wake an idle parent only five times", async () => {
 test("after SIGKILL no process of a child remains, and a resumed parent hears how each stood", async () => {
   const project = createProject();
   project.put("~/.snaffle/config.toml", "[delegate]\nmax_parallel = 2");
-  const run = await project.begin([], scripts({
-    [ROOT]: [delegate(task("A"), task("B"), task("C", "explore"), task("D"))],
-    A: ["A is done."],
-    B: [write("b.txt", "b"), bash("setsid sleep 601 & sleep 602")],
-    C: [bash("sleep 603")],
-  }));
+  const run = await project.begin(
+    [],
+    scripts({
+      [ROOT]: [delegate(task("A"), task("B"), task("C", "explore"), task("D"))],
+      A: ["A is done."],
+      B: [write("b.txt", "b"), bash("setsid sleep 601 & sleep 602")],
+      C: [bash("sleep 603")],
+    }),
+  );
   await until(() => processesOf(project).filter((line) => line.startsWith("sleep 6")).length === 3);
   run.child.kill("SIGKILL");
   await expect.poll(() => processesOf(project), { timeout: 10_000 }).toEqual([]);
@@ -223,15 +257,23 @@ test("after SIGKILL no process of a child remains, and a resumed parent hears ho
 
 test("todo replaces the list, and refuses two items in progress", async () => {
   const project = createProject();
-  const todo = (...statuses) => call("todo", { todos: statuses.map((status, at) => ({ content: `step ${at}`, status })) });
+  const todo = (...statuses) =>
+    call("todo", { todos: statuses.map((status, at) => ({ content: `step ${at}`, status })) });
   const session = await attend(project, {
-    [ROOT]: [todo("pending", "pending", "pending"), todo("completed", "in_progress"), todo("in_progress", "in_progress")],
+    [ROOT]: [
+      todo("pending", "pending", "pending"),
+      todo("completed", "in_progress"),
+      todo("in_progress", "in_progress"),
+    ],
   });
   await session.run(ROOT);
 
   expect(resultsOf(session.model)[2]).toContain("only one item");
   const { views } = await session.call("session.command", { name: "todos", argument: "" });
-  expect(views[0].items).toEqual([{ text: "step 0", state: "done" }, { text: "step 1", state: "active" }]);
+  expect(views[0].items).toEqual([
+    { text: "step 0", state: "done" },
+    { text: "step 1", state: "active" },
+  ]);
   const tokens = (name) => lastOf(session.model).blocks.find((block) => block.name === name).text.length / 4;
   expect(tokens("todo")).toBeLessThanOrEqual(110);
   expect(tokens("delegate")).toBeLessThanOrEqual(230);

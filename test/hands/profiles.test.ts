@@ -3,7 +3,8 @@ import { expect, test } from "vitest";
 import { runDaemon } from "../support/daemon.ts";
 import { bash, createProject, delegate, lastOf, resultsOf, ROOT, scripts, task, write } from "./support.ts";
 
-const agentFile = (header, body = "Mind the herons.") => `\uFEFF---\r\ndescription: Counts: birds\r\n${header}\r\n---\r\n${body}`;
+const agentFile = (header, body = "Mind the herons.") =>
+  `\uFEFF---\r\ndescription: Counts: birds\r\n${header}\r\n---\r\n${body}`;
 const attempts = () => [
   bash("touch by-shell"),
   bash("touch outside", { unsandboxed: true }),
@@ -44,7 +45,9 @@ test("review's tests can fill ignored build folders, but no link or tracked fold
   project.put(".gitignore", "/target/\r\ndist\nnode_modules\n");
   symlinkSync("src", project.path("dist"));
   const folders = ["target", "node_modules/.vite-temp", "build", "dist", "node_modules/a"];
-  await project.play([bash(`touch ${folders.map((folder) => `${folder}/new`).join(" ")}`)], { args: ["--agent", "review"] });
+  await project.play([bash(`touch ${folders.map((folder) => `${folder}/new`).join(" ")}`)], {
+    args: ["--agent", "review"],
+  });
 
   expect(folders.map((folder) => project.has(`${folder}/new`))).toEqual([true, true, false, false, false]);
 });
@@ -99,7 +102,15 @@ test("an untrusted project's profile adds text, but replaces nothing, loosens no
 
 test("a plan is changed, then approved and carried out, on the same cached prompt", async () => {
   const project = createProject();
-  const model = await project.serve(["Hello.", "It is a parser.", "1. Look\n2. Write a", "1. Look\n2. Write b", write("b", ""), "Done.", "# Plan\nMore"]);
+  const model = await project.serve([
+    "Hello.",
+    "It is a parser.",
+    "1. Look\n2. Write a",
+    "1. Look\n2. Write b",
+    write("b", ""),
+    "Done.",
+    "# Plan\nMore",
+  ]);
   const session = await (await runDaemon(project, model.env)).session({ attended: true });
   const questions = () => session.events.filter(({ type }) => type === "question.asked");
   async function answer(index, given) {

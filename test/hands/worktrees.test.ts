@@ -40,11 +40,14 @@ test("writers start from uncommitted work, and are merged into one turn that und
 
 test("a conflict is reported with its diff, and both sides stay", async () => {
   const project = started();
-  const run = await project.play([], scripts({
-    [ROOT]: [delegate(apart("A"), apart("B"))],
-    A: [bash("echo first > old.txt")],
-    B: [bash("echo second | tee b.txt > old.txt")],
-  }));
+  const run = await project.play(
+    [],
+    scripts({
+      [ROOT]: [delegate(apart("A"), apart("B"))],
+      A: [bash("echo first > old.txt")],
+      B: [bash("echo second | tee b.txt > old.txt")],
+    }),
+  );
 
   const [report] = resultsOf(run);
   expect(report).toMatch(/Conflict, so not merged: old.txt\n@@[^]*\+second/);
@@ -67,10 +70,13 @@ test.for([
 
 test("an incomplete task's files wait until the parent asks for them", async () => {
   const project = started();
-  const run = await project.play([], scripts({
-    [ROOT]: [delegate(apart("A")), bash("ls half.txt"), call("delegate", { action: "merge", id: "worker-1" })],
-    A: [write("half.txt", "half"), { status: 400 }],
-  }));
+  const run = await project.play(
+    [],
+    scripts({
+      [ROOT]: [delegate(apart("A")), bash("ls half.txt"), call("delegate", { action: "merge", id: "worker-1" })],
+      A: [write("half.txt", "half"), { status: 400 }],
+    }),
+  );
 
   expect(resultsOf(run)[0]).toMatch(/incomplete[^]*is kept at/);
   expect(resultsOf(run)[1]).toContain("No such file");
@@ -91,12 +97,19 @@ test("the repository's hooks, filters and monitor do not run, and links lead no 
     project.git("config", key, mark);
   const run = await project.play([], {
     args: ["--disallowedTools", `Read(/${project.workspace}/private/**)`],
-    ...scripts({ [ROOT]: [delegate(apart("A"))], A: [bash("cat private/note; rm dir/key; rmdir dir; ln -s ~/private dir; echo new > old.txt")] }),
+    ...scripts({
+      [ROOT]: [delegate(apart("A"))],
+      A: [bash("cat private/note; rm dir/key; rmdir dir; ln -s ~/private dir; echo new > old.txt")],
+    }),
   });
 
   expect(resultsOf(run, "A")[0]).toContain("No such file");
   expect(project.text("old.txt")).toBe("new\n");
-  expect([existsSync(`${project.root}/ran`), project.has("dir/key"), project.text("~/private/key")]).toEqual([false, false, "private"]);
+  expect([existsSync(`${project.root}/ran`), project.has("dir/key"), project.text("~/private/key")]).toEqual([
+    false,
+    false,
+    "private",
+  ]);
 });
 
 test("--worktree keeps the project's own rules, merges a good run, and keeps a failed one", async () => {
@@ -104,10 +117,14 @@ test("--worktree keeps the project's own rules, merges a good run, and keeps a f
   project.put(".git/info/exclude", ".claude\n");
   project.put(".claude/settings.local.json", '{"permissions": {"deny": ["Edit(old.txt)"]}}');
   let during;
-  const good = await project.play([write("a.txt", "a"), () => ((during = project.has("a.txt")), "Done.")], { args: ["--worktree"] });
+  const good = await project.play([write("a.txt", "a"), () => ((during = project.has("a.txt")), "Done.")], {
+    args: ["--worktree"],
+  });
   expect([good.code, during, project.text("a.txt"), left(project)]).toEqual([0, false, "a", []]);
 
-  const bad = await project.play([write("b.txt", "b"), bash("echo x > old.txt")], { args: ["--worktree", "--continue"] });
+  const bad = await project.play([write("b.txt", "b"), bash("echo x > old.txt")], {
+    args: ["--worktree", "--continue"],
+  });
   expect([bad.code, project.has("b.txt"), existsSync(`${keptAt(bad.stderr)}/b.txt`)]).toEqual([5, false, true]);
 
   const plain = await createProject({ git: false }).play([], { args: ["--worktree"] });

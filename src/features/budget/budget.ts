@@ -33,7 +33,9 @@ export function openBudget({ max_turns, max_budget_usd, timeout }: Settings, sta
     dollars: max_budget_usd ?? Infinity,
     ms: timeout === undefined ? Infinity : toMs(timeout),
   };
-  return KINDS.some((kind) => limits[kind] < Infinity) ? { limits, startedAt, used: { steps: 0, dollars: 0 }, depth: 0 } : undefined;
+  return KINDS.some((kind) => limits[kind] < Infinity)
+    ? { limits, startedAt, used: { steps: 0, dollars: 0 }, depth: 0 }
+    : undefined;
 }
 
 export function left({ limits, used, startedAt, depth }: Budget, kind: Kind): number {

@@ -29,7 +29,9 @@ export const budget: Plugin = {
     });
     api.on("beforeStep", (turn) => {
       if (!keeper) {
-        const opened = api.parent ? above && { ...above, depth: above.depth + 1 } : openBudget(api.settings, turn.startedAt);
+        const opened = api.parent
+          ? above && { ...above, depth: above.depth + 1 }
+          : openBudget(api.settings, turn.startedAt);
         budgets.set(api.session, opened);
         keeper = opened && keep(api, opened, turn);
       }

@@ -16,8 +16,10 @@ export interface Running {
   ended: Promise<void>;
 }
 
-const ROLE = "You are a sub-agent, and cannot ask questions. Your last reply is all that is passed on: make it a short, complete report.";
-const IN_WORKTREE = "Your workspace is a copy without git-ignored files. Leave your changes uncommitted: they are merged back.";
+const ROLE =
+  "You are a sub-agent, and cannot ask questions. Your last reply is all that is passed on: make it a short, complete report.";
+const IN_WORKTREE =
+  "Your workspace is a copy without git-ignored files. Leave your changes uncommitted: they are merged back.";
 
 /** By root session: how many sub-agents have started since the user last spoke. */
 const started = new WeakMap<object, { count: number }>();
@@ -57,7 +59,8 @@ export async function openChild(api: PluginApi, id: string, order: Order, worktr
   child.context({ name: "place in the team", text: () => (worktree ? `${ROLE} ${IN_WORKTREE}` : ROLE) });
   child.on("beforeStep", ({ report: { steps } }) => {
     const { max_steps } = settings.delegate;
-    if (steps >= max_steps) return { outcome: "limit", reason: `It reached its limit of ${steps} steps (delegate.max_steps).` };
+    if (steps >= max_steps)
+      return { outcome: "limit", reason: `It reached its limit of ${steps} steps (delegate.max_steps).` };
     if (steps > 0 && steps === max_steps - 1) child.tell("One step is left. Report now what is done and what is not.");
   });
   const ended = new Promise<void>((end) => {

@@ -42,7 +42,8 @@ export function statusOf({ ended, steps, doing, warning }: Facts, live: boolean)
   if (!ended) return `incomplete: snaffle ended while it ran.${calls && ` The outcome of this is unknown: ${calls}`}`;
   const { outcome, reason, denials } = ended;
   if (outcome === "done") return "completed";
-  if (outcome === "blocked") return `incomplete: it was refused ${denials.map((each) => each.target || each.tool).join("; ")}`;
+  if (outcome === "blocked")
+    return `incomplete: it was refused ${denials.map((each) => each.target || each.tool).join("; ")}`;
   return `incomplete: ${reason ?? "it was stopped."}`;
 }
 

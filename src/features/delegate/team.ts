@@ -29,7 +29,9 @@ export function createTeam(api: PluginApi, roster: Roster) {
   function find(id = ""): Task {
     const task = roster.tasks().get(id);
     if (task) return task;
-    throw new UserError(`There is no sub-agent "${id}". There are: ${[...roster.tasks().keys()].join(", ") || "none"}.`);
+    throw new UserError(
+      `There is no sub-agent "${id}". There are: ${[...roster.tasks().keys()].join(", ") || "none"}.`,
+    );
   }
 
   /** Opens every child before any starts, so that one bad task starts nothing. */
@@ -87,11 +89,15 @@ export function createTeam(api: PluginApi, roster: Roster) {
     const started = opened.map(({ task }) => task);
     if (background) {
       const ids = started.map(({ id }) => id).join(", ");
-      return { content: `Started ${ids}. Go on with other work, or end your reply: their reports will come.`, view: viewOf(started) };
+      return {
+        content: `Started ${ids}. Go on with other work, or end your reply: their reports will come.`,
+        view: viewOf(started),
+      };
     }
     await done;
     // The reports stay owed, since this result may come too late for the turn.
-    if (context.signal.aborted) return { content: "Interrupted. The reports follow.", view: viewOf(started), isError: true };
+    if (context.signal.aborted)
+      return { content: "Interrupted. The reports follow.", view: viewOf(started), isError: true };
     return { content: await collect(started), view: viewOf(started), keep: true };
   }
 
@@ -120,7 +126,9 @@ export function createTeam(api: PluginApi, roster: Roster) {
   function wakeIfIdle(): void {
     const ready = roster.turn || !api.attended ? [] : finished();
     // Whoever stopped a child does not want the agent to carry on by itself.
-    const ids = ready.filter((task) => (factsOf(task).ended?.outcome ?? "interrupted") !== "interrupted").map(({ id }) => id);
+    const ids = ready
+      .filter((task) => (factsOf(task).ended?.outcome ?? "interrupted") !== "interrupted")
+      .map(({ id }) => id);
     if (ids.length === 0) return;
     if (++wakes > MOST_WAKES) api.note("The agent gets the report with your next message.");
     else api.send(`Finished: ${ids.join(", ")}.`).catch(() => {});
@@ -151,7 +159,9 @@ export function createTeam(api: PluginApi, roster: Roster) {
     if (tasks.length > 0) return start(args, context);
     if (!action) throw new UserError("Give tasks, or an action.");
     if (action === "list") {
-      const lines = everyone().map((task) => `${task.id} (${task.about}): ${statusOf(factsOf(task), live.has(task.id))}`);
+      const lines = everyone().map(
+        (task) => `${task.id} (${task.about}): ${statusOf(factsOf(task), live.has(task.id))}`,
+      );
       return { content: lines.join("\n") || "There are no sub-agents.", view: viewOf(everyone()) };
     }
     const task = find(args.id);

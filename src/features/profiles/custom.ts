@@ -43,7 +43,11 @@ function readProfile(source: string, { project, plugin }: Source): Profile {
 const filesIn = (path: string): string[] =>
   statSync(path).isDirectory()
     ? readdirSync(path, { withFileTypes: true }).flatMap((entry) =>
-        entry.isDirectory() ? filesIn(join(path, entry.name)) : entry.name.endsWith(".md") ? join(path, entry.name) : [],
+        entry.isDirectory()
+          ? filesIn(join(path, entry.name))
+          : entry.name.endsWith(".md")
+            ? join(path, entry.name)
+            : [],
       )
     : [path];
 

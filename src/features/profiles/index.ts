@@ -90,7 +90,8 @@ export const profiles: Plugin = {
     );
     api.on("beforeStep", ({ report }) => {
       const { name, maxSteps = Infinity } = own();
-      if (report.steps >= maxSteps) return { outcome: "limit", reason: `The ${name} profile allows ${maxSteps} steps.` };
+      if (report.steps >= maxSteps)
+        return { outcome: "limit", reason: `The ${name} profile allows ${maxSteps} steps.` };
     });
     api.on("beforeTurnEnd", async (reply, turn) => {
       if (api.attended && own().name === "plan" && LOOKS_LIKE_PLAN.test(textOf(reply.parts)))
@@ -98,7 +99,11 @@ export const profiles: Plugin = {
     });
 
     async function choose(wanted: string, signal: AbortSignal): Promise<string | undefined> {
-      const choices = [...known.profiles.values()].map(({ name, description }) => ({ id: name, label: name, detail: description }));
+      const choices = [...known.profiles.values()].map(({ name, description }) => ({
+        id: name,
+        label: name,
+        detail: description,
+      }));
       const question = { kind: "choice", title: "Choose a profile", choices, selected: own().name } as const;
       const profile = wanted.trim() || (await api.ask(question, signal))?.choice;
       if (profile) await api.configure({ profile });
@@ -117,5 +122,8 @@ async function unknown(name: string, { profiles, findings }: Known): Promise<Err
   const { didYouMean } = await import("../../base/nearest.ts");
   const broken = findings.find((finding) => finding.state === "broken" && finding.name === `${name}.md`);
   const hint = broken ? ` ${broken.detail}` : didYouMean(name, profiles.keys());
-  return new ProtocolError("invalidParams", `There is no profile "${name}".${hint} The profiles are ${[...profiles.keys()].join(", ")}.`);
+  return new ProtocolError(
+    "invalidParams",
+    `There is no profile "${name}".${hint} The profiles are ${[...profiles.keys()].join(", ")}.`,
+  );
 }

@@ -66,7 +66,9 @@ function names(written: string, tool: string): boolean {
   const [name, wanted] = [written.toLowerCase().replace(/__\*$/, ""), tool.toLowerCase()];
   // These two only route, and the tool that they reach is checked in its turn.
   if (/^mcp_(search|call)$/.test(tool)) return name.startsWith("mcp__") || name === "*";
-  return name === "*" || name === wanted || wanted.startsWith(`${name}__`) || TOOL_NAMES[name]?.includes?.(wanted) === true;
+  return (
+    name === "*" || name === wanted || wanted.startsWith(`${name}__`) || TOOL_NAMES[name]?.includes?.(wanted) === true
+  );
 }
 
 /** A pattern, as in `Bash(git diff:*)`, cannot be kept to here, so it grants nothing and denies the whole tool. */

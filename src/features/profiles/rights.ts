@@ -20,7 +20,8 @@ export function outputFolders(workspace: string): string[] {
     .map((name) => join(workspace, name))
     .filter((path) => realPath(path) === path);
   // A mount needs a folder to sit on.
-  for (const path of folders) if (path.includes("/node_modules/.") && !existsSync(path)) ifExists(() => mkdirSync(path));
+  for (const path of folders)
+    if (path.includes("/node_modules/.") && !existsSync(path)) ifExists(() => mkdirSync(path));
   return folders;
 }
 
@@ -32,7 +33,10 @@ async function mayChange({ gate }: PluginApi, effect: Effect): Promise<boolean> 
 
 /** `profiles` are the session's own and those of every session above it. */
 export async function objection(api: PluginApi, profiles: Profile[], call: Call): Promise<Verdict | undefined> {
-  const deny = ({ name }: Profile, why: string): Verdict => ({ decision: "deny", reason: `The ${name} profile ${why}.` });
+  const deny = ({ name }: Profile, why: string): Verdict => ({
+    decision: "deny",
+    reason: `The ${name} profile ${why}.`,
+  });
   const without = profiles.find((profile) => !hasTool(profile, call.tool.name));
   if (without) return deny(without, `does not have ${call.tool.name}`);
   const reader = profiles.find(({ access }) => access !== "write");

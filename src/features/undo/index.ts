@@ -40,7 +40,9 @@ function recordTurns(api: PluginApi): void {
   api.on("afterTurn", async (turn) => {
     clearTimeout(timer);
     current = undefined;
-    turn.report.filesChanged = tracker.own ? [...tracker.own].sort() : ((await (await tracker.started(turn))?.end()) ?? []);
+    turn.report.filesChanged = tracker.own
+      ? [...tracker.own].sort()
+      : ((await (await tracker.started(turn))?.end()) ?? []);
   });
 }
 

@@ -43,10 +43,11 @@ export function foldPast(past: Past, event: Event): void {
 export const parentHere = ({ parent, places }: PluginApi): PluginApi["parent"] =>
   parent?.api.places.workspace === places.workspace ? parent : undefined;
 
-/** A sub-agent's turn can be undone from its parent. */
+/** A sub-agent's turn can be undone from its parent. One in a worktree has none: its merge is the parent's change. */
 export function mark(api: PluginApi, data: Mark): void {
-  api.session.append({ type: "plugin.recorded", plugin: "undo", data });
   const parent = parentHere(api);
+  if (api.parent && !parent) return;
+  api.session.append({ type: "plugin.recorded", plugin: "undo", data });
   if (parent) mark(parent.api, data);
 }
 

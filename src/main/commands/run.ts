@@ -81,6 +81,8 @@ export async function openParams(flags: RunFlags): Promise<Params<"session.open"
       /^(\d+(\.\d+)?|(\d+(\.\d+)?(ms|s|m|h|d))+)$/,
       "a duration such as 90s, 20m or 1h30m",
     ),
+    mcp_config:
+      flags["mcp-config"] && (await (await import("../../config/mcp.ts")).mcpConfigTexts(flags["mcp-config"])),
     json_schema: flags["json-schema"] && resolve(flags["json-schema"]),
   });
   const resume = flags.resume || (flags.continue || flags.fork || flags.resume === "" ? "latest" : undefined);

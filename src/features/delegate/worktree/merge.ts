@@ -1,5 +1,14 @@
 // Brings what changed in a worktree back to the workspace, which may have changed too. Git's index and HEAD stay as they are.
-import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, readlinkSync, rmSync, symlinkSync } from "node:fs";
+import {
+  chmodSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  rmSync,
+  symlinkSync,
+} from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { hunksBetween } from "../../../base/diff.ts";
 import { messageOf } from "../../../base/errors.ts";
@@ -52,7 +61,8 @@ export async function planMerge(origin: Origin, tree: Worktree): Promise<MergePl
     const [base, theirs] = [contentOf(tree.base, name), contentOf(tree.path, name)];
     if (same(base, theirs)) continue;
     const [ours, target] = [contentOf(workspace, name), join(workspace, name)];
-    const reachable = realPath(dirname(target)) === dirname(target) && origin.exec.boundary.accessTo(target) === "write";
+    const reachable =
+      realPath(dirname(target)) === dirname(target) && origin.exec.boundary.accessTo(target) === "write";
     const merged = reachable && combine(base, ours, theirs);
     const text = (content: Content) => (isFile(content) && !content!.bytes.includes(0) ? String(content!.bytes) : "");
     if (merged === false) plan.conflicts.set(name, head(hunksBetween(text(base), text(theirs)), LONGEST_DIFF));
@@ -62,7 +72,10 @@ export async function planMerge(origin: Origin, tree: Worktree): Promise<MergePl
 }
 
 export const isUntouched = (origin: Origin, tree: Worktree): Promise<boolean> =>
-  planMerge(origin, tree).then(({ writes, conflicts }) => writes.size + conflicts.size === 0, () => false);
+  planMerge(origin, tree).then(
+    ({ writes, conflicts }) => writes.size + conflicts.size === 0,
+    () => false,
+  );
 
 function put(path: string, content: Content): void {
   if (realPath(dirname(path)) !== dirname(path)) throw new Error(`${dirname(path)} has become a link.`);

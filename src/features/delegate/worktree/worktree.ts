@@ -32,10 +32,11 @@ const REGENERATED = /(^|\/)(node_modules|__pycache__|\.(pytest|mypy|ruff)_cache|
  */
 function git({ places, env, exec }: Origin, args: string[], tree?: Pick<Worktree, "path" | "gitDir">): Promise<string> {
   const { workspace } = places;
-  const PATH = env.PATH?.split(":")
-    .filter((folder) => folder.startsWith("/") && !isWithin(realPath(folder), workspace))
-    .filter((folder) => exec.boundary.accessTo(realPath(folder)) !== "write")
-    .join(":") || "/usr/bin:/bin";
+  const PATH =
+    env.PATH?.split(":")
+      .filter((folder) => folder.startsWith("/") && !isWithin(realPath(folder), workspace))
+      .filter((folder) => exec.boundary.accessTo(realPath(folder)) !== "write")
+      .join(":") || "/usr/bin:/bin";
   const { HOME, XDG_CONFIG_HOME } = env;
   const guarded = { PATH, HOME, XDG_CONFIG_HOME, GIT_ALLOW_PROTOCOL: "", GIT_NO_LAZY_FETCH: "1" };
   const off = ["core.hooksPath=/dev/null", "core.fsmonitor=", "submodule.recurse=false", "core.sparseCheckout=false"];
@@ -76,8 +77,10 @@ async function copy(from: string, to: string, names: string[]): Promise<void> {
 export async function createWorktree(origin: Origin, label: string): Promise<Worktree> {
   const { places, exec, gate } = origin;
   const { workspace } = places;
-  const commit = existsSync(join(workspace, ".git")) && (await git(origin, ["rev-parse", "--verify", "HEAD"]).catch(() => ""));
-  if (!commit) throw new UserError(`A worktree needs ${workspace} to be the top of a git repository that has a commit.`);
+  const commit =
+    existsSync(join(workspace, ".git")) && (await git(origin, ["rev-parse", "--verify", "HEAD"]).catch(() => ""));
+  if (!commit)
+    throw new UserError(`A worktree needs ${workspace} to be the top of a git repository that has a commit.`);
   const name = `${label.replace(/[^\w-]/g, "-")}-${randomId()}`;
   const [path, branch] = [join(places.home, "worktrees", name), `snaffle/${name}`];
   const tree = { path, branch, commit: commit.trim(), base: `${path}.base`, gitDir: "" };
@@ -113,7 +116,10 @@ export async function removeUnlessWork(origin: Origin, tree: Worktree): Promise<
   const ignored = (await ask("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"))
     .split("\0")
     // Git also lists a folder that holds nothing but ignored ones.
-    .filter((name, index, all) => name && !REGENERATED.test(name) && !(name.endsWith("/") && all[index + 1]?.startsWith(name)))
+    .filter(
+      (name, index, all) =>
+        name && !REGENERATED.test(name) && !(name.endsWith("/") && all[index + 1]?.startsWith(name)),
+    )
     .filter((name) => !entryAt(tree.base, name) || name.endsWith("/"));
   if (ignored.length > 0) return `it has files that git ignores: ${oneLine(ignored.join(", "))}`;
   await remove(origin, tree);

@@ -17,6 +17,7 @@ export async function noteOwn(recorder: Recorder, own: Set<string>, paths: strin
     .slice(from)
     .filter(({ path, before, after }) => (named.get(path) ?? own) === own && (after ?? before)?.kind !== "folder")
     .map(({ path }) => path);
-  for (const path of written.length === 0 ? byCommand : result.isError ? [] : written) own.add(shown(path, store.workspace));
+  for (const path of written.length === 0 ? byCommand : result.isError ? [] : written)
+    own.add(shown(path, store.workspace));
   return result;
 }
