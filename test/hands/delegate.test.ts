@@ -214,7 +214,6 @@ test("a background report wakes an idle parent, whose /undo covers the child", a
 
 test("reports wake an idle parent only five times", async () => {
   const project = createProject();
-  let session;
   const turns = () => session.events.filter(({ type }) => type === "turn.ended").length;
   let children = 0;
   async function otherwise(request) {
@@ -224,7 +223,9 @@ test("reports wake an idle parent only five times", async () => {
     await until(() => turns() === mine);
     return "Done.";
   }
-  session = await (await runDaemon(project, (await project.serve([], { otherwise })).env)).session({ attended: true });
+  const session = await (
+    await runDaemon(project, (await project.serve([], { otherwise })).env)
+  ).session({ attended: true });
   await session.run(ROOT);
   await until(() => session.events.some(({ text }) => text?.includes("with your next message")));
 
