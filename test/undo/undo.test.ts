@@ -224,3 +224,10 @@ test("the model hears once of an undo, and of a redo, when the session goes on",
   await ok(project, "redo");
   expect((await told())[1]).toContain("brought back");
 });
+
+test("a folder that the agent made goes with the caches in it", async () => {
+  const project = createProject();
+  await project.play([bash("mkdir -p pkg/__pycache__ && touch pkg/a.py pkg/__pycache__/a.pyc")]);
+  await ok(project, "undo", "--yes");
+  expect(project.has("pkg")).toBe(false);
+});

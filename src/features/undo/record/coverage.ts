@@ -12,6 +12,7 @@ const words = (text: string) => new Set(text.split(" "));
 
 /** Tools remake these unasked, so nobody needs to hear of them. */
 const CACHES = words("__pycache__ .pytest_cache .mypy_cache .ruff_cache .hypothesis .parcel-cache .turbo");
+export const isCache = (name: string): boolean => CACHES.has(name);
 const REPOSITORIES = words(".git .hg .svn .jj");
 const DEPENDENCIES = words("node_modules bower_components .tox .nox .gradle .terraform .pnpm-store .cache");
 /** These are source in some projects, so they count as output only where git ignores them. */
@@ -55,7 +56,6 @@ export function coverageFor({ places, settings, exec }: Pick<Services, "places" 
 
   return {
     isIgnored,
-    isCache: (name: string): boolean => CACHES.has(name),
 
     /** Why a folder is not looked into. */
     skips(path: string, name: string): string | undefined {

@@ -3,7 +3,7 @@ import type { Stats } from "node:fs";
 import { inFolder, namesIn, statOf } from "../store/paths.ts";
 import { type Change, folderIdentity, type Folders, surelySame, type Version, versionOf } from "../store/version.ts";
 import { type Census, isSettled } from "./census.ts";
-import type { Coverage } from "./coverage.ts";
+import { type Coverage, isCache } from "./coverage.ts";
 import { isDue, nextTurnOfLoop, type Suspects, type Watcher } from "./watch.ts";
 
 const MOST_ENTRIES = 300_000;
@@ -71,7 +71,7 @@ export function createTree(root: string, coverage: Coverage, watcher: Watcher, k
 
   function examine(folder: string, name: string, queue: Suspects, changes?: Change[]): void {
     const entries = folders.get(folder);
-    if (!entries || coverage.isCache(name)) return;
+    if (!entries || isCache(name)) return;
     const path = inFolder(folder, name);
     const before = entries.get(name);
     const stat = statOf(path);

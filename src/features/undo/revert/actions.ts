@@ -96,7 +96,10 @@ export async function undoTurns(
       writeUndoing(store, journal.id, steps);
       const result = applyPlan(store, plan);
       whole &&= result.left.every(isHarmless);
-      lines.push(...outcomeLines(store, "Undid", titleOf(journal.id, journal), result), ...caveats(store, journal));
+      lines.push(
+        ...outcomeLines(store, "Undid", titleOf(journal.id, journal), result),
+        ...caveats(store, journal, result),
+      );
       if (result.left.some(({ conflict }) => conflict))
         lines.push("To overwrite the edits that clash, redo, then undo with --force.");
     }

@@ -13,7 +13,8 @@ import {
 import { dirname } from "node:path";
 import { codeOf, messageOf } from "../../../base/errors.ts";
 import { randomId } from "../../../base/ids.ts";
-import { inFolder, isInPlace, onDisk, statOf } from "../store/paths.ts";
+import { isCache } from "../record/coverage.ts";
+import { inFolder, isInPlace, namesIn, onDisk, statOf } from "../store/paths.ts";
 import type { Store } from "../store/store.ts";
 import { look, type Version } from "../store/version.ts";
 import type { Plan, Step } from "./plan.ts";
@@ -37,6 +38,12 @@ function place(store: Store, path: string, version: Version): void {
   }
 }
 
+/** Python would still import a folder that holds only its `__pycache__`. */
+function removeFolder(path: string): void {
+  for (const name of namesIn(path).filter(isCache)) rmSync(onDisk(inFolder(path, name)), { recursive: true });
+  rmdirSync(onDisk(path));
+}
+
 /** Gives the plan as it turned out: a step that failed is moved to `left`. */
 export function applyPlan(store: Store, { steps, left }: Plan): Plan {
   const failed = new Map<string, string>();
@@ -55,7 +62,7 @@ export function applyPlan(store: Store, { steps, left }: Plan): Plan {
     const now = look(path);
     if (now?.kind !== before?.kind || now?.stamp !== before?.stamp) failed.set(path, "it changed just now");
     else if (before && (!after || isFolder(before) !== isFolder(after)))
-      attempt(step, () => (isFolder(before) ? rmdirSync : unlinkSync)(onDisk(path)));
+      attempt(step, () => (isFolder(before) ? removeFolder(path) : unlinkSync(onDisk(path))));
   }
   for (const step of shallowestFirst) {
     const { path, before, after } = step;

@@ -2,6 +2,7 @@
 import { dirname } from "node:path";
 import { messageOf } from "../../../base/errors.ts";
 import { isWithin } from "../../../base/files.ts";
+import { isCache } from "../record/coverage.ts";
 import { byPath } from "../store/journal.ts";
 import { inFolder, namesIn, statOf } from "../store/paths.ts";
 import type { Store } from "../store/store.ts";
@@ -96,7 +97,7 @@ function dropBlocked(store: Store, changes: Change[], steps: Map<string, Step>, 
   for (const { path, before, after } of deepestFirst) {
     if (before?.kind !== "folder" || after?.kind === "folder") continue;
     const goes = (name: string) => steps.has(inFolder(path, name)) && !steps.get(inFolder(path, name))!.after;
-    if (!namesIn(path).every(goes)) leave(path, HOLDS_MORE);
+    if (!namesIn(path).every((name) => goes(name) || isCache(name))) leave(path, HOLDS_MORE);
   }
   for (const { path, after } of deepestFirst.reverse()) {
     const folder = steps.has(dirname(path)) ? steps.get(dirname(path))!.after : look(dirname(path));

@@ -73,9 +73,9 @@ export function outcomeLines(store: Store, verb: "Undid" | "Redid", title: strin
 }
 
 /** What the turn did, or may have done, that lies beyond undo. */
-export function caveats(store: Store, { ending }: Journal): string[] {
+export function caveats(store: Store, { ending }: Journal, { left }: Plan): string[] {
   const names = (paths: string[] = []) => paths.map((path) => nameOf(store, path));
-  const folders = names(ending?.uncovered);
+  const folders = names(ending?.uncovered?.filter((path) => !left.some((each) => each.path === path)));
   const others = folders.length > 5 ? ` and ${folders.length - 5} more` : "";
   return [
     ...listed("Changed after snaffle was killed, so left as they are:", names(ending?.afterKill)),
