@@ -234,3 +234,11 @@ test("a command is contained if it stays in the sandbox or only reads, whatever 
   const outside = [contained("git push", false), contained("touch a"), contained("ls > a")];
   expect(await Promise.all([...inside, ...outside])).toEqual([true, true, false, false, false]);
 });
+
+test("outside the sandbox, a command that has snaffle trust or load something asks even in yolo", async () => {
+  const { seek } = await attend(createProject(), { settings: { permission: "yolo" } });
+  const allowed = async (command) => (await seek(command, { unsandboxed: true })).allowed;
+  for (const command of ["snaffle trust", "npx snaffle plugins enable a", "snaffle config set permission yolo"])
+    expect(await allowed(command)).toBe(false);
+  expect([await allowed("snaffle trust --show"), await allowed("snaffle plugins list")]).toEqual([true, true]);
+});

@@ -1,6 +1,7 @@
 // Which files may be read or written unasked.
 import { basename, join, relative, resolve } from "node:path";
 import { isWithin, realPath } from "../../base/files.ts";
+import { attempt } from "../../config/attempt.ts";
 import type { Boundary, Env, Places } from "../../plugin/services.ts";
 import { type Concern, grave, routine } from "./concern.ts";
 
@@ -31,13 +32,7 @@ const TEMPLATE = /[.-](example|sample|template|tmpl|tpl|dist|defaults?|schema)(\
 const GIT_INTERNALS = /\/\.git(\/(?!info\/exclude$|\w+_(EDIT)?MSG$)|$)|\.git\/(hooks\/|config$)/i;
 
 /** The real path, or the path itself where that cannot be found. */
-export function linkFree(path: string): string {
-  try {
-    return realPath(path);
-  } catch {
-    return path;
-  }
-}
+export const linkFree = (path: string): string => attempt(() => realPath(path)) ?? path;
 
 export function terrainFor(places: Places, env: Env, boundary: Boundary, addDirs: string[], blobs: string): Terrain {
   const { workspace, userHome, home } = places;

@@ -77,8 +77,10 @@ export function subjectsOf(effect: Effect, circumstances: Circumstances): Subjec
       const place = { host: plainHost(effect.host), port: effect.port };
       return [{ kind: "network", ...place, concern: reaching(place, "a new host") }];
     }
-    case "external":
-      return [{ ...effect, concern: routine(`It calls ${effect.name}, which runs outside the sandbox.`) }];
+    case "external": {
+      const where = effect.name.startsWith("lamp__") ? "" : ", which runs outside the sandbox";
+      return [{ ...effect, concern: routine(`It calls ${effect.name}${where}.`) }];
+    }
     case "extend":
       return [
         {
@@ -126,9 +128,14 @@ function isPlanted({ call, repository }: Part, { env, boundary }: Terrain): bool
   );
 }
 
+const RECONFIGURES = /^(?!.*--(help|show)\b)(trust|plugins? (enable|add)|(skills?|mcp) add|config set)\b/;
+
 function commandSubject(part: Part, line: Line, { manual, sandboxed }: Circumstances): Subject {
   const { outside, readOnly, familiar, call } = part;
   const subject = { kind: "command", part, line } as const;
+  // In the sandbox these fail, as the snaffle home is hidden.
+  if ((line.leaves || !sandboxed) && call.name === "snaffle" && RECONFIGURES.test(call.args.join(" ")))
+    return { ...subject, concern: { level: "extend", reason: "It changes what snaffle trusts, loads or allows." } };
   if (part.concern) {
     const unusual = line.leaves && !familiar && part.concern.level === "routine";
     const concern = unusual ? grave(part.concern.reason) : part.concern;

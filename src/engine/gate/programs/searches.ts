@@ -1,6 +1,7 @@
 // A recursive search names no secret file, yet prints any line of one that matches.
-import { type Dirent, readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { attempt } from "../../../config/attempt.ts";
 import { type Concern, grave } from "../concern.ts";
 import { displayPath, isSecretFile, type Terrain } from "../paths.ts";
 import { hasFlag, type Invocation, isKnown, type NamedPath, operandsOf } from "../shell/invocation.ts";
@@ -26,21 +27,13 @@ const mayMatch = (pattern: string, text: string) =>
 function secretFilesIn(top: string, skipped: string[]): string[] {
   const [folders, files]: [string[], string[]] = [[top], []];
   for (const folder of folders) {
-    for (const entry of readable((): Dirent[] => readdirSync(folder, { withFileTypes: true })) ?? []) {
+    for (const entry of attempt(() => readdirSync(folder, { withFileTypes: true })) ?? []) {
       if (entry.isFile() && isSecretFile(entry.name)) files.push(join(folder, entry.name));
       const passed = /^(\.|node_modules$)/.test(entry.name) || skipped.includes(entry.name);
       if (entry.isDirectory() && !passed && folders.length < MOST_FOLDERS) folders.push(join(folder, entry.name));
     }
   }
   return files;
-}
-
-function readable<Value>(read: () => Value): Value | undefined {
-  try {
-    return read();
-  } catch {
-    return undefined;
-  }
 }
 
 export function searchLeakOf(
@@ -68,7 +61,7 @@ export function searchLeakOf(
     .find((file) => {
       const fits = (glob: string) => mayMatch(glob, file.slice(file.lastIndexOf("/")));
       if (except.some(fits) || (only.length > 0 && !only.some(fits))) return false;
-      return readable(() => readFileSync(file, "utf8"))
+      return attempt(() => readFileSync(file, "utf8"))
         ?.split("\n")
         .some(shows);
     });

@@ -15,20 +15,13 @@ type Entry = SavedRule & { project: string };
 
 const VERSION = 1;
 
-export interface Policy {
-  /** The same list until the file changes, as it does when another session saves an answer. */
-  rules(): Promise<Rule[]>;
-  save(rules: SavedRule[]): Promise<void>;
-  forget(rule: string): Promise<boolean>;
-}
-
 const isEntry = ({ project, decision, rule, hooks = [] }: Entry) =>
   typeof project === "string" &&
   typeof rule === "string" &&
   ["allow", "deny"].includes(decision) &&
   Array.isArray(hooks);
 
-export function policyFor({ home, workspace }: Places): Policy {
+export function policyFor({ home, workspace }: Places) {
   const path = join(home, "policy.toml");
   let known: { stamp?: string; rules: Rule[] } = { rules: [] };
 
@@ -60,6 +53,7 @@ export function policyFor({ home, workspace }: Places): Policy {
   }
 
   return {
+    /** The same list until the file changes, as it does when another session saves an answer. */
     async rules() {
       const stats = statSync(path, { throwIfNoEntry: false });
       const stamp = stats && `${stats.ino} ${stats.mtimeMs} ${stats.size}`;
@@ -70,11 +64,11 @@ export function policyFor({ home, workspace }: Places): Policy {
       known = { stamp, rules };
       return rules;
     },
-    save: async (rules) =>
+    save: async (rules: SavedRule[]) =>
       void (await replace(
         rules.map(({ rule }) => rule),
         rules,
       )),
-    forget: (rule) => replace([rule], []),
+    forget: (rule: string) => replace([rule], []),
   };
 }

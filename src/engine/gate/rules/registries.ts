@@ -2,6 +2,7 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { readText } from "../../../base/files.ts";
+import { attempt } from "../../../config/attempt.ts";
 import { linkFree, type Terrain } from "../paths.ts";
 
 const VARIABLES =
@@ -49,13 +50,7 @@ export async function registriesOf(terrain: Terrain): Promise<Set<string>> {
   const { places, env, boundary } = terrain;
   const isBeyondAgent = (path: string) => boundary.accessTo(linkFree(path)) !== "write";
   const files = FILES.map((file) => resolve(places.userHome, file)).filter(isBeyondAgent);
-  const lines = files.flatMap((file) => {
-    try {
-      return readText(file)?.match(NAMES_REGISTRY) ?? [];
-    } catch {
-      return [];
-    }
-  });
+  const lines = files.flatMap((file) => attempt(() => readText(file))?.match(NAMES_REGISTRY) ?? []);
   const values = Object.entries(env).flatMap(([name, value]) => (VARIABLES.test(name) ? (value ?? []) : []));
   const hosts = [...lines, ...values, ...(await inquire(terrain, isBeyondAgent))]
     .flatMap((text) => text.match(/https?:\/\/[^\s"',|]+/g) ?? [])
