@@ -4,6 +4,7 @@ import { join, resolve } from "node:path";
 import { rolldown } from "rolldown";
 import { writeCatalogue } from "./catalogue.mjs";
 import { stageOf } from "./chunks.mjs";
+import { licencesOf } from "./licences.mjs";
 import { lightenPiTui } from "./lighten-pi-tui.mjs";
 
 process.chdir(join(import.meta.dirname, ".."));
@@ -47,6 +48,7 @@ async function buildExecutable() {
       `(function(exports,require,module,__filename,__dirname){${escapeNonAscii(code)}\n})`,
     );
   }
+  writeFileSync("bin/LICENSES.txt", licencesOf(output.flatMap(({ moduleIds }) => moduleIds)));
   const launcher = await bundle("src/main/bin.ts", {
     transform: { define: { MAIN_CHUNK: JSON.stringify(output[0].fileName) } },
   });
