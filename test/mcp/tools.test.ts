@@ -21,8 +21,12 @@ test("a first run can call a tool at its first step, and the next run starts not
 
 test("a server that never answers holds nothing up, and one that cannot start says why", async () => {
   const project = mcpProject();
-  const silent = project.local({ silent: true }, { startup_timeout_sec: 600 });
-  project.declare({ silent, gone: { command: "no-such-program" }, good: project.local() });
+  const silent = project.local({ silent: true }, { startup_timeout_sec: "600" });
+  project.declare({
+    silent,
+    gone: { command: "no-such-program" },
+    good: project.local({}, { tool_timeout_sec: "60" }),
+  });
   const run = await project.play([call("mcp__gone__x"), call("mcp__good__echo")], ALLOW);
   expect(run.result(0).text).toMatch(/no-such-program cannot be started.*ENOENT/);
   expect([run.result(1).text, run.code]).toEqual(["echo got {}", 0]);

@@ -23,7 +23,14 @@ type Value = T.Static<typeof Value>;
 const values = T.Optional(Dictionary(Value, { title: "an object" }));
 const text = T.Optional(T.String({ title: "text in quotes" }));
 const names = T.Optional(T.Array(T.String(), { title: 'a list such as ["a", "b"]' }));
-const seconds = T.Optional(T.Number({ exclusiveMinimum: 0, title: "a number of seconds" }));
+const seconds = T.Optional(
+  T.Unsafe<number | string>({
+    type: ["number", "string"],
+    exclusiveMinimum: 0,
+    pattern: "^[1-9]\\d*$",
+    title: "a number of seconds",
+  }),
+);
 
 /** Other programs' keys are let be. */
 const Written = T.Object({
@@ -92,7 +99,7 @@ export async function resolveLaunch(api: PluginApi, { value, source, scope }: De
     throw new UserError(`Its url must start with http:// or https://. Mend it in ${source}.`);
   const passed = (entries: string[][]) =>
     Object.fromEntries(entries.flatMap(([key, name]) => (env[name!] ? [[key, env[name!]]] : [])));
-  const limit = (own: number | undefined, name: string, usual: number) =>
+  const limit = (own: number | string | undefined, name: string, usual: number) =>
     toMs(own ?? (Number(env[name]) / 1000 || usual));
   return {
     ...written,
