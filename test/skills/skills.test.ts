@@ -157,3 +157,14 @@ test("secret and hidden files in a skill's folder are still asked about", async 
   const { requests } = await project.play([files.map((name) => read(project.path(name)))]);
   expect(requests[1].text.match(/Refused|PRIVATE/g)).toEqual(["Refused", "Refused", "Refused"]);
 });
+
+test("an enabled plugin's skills and commands carry its name, and its scripts run", async () => {
+  const project = createProject();
+  project.put("../kit/.claude-plugin/plugin.json", '{"name": "kit"}');
+  project.put("../kit/skills/plan/SKILL.md", file("description: Plans"));
+  project.put("../kit/commands/go.md", "!`sh ${CLAUDE_PLUGIN_ROOT}/go.sh`");
+  project.put("../kit/go.sh", "echo ran-$((6 * 7))");
+  await project.snaffle(["plugins", "add", "../kit"]);
+  await project.snaffle(["plugins", "enable", "kit"]);
+  expect((await project.play([], { prompt: "/kit:go" })).requests[0].text).toMatch(/- kit:plan: Plans[^]*ran-42/);
+});

@@ -16,7 +16,6 @@ const skill = (name: string, description: string, hint: string, forModel = true)
   forModel,
   forUser: true,
   path: "",
-  kind: "skills",
   scope: "built-in",
 });
 

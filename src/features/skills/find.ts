@@ -1,10 +1,10 @@
 // Finds skills (a folder with a SKILL.md) and commands (one Markdown file). From here on, both are skills.
-import { existsSync, readdirSync, realpathSync } from "node:fs";
+import { closeSync, constants, existsSync, openSync, readdirSync, readSync, realpathSync } from "node:fs";
 import { basename } from "node:path";
 import { codeOf, messageOf, UserError } from "../../base/errors.ts";
 import { isWithin } from "../../base/files.ts";
 import { flagIn, type Frontmatter, parseFrontmatter, textIn } from "../../base/frontmatter.ts";
-import { oneLine } from "../../base/text.ts";
+import { head } from "../../base/text.ts";
 import { pluginPaths } from "../../config/found.ts";
 import type { EnabledPlugin } from "../../plugin/found.ts";
 import { foldersDownTo, projectTop, readForModel } from "../../plugin/scopes.ts";
@@ -19,9 +19,11 @@ export interface Shelf {
   /** Links stay inside this folder. The user's own may lead anywhere. */
   fence?: string;
   plugin?: EnabledPlugin;
+  /** Only headers are read, so a fault below one shows when the skill is loaded. */
+  quick?: boolean;
 }
 
-export interface Skill extends Shelf {
+export interface Skill extends Omit<Shelf, "kind" | "quick"> {
   name: string;
   description: string;
   hint?: string;
@@ -89,18 +91,36 @@ function inside(path: string, fence: string | undefined): string {
   return real;
 }
 
-/** Checked at each read, since a command may have put a link in the file's place. */
-export function readSkill({ path, fence }: Pick<Shelf, "path" | "fence">): Frontmatter {
+function markdownAt(path: string, fence: string | undefined): string {
   const real = fence ? inside(path, fence) : path;
   if (!/\.md$/i.test(real)) throw new UserError("It is a link to a file that is not Markdown.");
-  return parseFrontmatter(readForModel(real));
+  return real;
+}
+
+/** The fence is checked at each read, since a command may have put a link in the file's place. */
+export const readSkill = ({ path, fence }: Pick<Shelf, "path" | "fence">): Frontmatter =>
+  parseFrontmatter(readForModel(markdownAt(path, fence)));
+
+const start = Buffer.allocUnsafeSlow(2048);
+
+/** Decoding whole files would take most of the time, and an ordinary header is all that the index needs. */
+function quickHeader(real: string): Frontmatter | undefined {
+  const file = openSync(real, constants.O_RDONLY | constants.O_NONBLOCK);
+  try {
+    const size = readSync(file, start, 0, start.length, 0);
+    const end = start.indexOf("\n---\n");
+    const header = end > 0 && end + 5 <= size ? parseFrontmatter(start.toString("utf8", 0, end + 5)) : undefined;
+    return header?.fields.description ? header : undefined;
+  } finally {
+    closeSync(file);
+  }
 }
 
 /** A name that can follow a slash and be a folder. */
 const slug = (name: string) => name.replace(/[^\w\u00c0-\u1fff\u3040-\ud7ff-]+/g, "-").replace(/^-|-$/g, "");
 
 function describe(shelf: Shelf, path: string, trail: string[], folder?: string): Skill {
-  const file = readSkill({ path, fence: shelf.fence });
+  const file = (shelf.quick && quickHeader(markdownAt(path, shelf.fence))) || readSkill({ ...shelf, path });
   const { fields, body } = file;
   const description = [textIn(fields.description), textIn(fields.when_to_use)].join(" ").trim();
   if (!description && !body) throw new UserError("It is empty.");
@@ -108,12 +128,14 @@ function describe(shelf: Shelf, path: string, trail: string[], folder?: string):
   const own = folder ? slug(named.length <= 64 ? named : "") || slug(trail.at(-1)!) : trail.map(slug).join(":");
   if (!own) throw new UserError("It has no usable name. Use letters, digits and dashes.");
   return {
-    ...shelf,
+    scope: shelf.scope,
+    fence: shelf.fence,
+    plugin: shelf.plugin,
     path,
     folder,
     name: shelf.plugin ? `${shelf.plugin.name}:${own}` : own,
-    description: oneLine(description || /^[#\s]*(.*)/.exec(body)![1]!, 1024),
-    hint: oneLine(textIn(fields["argument-hint"])) || undefined,
+    description: head(description.replaceAll("\n", " ") || /^[#\s]*(.*)/.exec(body)![1]!, 1024),
+    hint: head(textIn(fields["argument-hint"]), 120) || undefined,
     // A command without a description was not written for the model to choose.
     forModel: !flagIn(file, "disable-model-invocation") && Boolean(folder || description),
     forUser: flagIn(file, "user-invocable") ?? true,
@@ -133,12 +155,13 @@ export function scan(shelf: Shelf, catalogue: Catalogue = { skills: new Map(), s
     skills.set(name, skill);
   }
 
-  function walk(path: string, trail: string[]): void {
+  /** `known` is the real path, where no link was passed on the way. */
+  function walk(path: string, trail: string[], known?: string): void {
     const names = trail.length > 0 ? trail : [basename(path)];
     const stem = [...names.slice(0, -1), names.at(-1)!.replace(/\.md$/i, "")];
     try {
       if (shelf.kind === "commands" && /\.md$/i.test(path)) return add(describe(shelf, path, stem));
-      const real = inside(path, shelf.fence);
+      const real = known ?? inside(path, shelf.fence);
       if (walked.has(real)) return;
       walked.add(real);
       if (shelf.kind === "skills" && stem.at(-1) !== "skills") {
@@ -146,7 +169,11 @@ export function scan(shelf: Shelf, catalogue: Catalogue = { skills: new Map(), s
         if (file) return add(describe(shelf, (path += `/${file}`), stem, real));
       }
       if (trail.length >= DEPTH) return;
-      for (const name of readdirSync(path).sort()) if (!SKIPPED.test(name)) walk(`${path}/${name}`, [...trail, name]);
+      for (const entry of readdirSync(path, { withFileTypes: true })) {
+        const { name } = entry;
+        if (SKIPPED.test(name) || (entry.isFile() && (shelf.kind === "skills" || !/\.md$/i.test(name)))) continue;
+        walk(`${path}/${name}`, [...trail, name], entry.isDirectory() ? `${real}/${name}` : undefined);
+      }
     } catch (error) {
       if (codeOf(error) === "ENOTDIR") return;
       const reason = codeOf(error) === "ENOENT" ? "It is a link to nothing." : messageOf(error);
@@ -158,9 +185,9 @@ export function scan(shelf: Shelf, catalogue: Catalogue = { skills: new Map(), s
   return catalogue;
 }
 
-export function findSkills(places: Places, env: Env, plugins: EnabledPlugin[]): Catalogue {
+export function findSkills(places: Places, env: Env, plugins: EnabledPlugin[], quick = false): Catalogue {
   const skills = new Map(BUILT_IN.map((skill) => [skill.name, skill]));
-  return shelvesFor(places, env, plugins).reduce<Catalogue>((found, shelf) => scan(shelf, found), {
+  return shelvesFor(places, env, plugins).reduce<Catalogue>((found, shelf) => scan({ ...shelf, quick }, found), {
     skills,
     skipped: [],
   });

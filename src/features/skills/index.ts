@@ -2,8 +2,8 @@ import * as T from "typebox";
 import { messageOf, UserError } from "../../base/errors.ts";
 import { isWithin } from "../../base/files.ts";
 import { once } from "../../base/once.ts";
-import { oneLine } from "../../base/text.ts";
-import type { Finding, Plugin, PluginApi, Turn } from "../../plugin/plugin.ts";
+import { head, oneLine } from "../../base/text.ts";
+import type { Plugin, PluginApi, Turn } from "../../plugin/plugin.ts";
 import type { Disposer } from "../../plugin/services.ts";
 import type { Effect } from "../../plugin/tool.ts";
 import { textOf } from "../../protocol/parts.ts";
@@ -43,13 +43,15 @@ export const skills: Plugin = {
     let turn: Turn;
     const forModel = () => [...catalogue.skills.values()].filter((skill) => skill.forModel);
 
-    function look(known?: Catalogue): void {
-      catalogue = known ?? findSkills(places, env, api.found.plugins);
+    const find = (quick?: boolean) => findSkills(places, env, api.found.plugins, quick);
+
+    function look(known = find(true)): void {
+      catalogue = known;
       catalogues.set(api.session, catalogue);
       for (const dispose of commands) dispose();
       commands = [];
       for (const { name, description, hint, forUser, folder, plugin } of catalogue.skills.values()) {
-        if (forUser) commands.push(api.command({ name, description: oneLine(description, 200), argument: hint }));
+        if (forUser) commands.push(api.command({ name, description: head(description, 200), argument: hint }));
         const own = plugin?.root ?? folder;
         if (own && !isWithin(own, places.workspace) && !isWithin(places.userHome, own)) api.gate.offer(own);
       }
@@ -95,7 +97,7 @@ export const skills: Plugin = {
     api.on("onInput", ({ source, text }) => {
       const name = source === "user" && INVOCATION.exec(text)?.[1];
       if (!name) return;
-      look();
+      if (!catalogue.skills.has(name)) look();
       const skill = catalogue.skills.get(name);
       if (skill?.forUser === false)
         throw new UserError(`${name} is for the model to load: it says user-invocable: false.`);
@@ -116,7 +118,11 @@ export const skills: Plugin = {
           await import("./use.ts")
         )
           .expand(api, skill, argument.trim(), turn)
-          .catch((error: unknown) => `/${name} could not be loaded. ${messageOf(error)}`);
+          .catch((error: unknown) => {
+            const fault = `/${name} could not be loaded. ${messageOf(error)}`;
+            api.note(fault, { level: "warning" });
+            return fault;
+          });
         api.tell(text, { keep: true });
       }
     });
@@ -124,18 +130,8 @@ export const skills: Plugin = {
     api.command({
       name: "skills",
       description: "List the skills, and those that were skipped",
-      run: async () => (look(), (await import("./table.ts")).tableOf(catalogue)),
+      run: async () => (look(find()), (await import("./table.ts")).tableOf(catalogue)),
     });
-    api.on("diagnose", (): Finding[] => [
-      ...[...catalogue.skills.values()]
-        .filter(({ path }) => path)
-        .map(({ name, path }): Finding => ({ area: "skills", name, state: "ok", detail: path })),
-      ...catalogue.skipped.map(({ name, state, path, reason }) => ({
-        area: "skills",
-        name,
-        state,
-        detail: `${path}: ${reason}`,
-      })),
-    ]);
+    api.on("diagnose", async () => (await import("./table.ts")).findingsOf(find()));
   },
 };

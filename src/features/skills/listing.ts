@@ -1,5 +1,5 @@
 // The index: all that the model knows of a skill until it loads one.
-import { count, oneLine } from "../../base/text.ts";
+import { count, head } from "../../base/text.ts";
 import type { Skill } from "./find.ts";
 
 const MOST_CHARACTERS = 12_000;
@@ -23,7 +23,7 @@ export function indexOf(skills: Skill[]): string | undefined {
   }
   const lines = listed.map(({ name, description }) => {
     if (description.length <= limit) return `\n- ${name}: ${description}`;
-    return limit < SHORTEST_DESCRIPTION ? `\n- ${name}` : `\n- ${name}: ${oneLine(description, limit)}`;
+    return limit < SHORTEST_DESCRIPTION ? `\n- ${name}` : `\n- ${name}: ${head(description, limit - 1)}…`;
   });
   const unlisted =
     listed.length < skills.length ? `, and leaves out ${count(skills.length - listed.length, "skill")}` : "";

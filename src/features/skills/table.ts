@@ -1,4 +1,5 @@
 import { oneLine } from "../../base/text.ts";
+import type { Finding } from "../../plugin/plugin.ts";
 import type { View } from "../../protocol/views.ts";
 import type { Catalogue } from "./find.ts";
 
@@ -10,3 +11,10 @@ export const tableOf = ({ skills, skipped }: Catalogue): View => ({
     ...skipped.map(({ name, state, path, reason }) => [name, state, `${path}: ${reason}`]),
   ],
 });
+
+export const findingsOf = ({ skills, skipped }: Catalogue): Finding[] => [
+  ...[...skills.values()].flatMap(({ name, path }) =>
+    path ? { area: "skills", name, state: "ok" as const, detail: path } : [],
+  ),
+  ...skipped.map(({ name, state, path, reason }) => ({ area: "skills", name, state, detail: `${path}: ${reason}` })),
+];
