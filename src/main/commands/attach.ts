@@ -7,6 +7,7 @@ import { FLAGS, openParams } from "./run.ts";
 
 const {
   print: _print,
+  worktree: _worktree,
   "output-format": _format,
   "json-schema": _schema,
   continue: _continue,

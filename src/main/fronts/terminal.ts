@@ -29,6 +29,8 @@ export async function runTerminal(words: string, params: Params<"session.open">,
   const detach: FrontCommand = {
     description: "Hand this session to the daemon, and leave",
     async run(desk) {
+      if (params.worktree)
+        throw new UsageError("This worktree is merged back when you leave, so its session cannot be detached.");
       const { prepareHandover } = await import("./detach.ts");
       handOver = await prepareHandover(params, () => desk.session!.call("session.status", {}));
       desk.wayBack = undefined;

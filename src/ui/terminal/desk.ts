@@ -80,14 +80,14 @@ export class Desk {
 
   /** Opens a session in place of the one that is open. */
   async open(which: Which): Promise<void> {
-    // --trust was given for one folder.
-    const trust = this.#params.trust && (!which.workspace || which.workspace === this.surroundings.workspace);
+    // --trust and --worktree were given for one folder.
+    const here = !which.workspace || [this.#params.worktree, this.surroundings.workspace].includes(which.workspace);
     const session = await openSession(this.connection, {
       ...this.#params,
       resume: undefined,
       fork: undefined,
-      trust,
       ...which,
+      ...(here ? { workspace: this.#params.workspace } : { trust: undefined, worktree: undefined }),
     });
     const [transcript, old] = [emptyTranscript(), this.session];
     this.#unwatch?.();
