@@ -189,7 +189,7 @@ test.for([
   const chunks = readdirSync(join(project.home, "cache/code"), { recursive: true }).filter((name) =>
     name.includes("/"),
   );
-  const code = chunks.map((name) => project.text(join(dirname(BIN), basename(name)))).join();
+  const code = chunks.map((name) => project.text(join(dirname(BIN), basename(name).replace(/\.js\..*/, ".js")))).join();
   expect([code.includes("This is not valid TOML"), code.includes("How hard the model thinks")]).toEqual([
     parser,
     schema,

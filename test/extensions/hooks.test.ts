@@ -229,3 +229,21 @@ test("/reload takes up a new hook, and a question notifies", async () => {
   await until(() => project.has("seen") && project.text("seen").endsWith("\n"));
   expect(lines(project, "seen")).toMatchObject([{ notification_type: "permission_prompt" }]);
 });
+
+test("a sub-agent's calls pass the same hooks, and it has its own start and stop", async () => {
+  const project = createProject();
+  const events = ["SessionStart", "SubagentStart", "UserPromptSubmit", "SubagentStop", "Stop"];
+  project.put(
+    USER,
+    hookSettings(["PreToolUse", "exit 2", "Bash"], ...events.map((event) => [event, `echo ${event} >> log`])),
+  );
+  await project.play([call("delegate", { tasks: [{ agent: "worker", brief: "Touch it." }] }), bash("touch ran")]);
+  expect(project.has("ran")).toBe(false);
+  expect(project.text("log").trim().split("\n")).toEqual([
+    "SessionStart",
+    "UserPromptSubmit",
+    "SubagentStart",
+    "SubagentStop",
+    "Stop",
+  ]);
+});
