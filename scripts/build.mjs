@@ -58,6 +58,13 @@ async function buildExecutable() {
   writeFileSync("bin/package.json", '{ "type": "commonjs" }\n');
 }
 
+/** A thread starts from text, so that it needs no file beside the bundle. */
+async function buildCodeWorker() {
+  const worker = await bundle("src/features/code/worker.ts");
+  const { output } = await worker.generate({ format: "cjs", minify: true, codeSplitting: false });
+  writeFileSync("src/features/code/worker.generated.json", JSON.stringify(output[0].code));
+}
+
 async function buildLibrary() {
   const entries = {
     index: "src/main/library/index.ts",
@@ -69,5 +76,6 @@ async function buildLibrary() {
 
 for (const folder of ["bin", "dist"]) rmSync(folder, { recursive: true, force: true });
 await writeCatalogue();
+await buildCodeWorker();
 await buildLibrary();
 await buildExecutable();

@@ -59,10 +59,9 @@ function cappedFile(folder: string) {
       size += writeSync(fd, text, size);
       if (size > MOST_SAVED_BYTES) dropOlderHalf();
     },
-    close(): string {
-      closeSync(fd);
-      return `${whole ? "The whole output" : `Its last ${formatCount(size)} bytes`}: ${path}`;
-    },
+    close: () => closeSync(fd),
+    remove: () => rmSync(path, { force: true }),
+    where: () => `${whole ? "The whole output" : `Its last ${formatCount(size)} bytes`}: ${path}`,
   };
 }
 
@@ -81,6 +80,15 @@ export function createCapture(folder: string) {
     }
   }
 
+  function soFar(): string {
+    if (!start) return end;
+    const saved = file?.where();
+    // Cut between lines, unless that would lose much.
+    const first = start.slice(0, start.lastIndexOf("\n") > HEAD_LENGTH - 500 ? start.lastIndexOf("\n") : undefined);
+    const last = end.slice(end.slice(0, 500).indexOf("\n") + 1);
+    return `${first}\n[${formatCount(length - first.length - last.length)} characters left out. ${failure ?? saved}]\n${last}`;
+  }
+
   return {
     add(text: string): void {
       length += text.length;
@@ -90,13 +98,13 @@ export function createCapture(folder: string) {
       start ||= head(end, HEAD_LENGTH);
       end = tail(text.length > TAIL_LENGTH ? text : end, TAIL_LENGTH);
     },
+    soFar,
+    /** How much has been added, and the newest part of it. */
+    latest: () => ({ length, end }),
     finish(): string {
-      if (!start) return end;
-      const saved = file?.close();
-      // Cut between lines, unless that would lose much.
-      const first = start.slice(0, start.lastIndexOf("\n") > HEAD_LENGTH - 500 ? start.lastIndexOf("\n") : undefined);
-      const last = end.slice(end.slice(0, 500).indexOf("\n") + 1);
-      return `${first}\n[${formatCount(length - first.length - last.length)} characters left out. ${failure ?? saved}]\n${last}`;
+      file?.close();
+      return soFar();
     },
+    removeFile: () => file?.remove(),
   };
 }

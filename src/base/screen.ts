@@ -36,7 +36,7 @@ const draw = (text: string) =>
     : text;
 
 /** Gives a function that takes each chunk, and then none, and returns the text that has become final. */
-export function createScreen(): (chunk?: Buffer) => string {
+export function createScreen() {
   const decoder = new StringDecoder();
   let held = "";
   let inBinary = false;
@@ -64,7 +64,7 @@ export function createScreen(): (chunk?: Buffer) => string {
     return head(held, escape < 0 ? held.length : escape).length;
   }
 
-  return (chunk) => {
+  function take(chunk?: Buffer): string {
     held += chunk ? decoder.write(chunk) : decoder.end();
     const skipped = isBinary(held) ? skipBinary() : "";
     // What follows binary data may be more of it: the next chunk tells.
@@ -74,5 +74,8 @@ export function createScreen(): (chunk?: Buffer) => string {
     const final = held.slice(0, length);
     held = held.slice(length);
     return skipped + draw(final);
-  };
+  }
+
+  /** `unfinished` gives the line that is still being drawn, such as a prompt. */
+  return Object.assign(take, { unfinished: () => draw(held) });
 }

@@ -3,7 +3,7 @@ import { messageOf } from "../base/errors.ts";
 import { randomId } from "../base/ids.ts";
 import type { Turn } from "../plugin/plugin.ts";
 import type { Permit, Verdict } from "../plugin/services.ts";
-import type { Call, ToolResult } from "../plugin/tool.ts";
+import { type Call, INNER_CALL, type ToolResult } from "../plugin/tool.ts";
 import type { CallPart } from "../protocol/content.ts";
 import { toParts } from "../protocol/parts.ts";
 import type { OpenSession } from "../session/session.ts";
@@ -47,7 +47,7 @@ export async function runCalls(engine: Engine, parts: CallPart[], turn: Turn, cu
 
 /** A call that a plugin makes. It takes the same way as the model's, but its result is for the plugin alone. */
 export async function callTool(engine: Engine, name: string, args: object, turn: Turn): Promise<ToolResult> {
-  const part = { type: "call", id: `inner_${randomId()}`, name, args: JSON.stringify(args) } as const;
+  const part = { type: "call", id: INNER_CALL + randomId(), name, args: JSON.stringify(args) } as const;
   const call = await prepareCall(engine, part, turn.signal).catch(failureFrom);
   return "content" in call ? call : runCall(engine, call, turn);
 }

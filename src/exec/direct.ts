@@ -5,7 +5,7 @@ import { constants } from "node:os";
 import { randomId } from "../base/ids.ts";
 import type { Env, RunRequest } from "../plugin/services.ts";
 import { isPiped, openOutput, orderFor, PIPED_FD, relay, RUN_WHEN_TOLD, unlessStopped } from "./job.ts";
-import { endJobs, JOB_VARIABLE, signal } from "./processes.ts";
+import { endJobs, JOB_VARIABLE, portsOf, signal } from "./processes.ts";
 
 export interface Launch {
   /** Ends with the path of bash. */
@@ -90,6 +90,7 @@ export function createDirect() {
     groups.add(child.pid!);
     tellLifeline();
     control.end(request.signal?.aborted ? "" : orderFor(request));
+    request.onStart?.(async () => portsOf([child.pid!], id));
     const ended = unlessStopped(exited, request.signal, () => endJobs([child.pid!], id));
     await relay(request, ended, output, (child.stdio as unknown[])[PIPED_FD] as Socket);
     output.unref();

@@ -1,6 +1,6 @@
 // Finding programs, and ending all that a command started.
 import { execFileSync } from "node:child_process";
-import { accessSync, constants, readFileSync } from "node:fs";
+import { accessSync, constants, readFileSync, readlinkSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isWithin } from "../base/files.ts";
@@ -65,22 +65,38 @@ function allProcesses(): Process[] {
 export const signal = (pid: number, name: NodeJS.Signals | 0): boolean =>
   attempt(() => process.kill(pid, name)) ?? false;
 
-/** Ends the leaders' sessions, each process whose job starts with `job`, and all their descendants. */
+/** Those in the given sessions, each process whose job starts with `job`, and all their descendants, whose sessions it adds. */
+function membersOf(sessions: Set<number>, job: string): Process[] {
+  const all = allProcesses();
+  const sessionOf = new Map(all.map(({ pid, session }) => [pid, session]));
+  const join = ({ session }: Process) => session > 0 && session !== sessionOf.get(process.pid) && sessions.add(session);
+  all.filter(({ environment }) => environment().includes(`${JOB_VARIABLE}=${job}`)).forEach(join);
+  for (let known = -1; known < sessions.size;) {
+    known = sessions.size;
+    all.filter(({ parent }) => sessions.has(sessionOf.get(parent)!)).forEach(join);
+  }
+  return all.filter(({ session }) => sessions.has(session));
+}
+
+/** The listening sockets in a /proc/net folder. */
+export const listeningIn = (net: string) =>
+  [...(readProc(`${net}/tcp`) + readProc(`${net}/tcp6`)).matchAll(/: (\w+):(\w+) \w+:0000 0A(?: +\S+){5} +(\d+)/g)].map(
+    ([, address, port, inode]) => ({ address: address!, port: parseInt(port!, 16), inode }),
+  );
+
+export function portsOf(leaders: number[], job: string): number[] {
+  const folders = membersOf(new Set(leaders), job).map(({ pid }) => `/proc/${pid}`);
+  const open = new Set(
+    folders.flatMap((folder) => namesIn(`${folder}/fd`).map((fd) => attempt(() => readlinkSync(`${folder}/fd/${fd}`)))),
+  );
+  const own = listeningIn(`${folders[0]}/net`).filter(({ inode }) => open.has(`socket:[${inode}]`));
+  return [...new Set(own.map(({ port }) => port))];
+}
+
+/** Ends the leaders' sessions, and the other members of the job. */
 export async function endJobs(leaders: Iterable<number>, job: string): Promise<void> {
   const sessions = new Set(leaders);
-  function members(): Process[] {
-    const all = allProcesses();
-    const sessionOf = new Map(all.map(({ pid, session }) => [pid, session]));
-    const join = ({ session }: Process) =>
-      session > 0 && session !== sessionOf.get(process.pid) && sessions.add(session);
-    all.filter(({ environment }) => environment().includes(`${JOB_VARIABLE}=${job}`)).forEach(join);
-    for (let known = -1; known < sessions.size;) {
-      known = sessions.size;
-      all.filter(({ parent }) => sessions.has(sessionOf.get(parent)!)).forEach(join);
-    }
-    return all.filter(({ session }) => sessions.has(session));
-  }
-
+  const members = () => membersOf(sessions, job);
   const started = Date.now();
   let left = members();
   for (const { pid } of left) signal(pid, "SIGTERM");

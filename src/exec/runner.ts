@@ -175,7 +175,11 @@ export function createRunner(parts: ExecParts, boundary: LiveBoundary) {
     const watch = hosts.watch(request);
     tendSoon();
     try {
-      const result = await (isPiped(request) ? runAlone(shared, request, {}) : sandbox!.run(request));
+      const linked: RunRequest = {
+        ...request,
+        onStart: (ports) => request.onStart?.(() => ports().finally(tendPorts)),
+      };
+      const result = await (isPiped(request) ? runAlone(shared, linked, {}) : sandbox!.run(linked));
       return { ...result, denial: await watch.settled(result.exitCode) };
     } finally {
       watch.end();
@@ -187,7 +191,7 @@ export function createRunner(parts: ExecParts, boundary: LiveBoundary) {
 
   async function runUnconfined(request: RunRequest): Promise<RunResult> {
     const exitCode = await (await loadDirect()).run(request, unconfined());
-    if (sandbox) await review(false);
+    if (sandbox && running.has(request)) await review(false);
     return { exitCode, notes: [] };
   }
 

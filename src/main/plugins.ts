@@ -11,7 +11,6 @@ import { instructions } from "../features/instructions/index.ts";
 import { lsp } from "../features/lsp/index.ts";
 import { mcp } from "../features/mcp/index.ts";
 import { memory } from "../features/memory/index.ts";
-import { processes } from "../features/processes/index.ts";
 import { profiles } from "../features/profiles/index.ts";
 import { prompt } from "../features/prompt/index.ts";
 import { retry } from "../features/retry/index.ts";
@@ -49,7 +48,6 @@ export const BUILT_IN_PLUGINS: Plugin[] = [
   files,
   shell,
   search,
-  processes,
   web,
   todo,
   delegate,

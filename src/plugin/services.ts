@@ -165,6 +165,8 @@ export interface RunRequest {
   signal?: AbortSignal;
   /** Standard output and standard error, in the order written. */
   onOutput(chunk: Buffer): void;
+  /** Is handed a way to list the ports at which the command listens. Other commands can reach those. Linux only. */
+  onStart?(ports: () => Promise<number[]>): void;
   /** Told when a question starts and stops holding the command up, so that a timeout can pause. */
   onWaiting?(waiting: boolean): void;
 }

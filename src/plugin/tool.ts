@@ -66,5 +66,9 @@ export interface Call {
   effects: Effect[];
 }
 
+export const INNER_CALL = "inner_";
+/** A plugin made the call, so the model does not see its result. */
+export const isInner = (callId: string): boolean => callId.startsWith(INNER_CALL);
+
 /** Infers the type of a tool's arguments from its schema. */
 export const defineTool = <Input extends TSchema>(tool: Tool<Input>): Tool<Input> => tool;

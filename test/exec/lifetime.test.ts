@@ -23,14 +23,18 @@ describe.for([
     expect(processesOf(project)).toEqual([]);
   });
 
-  test("a timeout ends the command's whole tree, and spares an earlier command's", async () => {
+  test("with --bare, a timeout ends the command's whole tree, and spares an earlier command's", async () => {
     const project = createProject();
     let left;
-    await playCommands(project, [
-      bash("sleep 666 &", where),
-      bash(TREE, { ...where, timeout: 1000 }),
-      () => ((left = sleepers(project)), "Done."),
-    ]);
+    await playCommands(
+      project,
+      [
+        bash("sleep 666 &", where),
+        bash(TREE, { ...where, timeout: 1000 }),
+        () => ((left = sleepers(project)), "Done."),
+      ],
+      { args: [...YOLO, "--bare"] },
+    );
 
     expect(left).toEqual(["sleep 666"]);
   });

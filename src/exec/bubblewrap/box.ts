@@ -5,7 +5,7 @@ import { randomId } from "../../base/ids.ts";
 import { once } from "../../base/once.ts";
 import type { RunRequest } from "../../plugin/services.ts";
 import { O_PATH, openOutput, orderFor, relay, unlessStopped } from "../job.ts";
-import { endJobs, processesIn, readProc } from "../processes.ts";
+import { endJobs, portsOf, processesIn, readProc } from "../processes.ts";
 import type { SandboxParts, Terms } from "../sandbox.ts";
 import { launch } from "./launch.ts";
 import { createLoopback } from "./loopback.ts";
@@ -105,15 +105,17 @@ export function createBox(parts: SandboxParts, terms: Terms, mounts: Mount[]) {
     return { waiting, output: await waiting.output };
   }
 
-  async function stop({ id, pid, exited }: Job): Promise<void> {
+  /** The job's shell, by its id outside the sandbox. */
+  async function leadersOf({ pid }: Job): Promise<number[]> {
     const supervisorPid = await bubblewrap.pid;
     const isLeader = (outer: number) => new RegExp(`^NSpid:.*\\s${pid}$`, "m").test(readProc(`/proc/${outer}/status`));
     const leaders = processesIn("/proc").filter((each) => each.parent === supervisorPid && isLeader(each.pid));
-    await endJobs(
-      leaders.map((leader) => leader.pid),
-      id,
-    );
-    await within(STOP_PATIENCE_MS, exited);
+    return leaders.map((leader) => leader.pid);
+  }
+
+  async function stop(running: Job): Promise<void> {
+    await endJobs(await leadersOf(running), running.id);
+    await within(STOP_PATIENCE_MS, running.exited);
   }
 
   /** A process other than snaffle's own is running. Those are the waiting job, and a session that began outside. */
@@ -150,6 +152,7 @@ export function createBox(parts: SandboxParts, terms: Terms, mounts: Mount[]) {
       const { waiting, output } = await waitingJob();
       if (request.signal?.aborted) return null;
       bubblewrap.orders.write(orderFor(request));
+      request.onStart?.(async () => portsOf(await leadersOf(waiting), waiting.id));
       const exitCode = unlessStopped(waiting.exited, request.signal, () => stop(waiting));
       await relay(request, exitCode, output, bubblewrap.piped);
       return exitCode;

@@ -2,7 +2,7 @@
 import { createServer, type Server, type Socket } from "node:net";
 import type { Hosts } from "../network/hosts.ts";
 import { splice } from "../network/sockets.ts";
-import { readProc } from "../processes.ts";
+import { listeningIn } from "../processes.ts";
 import type { Address, Porter } from "./porter.ts";
 
 /** Where commands find the proxy. It is below the ports that the system hands out. */
@@ -22,9 +22,8 @@ const SERVED: Record<string, string[]> = {
 const keyOf = ({ host, port }: Address) => `${host} ${port}`;
 
 function listenersIn(net: string): Address[] {
-  const rows = (readProc(`${net}/tcp`) + readProc(`${net}/tcp6`)).matchAll(/: (\w+):(\w+) \w+:0000 0A /g);
-  return [...rows]
-    .flatMap(([, address, port]) => (SERVED[address!] ?? []).map((host) => ({ host, port: parseInt(port!, 16) })))
+  return listeningIn(net)
+    .flatMap(({ address, port }) => (SERVED[address] ?? []).map((host) => ({ host, port })))
     .filter(({ port }) => port >= LOWEST_PORT && port !== PROXY_PORT);
 }
 

@@ -3,6 +3,7 @@ import * as T from "typebox";
 import { realPath } from "../../base/files.ts";
 import { once } from "../../base/once.ts";
 import type { Plugin } from "../../plugin/plugin.ts";
+import { setupProcesses } from "./processes/index.ts";
 
 const BashInput = T.Object({
   command: T.String(),
@@ -30,8 +31,10 @@ export const shell: Plugin = {
       target: ({ command }) => command,
       effects: ({ command, cwd, unsandboxed = false }) => [{ kind: "run", command, cwd: folderOf(cwd), unsandboxed }],
       preview: ({ command }) => ({ type: "terminal", command }),
-      run: async (args, context) => (await load()).runCommand(api, { ...args, cwd: folderOf(args.cwd) }, context),
+      run: async (args, context) =>
+        (await load()).runCommand(api, { ...args, cwd: folderOf(args.cwd) }, context, table),
     });
+    const table = setupProcesses(api, folderOf);
     api.on("duringStep", () => {
       api.exec.warm();
       load().catch(() => {});

@@ -1,21 +1,14 @@
-import { statSync } from "node:fs";
 import { formatMs } from "../../base/duration.ts";
-import { ifExists, UserError } from "../../base/errors.ts";
 import { tail } from "../../base/text.ts";
-import type { Services } from "../../plugin/plugin.ts";
+import type { PluginApi } from "../../plugin/plugin.ts";
 import type { ToolContext, ToolResult } from "../../plugin/tool.ts";
-import { createCapture } from "../../base/capture.ts";
-import { sandboxHint } from "./hints.ts";
-import { createScreen } from "../../base/screen.ts";
+import type { Denial } from "../../protocol/events.ts";
+import { checkCommand, startJob, timeoutMs } from "./job.ts";
+import type { Table } from "./processes/table.ts";
 
 const DEFAULT_TIMEOUT_MS = 120_000;
-const LONGEST_TIMEOUT_MS = 2 * 3_600_000;
 const PROGRESS_EVERY_MS = 50;
 const PROGRESS_LENGTH = 8000;
-
-/** Models that learnt on other tools send seconds. Nobody means less than a second. */
-const timeoutMs = (asked = 0) =>
-  asked <= 0 ? DEFAULT_TIMEOUT_MS : Math.min(asked < 1000 ? asked * 1000 : asked, LONGEST_TIMEOUT_MS);
 
 /** Shows the newest output a few times a second, so that a flood cannot swamp a front. */
 function paced(show: (text: string) => void) {
@@ -49,47 +42,46 @@ function deadline(ms: number, onExpiry: () => void) {
 }
 
 export async function runCommand(
-  { exec, secrets, session }: Services,
-  { command, cwd, timeout }: { command: string; cwd: string; timeout?: number },
+  api: PluginApi,
+  args: { command: string; cwd: string; timeout?: number },
   { signal, unsandboxed, progress }: ToolContext,
+  table: () => Promise<Table>,
 ): Promise<ToolResult> {
-  if (command.includes("\0")) throw new UserError("A command cannot hold a NUL character. Write it as $'\\0'.");
-  if (!ifExists(() => statSync(cwd))?.isDirectory()) throw new UserError(`cwd ${cwd} is not a folder.`);
-
-  const screen = createScreen();
-  const mask = secrets.masker();
-  const capture = createCapture(session.blobs.folder);
+  checkCommand(args);
   const live = paced(progress);
-  function onOutput(chunk: Buffer): void {
-    const text = mask(screen(chunk));
-    capture.add(text);
-    live.add(text);
-  }
-
-  const limit = timeoutMs(timeout);
-  const controller = new AbortController();
-  const stop = () => controller.abort();
-  const setPaused = deadline(limit, stop);
-  signal.addEventListener("abort", stop);
-  const { exitCode, notes, denial } = await exec
-    .run({ command, cwd, unsandboxed, signal: controller.signal, onOutput, onWaiting: setPaused })
-    .finally(() => {
-      setPaused(true);
-      signal.removeEventListener("abort", stop);
-      live.stop();
-    });
-
-  capture.add(mask(screen()) + mask());
-  const output = capture.finish().trimEnd();
-  const confined = !unsandboxed && exec.kind !== "none";
-  const hint = confined && !denial ? sandboxHint(output, exitCode !== 0) : undefined;
-  const timedOut = `Timed out after ${formatMs(limit)}, and was stopped. Pass a longer timeout, or run it in the background with &.`;
-  const stopped = signal.aborted ? "Interrupted by the user." : timedOut;
-  const status = exitCode === null ? stopped : exitCode !== 0 && `Exit code ${exitCode}`;
-  return {
-    content: [output, ...[...notes, hint].map((note) => note && `[${note}]`), status].filter(Boolean).join("\n"),
+  const limit = timeoutMs(args.timeout, DEFAULT_TIMEOUT_MS);
+  let setPaused!: (paused: boolean) => void;
+  const expired = new Promise<void>((resolve) => (setPaused = deadline(limit, resolve)));
+  const job = startJob(api, { ...args, unsandboxed, onText: live.add, onWaiting: setPaused });
+  const answer = (lines: unknown[], exitCode: number | null, denial?: Denial): ToolResult => ({
+    content: lines.filter(Boolean).join("\n"),
     isError: exitCode !== 0,
     denial,
-    view: { type: "terminal", command, exitCode },
-  };
+    view: { type: "terminal", command: args.command, exitCode },
+  });
+
+  signal.addEventListener("abort", job.stop);
+  try {
+    const timedOut = `Timed out after ${formatMs(limit)}`;
+    if (!(await Promise.race([job.ended, expired]))) {
+      const canManage = api.session.prompt.tools.some(({ name }) => name === "process") && (await table()).hasRoom();
+      if (canManage && !job.result && !signal.aborted) {
+        const { id } = (await table()).adopt(job);
+        const goesOn = `${timedOut}, and goes on as process ${id}. Wait for it, or stop it, with the process tool.`;
+        job.markGiven();
+        return answer([job.shown(), goesOn], null);
+      }
+      job.stop();
+    }
+    const { exitCode, notes, denial } = await job.ended;
+    const stopped = signal.aborted
+      ? "Interrupted by the user."
+      : `${timedOut}, and was stopped. Pass a longer timeout, or run it in the background with &.`;
+    const status = exitCode === null ? stopped : exitCode !== 0 && `Exit code ${exitCode}`;
+    return answer([job.shown(), ...notes.map((note) => `[${note}]`), status], exitCode, denial);
+  } finally {
+    setPaused(true);
+    signal.removeEventListener("abort", job.stop);
+    live.stop();
+  }
 }

@@ -2,7 +2,7 @@ import { closeSync, fstatSync, readFileSync, readSync, statSync } from "node:fs"
 import { ifExists, UserError } from "../../../base/errors.ts";
 import { count } from "../../../base/text.ts";
 import type { PluginApi } from "../../../plugin/plugin.ts";
-import type { ToolContext, ToolResult } from "../../../plugin/tool.ts";
+import { isInner, type ToolContext, type ToolResult } from "../../../plugin/tool.ts";
 import { assertFile, explained, judgedPath, noSuchFile, openReal } from "../disk.ts";
 import { mediaKind } from "../media/kind.ts";
 import { MOST_SEEN_BYTES, type Seen } from "../seen.ts";
@@ -29,7 +29,13 @@ export async function read(api: PluginApi, seen: Seen, args: ReadArgs, context: 
     if (stats.isDirectory()) return { content: listFolder(api, path, range) };
     // Before the open too, because opening a device can set it going.
     assertFile(name, stats);
-    return await readFile(api, seen, { name, path }, range, context.signal);
+    return await readFile(
+      api,
+      isInner(context.callId) ? { ...seen, shown() {} } : seen,
+      { name, path },
+      range,
+      context.signal,
+    );
   } catch (error) {
     throw explained(error, "read", name);
   }

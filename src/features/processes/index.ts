@@ -1,3 +1,0 @@
-import type { Plugin } from "../../plugin/plugin.ts";
-
-export const processes: Plugin = { name: "processes", setup() {} };
