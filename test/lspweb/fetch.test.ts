@@ -49,6 +49,7 @@ test.for([
   ["", "The page has no text. It may need JavaScript, which is not run."],
   ['<base href="/v2/"><a href="x">x</a> <a href="javascript:x()">y</a>', "[x](https://site.test/v2/x) y"],
   ["<pre>```\na\n```</pre>", "````\n```\na\n```\n````"],
+  ["<pre><code>a</code><code>b</code><button>copy</button></pre>", "```\na\nb\n```"],
   ["<main></main><p>Beside it", "Beside it"],
 ])("%j becomes %j", ([html, markdown]) => {
   expect(toMarkdown(html, new URL("https://site.test/a/b"))).toBe(markdown);

@@ -3,7 +3,7 @@ import { rmSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { newErrors } from "../../src/features/lsp/edits.ts";
-import { bash, edit, read, until, write } from "../support/project.ts";
+import { bash, call, edit, read, until, write } from "../support/project.ts";
 import { errorsTold, lsp, projectWith, resultsOf, slowServer } from "./support.ts";
 
 const USER_FILE = "~/.snaffle/lsp.json";
@@ -71,6 +71,15 @@ test.for(["its end", "SIGKILL"])("a server starts on first use, and does not out
   await run.ended;
   expect(seen).toEqual([false, true]);
   await until(() => !isRunning());
+});
+
+test("a sub-agent uses its parent's server, and leaves it running", async () => {
+  const project = projectWith({ "a.txt": "", [USER_FILE]: { x: { command: "./serve", languages: { txt: "text" } } } });
+  project.put("serve", `#!/bin/sh\necho once >> starts\nexec node ${slowServer().servers.slow.args[0]}`, 0o755);
+  const child = call("delegate", { tasks: [{ agent: "explore", brief: "Outline a.txt." }] });
+  const run = await project.play([child, lsp("symbols", "a.txt"), "No outline.", write("b.txt", "BAD")]);
+  expect(run.requests[2].text).toContain("does not offer");
+  expect([errorsTold(run), project.text("starts")]).toEqual([["b.txt:1: BAD is wrong"], "once\n"]);
 });
 
 test("a server runs in the sandbox and, where there is none, only with leave", async () => {

@@ -5,7 +5,7 @@ import Turndown from "turndown";
 import { UserError } from "../../base/errors.ts";
 
 const MOST_SECONDS = 10;
-const NOT_CONTENT = "script, style, template, svg, iframe, nav, [role=navigation], body > footer";
+const NOT_CONTENT = "script, style, template, svg, iframe, pre button, nav, [role=navigation], body > footer";
 
 const all = (root: Element, selector: string) => Array.from(root.querySelectorAll(selector));
 const flat = (text: string) => text.trim().replace(/\s+/g, " ");
@@ -39,6 +39,7 @@ function convert(html: string, url: URL): string {
   const page = createDocument(html, true);
   for (const node of all(page.body, NOT_CONTENT)) node.remove();
   for (const node of all(page.body, "pre br")) node.replaceWith("\n");
+  for (const node of all(page.body, "pre > code + code")) node.textContent = node.textContent.replace(/^(?!\n)/, "\n");
   const base = page.querySelector("base[href]")?.getAttribute("href") ?? "";
   const converter = new Turndown({ headingStyle: "atx", bulletListMarker: "-", hr: "---" });
   // The reader is a model, which would copy the backslashes in snake\_case.
