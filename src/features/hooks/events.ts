@@ -187,8 +187,10 @@ export function attachHooks(api: PluginApi): void {
   api.on("diagnose", () =>
     declared().map((hook): Finding => {
       const held = hook.held();
-      const fit = { state: "ok", detail: leavesSandbox(api, hook) ? "Runs outside the sandbox." : "" } as const;
-      const { state, detail } = flawOf(hook) ?? (held ? ({ state: "skipped", detail: held } as const) : fit);
+      const { state, detail } = flawOf(hook) ?? {
+        state: held ? "skipped" : "ok",
+        detail: held ?? (leavesSandbox(api, hook) ? "Runs outside the sandbox." : ""),
+      };
       return { area: "hooks", name: titleOf(hook), state, detail: `${detail} In ${hook.source}`.trim() };
     }),
   );
