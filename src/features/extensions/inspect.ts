@@ -26,7 +26,7 @@ export async function inspect(places: Places, name: string, root: string) {
       .filter((path) => fits.test(path)).length;
   const declared = (kind: string) => found.declarations.filter((each) => each.kind === kind).length;
   const amounts = {
-    skill: files("skills", /(^|\/)SKILL\.md$/) || Number(existsSync(join(root, "SKILL.md"))),
+    skill: files("skills", /^([^/]+\/)?SKILL\.md$/) || Number(existsSync(join(root, "SKILL.md"))),
     command: files("commands", /\.md$/),
     agent: files("agents", /\.md$/),
     hook: declared("hook"),
