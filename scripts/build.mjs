@@ -29,6 +29,7 @@ async function buildExecutable() {
       {
         plugins: [lightenPiTui, quickPath],
         checks: { emptyImportMeta: false, ineffectiveDynamicImport: false },
+        treeshake: { moduleSideEffects: (id) => (id.includes("/typebox/") ? false : undefined) },
         preserveEntrySignatures: "allow-extension",
       },
     )

@@ -9,7 +9,7 @@ const STAGES = {
 };
 
 /** TypeBox's index imports these, though only the validator uses them. */
-const ONLY_FOR_VALIDATION = /typebox\/build\/(system\/(hashing|locale)|guard\/unicode|type\/script)\//;
+const ONLY_FOR_VALIDATION = /typebox\/build\/(system\/(hashing|locale)|type\/script)\//;
 
 export function stageOf() {
   let stages;

@@ -48,13 +48,20 @@ const SHIELD = "\0";
 
 export async function parseFlags(argv: string[], flags: Flags): Promise<{ args: string[]; values: FlagValues<Flags> }> {
   const options: Flags = { ...flags, help: HELP_FLAG };
+  const entries = Object.entries(options);
   const shielded = argv.map((arg, index) => {
-    const [name, flag] =
-      Object.entries(options).find(([long, { short }]) => arg === `--${long}` || arg === `-${short}`) ?? [];
+    const [name, flag] = entries.find(([long, { short }]) => arg === `--${long}` || arg === `-${short}`) ?? [];
     if (flag?.bare !== undefined && (argv[index + 1] ?? "-").startsWith("-")) return `--${name}=${flag.bare}`;
     return isProse(arg) ? SHIELD + arg : arg;
   });
-  const { values, positionals, tokens } = parseArgs({ args: shielded, options, strict: false, tokens: true });
+  // The parser checks each option that it is given, which for all of a run's takes most of a millisecond.
+  const used = entries.filter(([name, { short }]) => short || argv.some((arg) => arg.startsWith(`--${name}`)));
+  const { values, positionals, tokens } = parseArgs({
+    args: shielded,
+    options: Object.fromEntries(used),
+    strict: false,
+    tokens: true,
+  });
   for (const token of tokens) {
     if (token.kind !== "option") continue;
     const flag = Object.hasOwn(options, token.name) ? options[token.name] : undefined;
