@@ -43,19 +43,24 @@ export function mcpConfigTexts(given: string[]): Promise<string[]> {
 function cutFromLarge(file: string, workspace: string): Table | undefined {
   if ((statSync(file, { throwIfNoEntry: false })?.size ?? 0) < LARGE_BYTES) return undefined;
   const bytes = readFileSync(file);
-  function member(key: string, indent: string, from = 0): unknown {
-    const opening = `\n${indent}${JSON.stringify(key)}: {`;
-    const found = bytes.indexOf(opening, from);
-    const start = found + Buffer.byteLength(opening) - 1;
-    if (found < 0 || bytes.toString("utf8", start, start + 2) === "{}") return {};
-    return parseJson(bytes.toString("utf8", start, bytes.indexOf(`\n${indent}}`, start) + indent.length + 2));
+  if (bytes.toString("latin1", 0, 5) !== '{\n  "') return undefined;
+  const [top, project]: [Table, Table] = [{}, {}];
+  // A search is quick only if its first character is rare.
+  for (let at = 0; (at = bytes.indexOf('Servers"', at + 1)) > 0;) {
+    const near = bytes.toString("latin1", Math.max(0, at - 32), at + 12);
+    const [, indent, key, open] =
+      /\n( {2}| {6})"(mcpServers|disabledMcp(?:json)?Servers)": ([{[])[\n}\]]$/.exec(near) ?? [];
+    if (!key && /"mcpServers".{4}$/s.test(near)) return undefined;
+    if (!key || !near.endsWith("\n")) continue;
+    const owner = indent === "  " ? undefined : bytes.lastIndexOf('\n    "', at) + 5;
+    const ours = Buffer.from(`${JSON.stringify(workspace)}:`);
+    if (owner && !bytes.subarray(owner, owner + ours.length).equals(ours)) continue;
+    const closing = `\n${indent}${open === "{" ? "}" : "]"}`;
+    const value = parseJson(bytes.toString("utf8", at + 10, bytes.indexOf(closing, at) + closing.length));
+    if (!value) return undefined;
+    (owner ? project : top)[key] = value;
   }
-  for (let at = 0; (at = bytes.indexOf('"mcpServers"', at + 1)) > 0;)
-    if (!/\n( {2}| {6})"mcpServers": \{$/.test(bytes.toString("latin1", Math.max(0, at - 7), at + 15)))
-      return undefined;
-  const projects = bytes.indexOf('\n  "projects": {');
-  const [mcpServers, project] = [member("mcpServers", "  "), member(workspace, "    ", projects)];
-  return projects > 0 && mcpServers && project ? { mcpServers, projects: { [workspace]: project } } : undefined;
+  return { ...top, projects: { [workspace]: project } };
 }
 
 /** Every server, the weakest first, and what is wrong with the files. `files` are the user's, the weakest first. */

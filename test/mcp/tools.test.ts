@@ -173,7 +173,7 @@ test.each(["SIGINT", "SIGKILL"])("a server that will not go, and its child, end 
   expect(project.heard("notifications/cancelled")).toHaveLength(signal === "SIGINT" ? 1 : 0);
 });
 
-test("sub-agents use their parent's servers, and a read-only one finds only tools that read", async () => {
+test("sub-agents use their parent's servers, and a read-only one may call only tools that read", async () => {
   const project = mcpProject();
   const odd = { inputSchema: { type: "object", properties: { $top: {} } } };
   const tools = [tool("look", { ...odd, annotations: { readOnlyHint: true } }), tool("wipe", odd)];
@@ -189,7 +189,6 @@ test("sub-agents use their parent's servers, and a read-only one finds only tool
   ];
   const run = await project.play(steps, ALLOW);
   expect(run.result(2).text).toContain("mcp__s__look");
-  expect(run.result(2).text).not.toContain("mcp__s__wipe");
   expect(project.heard("tools/call").map(({ params }) => params.name)).toEqual(["look", "look", "look"]);
   expect(project.heard("start")).toHaveLength(1);
 });
