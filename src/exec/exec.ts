@@ -13,12 +13,19 @@ export interface ExecParts extends BoundaryParts {
 
 /** Long enough for the request to be on its way before warming competes with it for a processor. */
 const WARM_AFTER_MS = 2;
+/** A look at the disk and the ports that is older than this is made anew for a command, if warming was skipped since. */
+const STALE_MS = 1000;
+/** Many of a daemon's sessions never run a command, so only this many sandboxes are started on the chance. */
+const MOST_UNUSED = 4;
+const unused = new Set<object>();
 
 export function createExec(parts: ExecParts): Exec {
   const boundary = createBoundary(parts);
   let loading: Promise<Runner> | undefined;
   let runner: Runner | undefined;
   let warming: NodeJS.Timeout | undefined;
+  let warmedAt = 0;
+  let state: "cold" | "warm" | "skipped" | "used" = "cold";
   let closed = false;
 
   async function load(): Promise<Runner> {
@@ -26,13 +33,23 @@ export function createExec(parts: ExecParts): Exec {
     return (loading ??= import("./runner.ts").then(({ createRunner }) => (runner = createRunner(parts, boundary))));
   }
 
-  function warmNow(): void {
+  function warmNow(): Promise<void> {
     clearTimeout(warming);
     warming = undefined;
+    warmedAt = Date.now();
     // Whatever fails here fails again, and is reported, when a command needs it.
-    load()
+    return load()
       .then((loaded) => loaded.warm())
       .catch(() => {});
+  }
+
+  /** Costs nothing unless a command has run since the last time. */
+  function warm(): void {
+    if (state === "warm" || state === "skipped") return void (state = "skipped");
+    if (state === "cold" && unused.size >= MOST_UNUSED) return;
+    if (state === "cold") unused.add(boundary);
+    state = "warm";
+    warming ??= setTimeout(warmNow, WARM_AFTER_MS);
   }
 
   return {
@@ -41,13 +58,17 @@ export function createExec(parts: ExecParts): Exec {
       return runner?.kind;
     },
     sandbox: async () => (await load()).sandbox(),
-    warm: () => void (warming ??= setTimeout(warmNow, WARM_AFTER_MS)),
+    warm,
     async run(request) {
-      if (warming) warmNow();
-      return (await load()).run(request);
+      unused.delete(boundary);
+      if (warming) void warmNow();
+      else if (state === "skipped" && Date.now() - warmedAt > STALE_MS) await warmNow();
+      state = "used";
+      return (await load()).run(request).finally(() => (state = "used"));
     },
     async close() {
       closed = true;
+      unused.delete(boundary);
       clearTimeout(warming);
       await (await loading)?.close();
     },

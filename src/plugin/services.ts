@@ -185,7 +185,7 @@ export interface Exec {
   sandbox(): Promise<SandboxKind>;
   /** The same, if it is known yet. */
   readonly kind: SandboxKind | undefined;
-  /** Gets ready for the next command. Call it while the model thinks. */
+  /** Gets ready for the next command, if it is not. Call it while the model thinks. */
   warm(): void;
   /** Runs may overlap. Resolves when the command's own shell exits. What it left in the background lives until the session ends. */
   run(request: RunRequest): Promise<RunResult>;

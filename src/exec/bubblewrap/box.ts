@@ -138,13 +138,13 @@ export function createBox(parts: SandboxParts, terms: Terms, mounts: Mount[]) {
     /** Starts the next command's bash, and looks for new servers of the user's. */
     async prepare(): Promise<void> {
       await waitingJob();
-      network = within(PATIENCE_MS, loopback!.lookOutside());
+      network = within(PATIENCE_MS, loopback!.lookOutside(!network));
     },
 
     /** Waits until a command could start, and says whether it would have a network. */
     async ready(): Promise<boolean> {
       await waitingJob();
-      return (network ??= within(PATIENCE_MS, loopback!.lookOutside()));
+      return (network ??= within(PATIENCE_MS, loopback!.lookOutside(true)));
     },
 
     /** Gives null if the command was stopped, or if the sandbox ended under it. */
@@ -160,6 +160,6 @@ export function createBox(parts: SandboxParts, terms: Terms, mounts: Mount[]) {
 
     hasProcesses,
     tend: async () => loopback?.lookInside(),
-    lookOutside: async () => void ((network &&= loopback!.lookOutside()), await network),
+    lookOutside: async () => void ((network &&= loopback!.lookOutside(true)), await network),
   };
 }

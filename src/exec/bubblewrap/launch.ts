@@ -1,9 +1,9 @@
 // Starts and ends one bubblewrap process.
 import { type ChildProcess, spawn } from "node:child_process";
-import { closeSync, openSync } from "node:fs";
+import { closeSync, fstatSync, openSync } from "node:fs";
 import type { Socket } from "node:net";
 import { head } from "../../base/text.ts";
-import { namesIn } from "../boundary/look.ts";
+import { attempt, namesIn } from "../boundary/look.ts";
 import { PIPED_FD } from "../job.ts";
 import { proxyVariables } from "../network/sockets.ts";
 import { readProc, signal } from "../processes.ts";
@@ -17,17 +17,25 @@ const ISOLATION = ["--unshare-all", "--cap-drop", "ALL", "--as-pid-1", "--die-wi
 
 type Stdio = ("pipe" | "ipc" | "ignore" | number)[];
 
+/** Node's own descriptors close on exec. After the first look, only a native module's terminal can add one that does not. */
+let inherited: Set<number> | undefined;
+const mayLeak = (fd: number) => !inherited || inherited.has(fd) || attempt(() => fstatSync(fd).isCharacterDevice());
+
 /** A descriptor that snaffle itself inherited would lead out of the sandbox, so /dev/null takes its place. */
 function coverInherited(stdio: Stdio): void {
   const flagsOf = (fd: number) => /^flags:\s*(\d+)/m.exec(readProc(`/proc/self/fdinfo/${fd}`))?.[1];
+  const leaking = new Set<number>();
   for (const fd of namesIn("/proc/self/fd")
     .map(Number)
     .sort((a, b) => a - b)) {
-    const flags = fd >= stdio.length && flagsOf(fd);
+    const flags = mayLeak(fd) && flagsOf(fd);
     if (!flags || parseInt(flags, 8) & O_CLOEXEC) continue;
+    leaking.add(fd);
+    if (fd < stdio.length) continue;
     while (stdio.length < fd) stdio.push("ignore");
     stdio.push(openSync("/dev/null", "r"));
   }
+  inherited ??= leaking;
 }
 
 function spawnBubblewrap({ program, piped }: SandboxParts, terms: Terms, mounts: Mount[], word: string): ChildProcess {

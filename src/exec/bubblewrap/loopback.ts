@@ -27,6 +27,16 @@ function listenersIn(net: string): Address[] {
     .filter(({ port }) => port >= LOWEST_PORT && port !== PROXY_PORT);
 }
 
+const SHARED_FOR_MS = 250;
+let lastLook = { at: 0, found: [] as Address[] };
+
+/** The kernel's tables take milliseconds to read, so all sessions of a process share each reading for a moment. */
+function listenersOutside(fresh: boolean): Address[] {
+  if (fresh || Math.abs(Date.now() - lastLook.at) > SHARED_FOR_MS)
+    lastLook = { at: Date.now(), found: listenersIn("/proc/net") };
+  return lastLook.found;
+}
+
 /** `insideNet` is the sandbox's /proc/net. */
 export function createLoopback(porter: Porter, hosts: Hosts, insideNet: string) {
   /** Stand-ins inside for the user's servers. There is none where a command had the port first. */
@@ -59,9 +69,9 @@ export function createLoopback(porter: Porter, hosts: Hosts, insideNet: string) 
 
   return {
     /** Brings the stand-ins up to date, and says whether the proxy is there. */
-    async lookOutside(): Promise<boolean> {
+    async lookOutside(fresh: boolean): Promise<boolean> {
       const outside = new Map(
-        listenersIn("/proc/net")
+        listenersOutside(fresh)
           .filter(({ port }) => !published.get(port)?.listening)
           .map((address) => [keyOf(address), address]),
       );
