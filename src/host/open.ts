@@ -92,7 +92,8 @@ async function assemble(options: HostOptions, { header, locked, warnings }: Clai
   const writable = () => registry.hooks.readOnly.map((hook) => hook()).find(Boolean);
   // The boundary stays the usual one, since it also tells which programs the agent could have planted.
   const exec = new Proxy({} as Exec, {
-    get: (_, member: keyof Exec) => workplace.execFor(member === "boundary" ? undefined : writable())[member],
+    get: (_, member: keyof Exec) =>
+      workplace.execFor(member === "boundary" ? undefined : writable(), Boolean(parent))[member],
   });
 
   const engine: Engine = { session, gate, registry, thinking: () => current().thinking };

@@ -279,3 +279,10 @@ test("todo replaces the list, and refuses two items in progress", async () => {
   expect(tokens("todo")).toBeLessThanOrEqual(110);
   expect(tokens("delegate")).toBeLessThanOrEqual(230);
 });
+
+test("a rule against one agent holds when it is delegated to beside another", async () => {
+  const script = { [ROOT]: [delegate(task("A"), task("B", "explore"))] };
+  const run = await play(createProject(), script, ["--disallowedTools", "Task(worker)"]);
+
+  expect([resultsOf(run)[0], run.requests.length]).toEqual([expect.stringContaining("denies it"), 2]);
+});

@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { expect, test } from "vitest";
+import { openTerminal } from "../terminal/support.ts";
 import { bash, call, createProject, delegate, JSON_OUTPUT, resultsOf, ROOT, scripts, task, write } from "./support.ts";
 
 const apart = (brief) => task(brief, "worker", { worktree: true });
@@ -129,4 +130,25 @@ test("--worktree keeps the project's own rules, merges a good run, and keeps a f
 
   const plain = await createProject({ git: false }).play([], { args: ["--worktree"] });
   expect(plain.stderr).toContain("top of a git repository");
+});
+
+test("a .git file that names someone else's repository gets no worktree there", async () => {
+  const [project, other] = [createProject({ git: false }), createProject()];
+  project.put(".git", `gitdir: ${other.workspace}/.git\n`);
+  const run = await project.play([delegate(apart("A"))]);
+
+  expect(run.result(0).text).toContain("not this workspace's own");
+  expect(other.git("branch")).toBe("* main\n");
+});
+
+test("in the terminal, a worktree's own task merges into it, and quitting merges that", async () => {
+  const project = started();
+  const steps = [delegate(apart("A")), write("a.txt", "a"), "Wrote it.", "All done."];
+  const ui = await openTerminal(steps, { project, args: ["--worktree", "go"], ready: "All done." });
+  await ui.sees(/worker-1: A +completed/);
+  expect(project.has("a.txt")).toBe(false);
+  ui.enter("/quit");
+  await ui.ended;
+
+  expect([project.text("a.txt"), left(project)]).toEqual(["a", []]);
 });

@@ -2,6 +2,7 @@
 import { messageOf, UserError } from "../../base/errors.ts";
 import { oneLine } from "../../base/text.ts";
 import type { Child, PluginApi, Turn } from "../../plugin/plugin.ts";
+import { ERROR_CODES, ProtocolError } from "../../protocol/errors.ts";
 import { type DelegateInput, lineOf, type Task } from "./index.ts";
 import type { Worktree } from "./worktree/worktree.ts";
 
@@ -73,21 +74,33 @@ export async function openChild(api: PluginApi, id: string, order: Order, worktr
 
 /** Gives a function that runs a child to its end once there is room for it. */
 export function createRunner(api: PluginApi): (running: Running) => Promise<void> {
-  const waiting: (() => void)[] = [];
+  const waiting = new Set<() => void>();
   let busy = 0;
+  function admit(): void {
+    for (const go of waiting) if (busy < api.settings.delegate.max_parallel && waiting.delete(go)) go();
+  }
   return async (running) => {
     const { child, ended } = running;
-    if (++busy > api.settings.delegate.max_parallel) await new Promise<void>((go) => waiting.push(go));
-    const { brief = "" } = running;
-    running.brief = undefined;
-    try {
-      await child.send(brief).then(() => ended);
-    } catch (error) {
-      child.note(messageOf(error), { level: "warning" });
-    } finally {
-      await child.close().catch(() => {});
-      busy--;
-      waiting.shift()?.();
+    let begun = false;
+    function go(): void {
+      const { brief = "" } = running;
+      [begun, running.brief] = [true, undefined];
+      busy++;
+      child
+        .send(brief)
+        .catch((error: unknown) => {
+          if (error instanceof ProtocolError && error.code === ERROR_CODES.closed) return;
+          child.note(messageOf(error), { level: "warning" });
+          return child.close();
+        })
+        .catch(() => {});
     }
+    waiting.add(go);
+    admit();
+    await ended;
+    waiting.delete(go);
+    await child.close().catch(() => {});
+    if (begun) busy--;
+    admit();
   };
 }

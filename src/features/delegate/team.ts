@@ -37,9 +37,15 @@ export function createTeam(api: PluginApi, roster: Roster) {
   /** Opens every child before any starts, so that one bad task starts nothing. */
   async function open(orders: NonNullable<DelegateInput["tasks"]>, turn: Turn | undefined, signal: AbortSignal) {
     if (orders.some(({ brief }) => !brief.trim())) throw new UserError("Nothing was started: a brief is empty.");
+    // The gate saw the agents as one list, which a rule such as Task(explore) does not fit.
+    const agents = new Set(orders.map(({ agent }) => agent));
+    for (const target of agents.size > 1 ? agents : []) {
+      const { allowed, reason } = await api.gate.permit({ tool: "delegate", target, effects: [], signal });
+      if (!allowed) throw new UserError(`Nothing was started. ${reason}`);
+    }
     const [opened, worktrees]: [Running[], Worktree[]] = [[], []];
     countAgainstTree(api, orders.length);
-    serial = Math.max(serial, roster.tasks().size);
+    const serialBefore = (serial = Math.max(serial, roster.tasks().size));
     try {
       for (const order of orders) {
         const id = `${order.agent}-${++serial}`;
@@ -52,7 +58,7 @@ export function createTeam(api: PluginApi, roster: Roster) {
       return opened;
     } catch (error) {
       countAgainstTree(api, -orders.length);
-      serial = Math.max(0, serial - opened.length - 1);
+      serial = serialBefore;
       await Promise.all(opened.map(({ child }) => child.close()));
       for (const worktree of worktrees) await mergeBack(api, worktree, () => false);
       throw new UserError(`Nothing was started. ${messageOf(error)}`);
@@ -70,8 +76,10 @@ export function createTeam(api: PluginApi, roster: Roster) {
     const done = runToEnd(running)
       .then(() => {
         live.delete(task.id);
-        const status = `${task.id}: ${statusOf(factsOf(task), false)}`;
-        if (background || !api.attended) api.note(status);
+        const facts = factsOf(task);
+        const stranded = task.worktree && facts.ended?.outcome !== "done" && `\nIts worktree is ${task.worktree.path}`;
+        const status = `${task.id}: ${statusOf(facts, false)}${stranded || ""}`;
+        if (background || stranded || !api.attended) api.note(status);
         else progress(`${status}\n`);
         wakeIfIdle();
       })
@@ -149,9 +157,7 @@ export function createTeam(api: PluginApi, roster: Roster) {
   async function stop(task: Task): Promise<void> {
     const running = live.get(task.id);
     await running?.child.close();
-    // One that waits for room has nothing to wind up.
-    if (running?.brief) live.delete(task.id);
-    else await running?.done;
+    await running?.done;
   }
 
   async function run(args: DelegateInput, context: ToolContext): Promise<string | ToolResult> {

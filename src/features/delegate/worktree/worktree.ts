@@ -2,7 +2,7 @@
 import { execFile } from "node:child_process";
 import { constants, existsSync, lstatSync, mkdirSync, readlinkSync, rmSync, symlinkSync } from "node:fs";
 import { copyFile, rm } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { ifExists, messageOf, UserError } from "../../../base/errors.ts";
 import { isWithin, realPath } from "../../../base/files.ts";
 import { randomId } from "../../../base/ids.ts";
@@ -81,6 +81,13 @@ export async function createWorktree(origin: Origin, label: string): Promise<Wor
     existsSync(join(workspace, ".git")) && (await git(origin, ["rev-parse", "--verify", "HEAD"]).catch(() => ""));
   if (!commit)
     throw new UserError(`A worktree needs ${workspace} to be the top of a git repository that has a commit.`);
+  // Anyone can write a `.git` file, or a link in that folder, and the worktree's commands will write where it leads.
+  const common = resolve(workspace, (await git(origin, ["rev-parse", "--git-common-dir"])).trim());
+  const written = ["worktrees", "refs/heads/snaffle", "logs/refs/heads/snaffle"].map((each) =>
+    realPath(join(common, each)),
+  );
+  if (written.some((each) => exec.boundary.accessTo(each) !== "write"))
+    throw new UserError(`A worktree cannot be made, because the repository at ${common} is not this workspace's own.`);
   const name = `${label.replace(/[^\w-]/g, "-")}-${randomId()}`;
   const [path, branch] = [join(places.home, "worktrees", name), `snaffle/${name}`];
   const tree = { path, branch, commit: commit.trim(), base: `${path}.base`, gitDir: "" };
