@@ -9,13 +9,13 @@ import {
   rmSync,
   symlinkSync,
 } from "node:fs";
-import { dirname, join, relative } from "node:path";
+import { dirname, join } from "node:path";
 import { hunksBetween } from "../../../base/diff.ts";
 import { messageOf } from "../../../base/errors.ts";
 import { realPath, writeAtomically } from "../../../base/files.ts";
 import { merge } from "../../../base/merge.ts";
 import { head } from "../../../base/text.ts";
-import { entryAt, filesIn, type Origin, removeUnlessWork, type Worktree } from "./worktree.ts";
+import { entryAt, filesIn, type Origin, removeUnlessWork, stampOf, stampsFile, type Worktree } from "./worktree.ts";
 
 /** `other` is such as a repository within this one, which cannot be merged. */
 type Content = { kind: "file" | "program" | "link" | "other"; bytes: Buffer } | undefined;
@@ -49,15 +49,12 @@ function combine(base: Content, ours: Content, theirs: Content): Content | false
   return bytes ? { kind: (theirs!.kind === base!.kind ? ours : theirs)!.kind, bytes } : false;
 }
 
-const namesBelow = (top: string, folder = top): string[] =>
-  readdirSync(folder, { withFileTypes: true }).flatMap((entry) =>
-    entry.isDirectory() ? namesBelow(top, join(folder, entry.name)) : relative(top, join(folder, entry.name)),
-  );
-
 export async function planMerge(origin: Origin, tree: Worktree): Promise<MergePlan> {
   const { workspace } = origin.places;
   const plan: MergePlan = { writes: new Map(), conflicts: new Map() };
-  for (const name of new Set([...namesBelow(tree.base), ...(await filesIn(origin, tree))])) {
+  const stamps = new Map(JSON.parse(readFileSync(stampsFile(tree), "utf8")) as [string, string][]);
+  for (const name of new Set([...stamps.keys(), ...(await filesIn(origin, tree))])) {
+    if (stamps.has(name) && stamps.get(name) === stampOf(join(tree.path, name))) continue;
     const [base, theirs] = [contentOf(tree.base, name), contentOf(tree.path, name)];
     if (same(base, theirs)) continue;
     const [ours, target] = [contentOf(workspace, name), join(workspace, name)];

@@ -1,6 +1,6 @@
 // A git worktree that starts as a copy of the workspace, uncommitted work included.
 import { execFile } from "node:child_process";
-import { constants, existsSync, lstatSync, mkdirSync, readlinkSync, rmSync, symlinkSync } from "node:fs";
+import { constants, existsSync, lstatSync, mkdirSync, readlinkSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { copyFile, rm } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import { ifExists, messageOf, UserError } from "../../../base/errors.ts";
@@ -61,17 +61,36 @@ export function entryAt(top: string, name: string) {
   return realPath(dirname(path)) === dirname(path) ? ifExists(() => lstatSync(path)) : undefined;
 }
 
-async function copy(from: string, to: string, names: string[]): Promise<void> {
+/** Any change to a file changes this, so a merge need not read the others. */
+export function stampOf(path: string): string | undefined {
+  const entry = ifExists(() => lstatSync(path));
+  return entry && `${entry.ino} ${entry.size} ${entry.ctimeMs}`;
+}
+
+/** Where the stamps of the files that it started with are. No such file has this name. */
+export const stampsFile = ({ base }: Worktree): string => join(base, ".git");
+
+async function fill(tree: Worktree, from: string, names: string[]): Promise<void> {
+  const stamps: [string, string?][] = [];
+  const made = new Set<string>();
   const waiting = names.values();
   async function work(): Promise<void> {
     for (const name of waiting) {
-      const [entry, source, target] = [entryAt(from, name), join(from, name), join(to, name)];
-      if (entry) mkdirSync(entry.isDirectory() ? target : dirname(target), { recursive: true });
-      if (entry?.isSymbolicLink()) symlinkSync(readlinkSync(source), target);
-      else if (entry?.isFile()) await copyFile(source, target, constants.COPYFILE_FICLONE);
+      const entry = entryAt(from, name);
+      let source = join(from, name);
+      for (const target of entry ? [join(tree.base, name), join(tree.path, name)] : []) {
+        const folder = entry!.isDirectory() ? target : dirname(target);
+        if (!made.has(folder)) mkdirSync(folder, { recursive: true });
+        made.add(folder);
+        if (entry!.isSymbolicLink()) symlinkSync(readlinkSync(source), target);
+        else if (entry!.isFile()) await copyFile(source, target, constants.COPYFILE_FICLONE | constants.COPYFILE_EXCL);
+        source = target;
+      }
+      if (entry && !entry.isDirectory()) stamps.push([name, stampOf(source)]);
     }
   }
   await Promise.all(Array.from({ length: COPIES_AT_ONCE }, work));
+  writeFileSync(stampsFile(tree), JSON.stringify(stamps));
 }
 
 export async function createWorktree(origin: Origin, label: string): Promise<Worktree> {
@@ -99,8 +118,7 @@ export async function createWorktree(origin: Origin, label: string): Promise<Wor
     // A copy must not show the agent what it may not see.
     const mayCopy = (file: string) => exec.boundary.accessTo(file) !== "hidden" && gate.mayRead(file);
     const names = (await filesIn(origin)).filter((each) => mayCopy(join(workspace, each)));
-    await copy(workspace, tree.base, names);
-    await copy(tree.base, path, names);
+    await fill(tree, workspace, names);
     return tree;
   } catch (error) {
     await remove(origin, tree).catch(() => rmSync(tree.base, { recursive: true, force: true }));
