@@ -16,7 +16,7 @@ const FILE = "census-1";
 const OFFSET_DIGITS = 12;
 const FOLDERS_PER_FIND = 1000;
 
-interface Page {
+export interface Page {
   identity: string;
   /** Where its line is, and how many entries that holds. */
   at: number;
@@ -28,7 +28,7 @@ interface Page {
   others: string[];
 }
 
-interface Summary {
+export interface Summary {
   /** Whatever has no later ctime is as the census says. */
   takenAt: number;
   /** The stamp of git's index when the borrowed copies were last known to exist. */
