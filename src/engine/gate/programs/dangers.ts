@@ -6,7 +6,7 @@ import { SHELLS } from "../shell/wrappers.ts";
 import { isInterpreter, runsInput } from "./interpreters.ts";
 
 const BY_NAME = grave(
-  "It ends processes by name, which can hit others than the one meant. Stop a job that you started by its id instead.",
+  "It ends processes by name, which can hit others than the one meant. Stop a job that you started by its id instead, as with the process tool.",
 );
 const DATABASE = grave("It erases data in a database.");
 const DISK = hardline("It would format or erase a disk.");
