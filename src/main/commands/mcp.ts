@@ -49,15 +49,16 @@ function pairs(given: string[] | undefined, form: RegExp, example: string): Tabl
 
 async function serverFrom(words: string[], flags: Flags): Promise<Table> {
   // One -e may be followed by several variables.
-  while (/^\w+=/.test(words[0] ?? "")) (flags.env ??= []).push(words.shift()!);
+  let { env } = flags;
+  while (/^\w+=/.test(words[0] ?? "")) env = [...(env ?? []), words.shift()!];
   const [target, ...args] = words;
   const isUrl = /^https?:\/\//.test(target ?? "");
   const type = await oneOf(flags.transport ?? (isUrl ? "http" : "stdio"), ["stdio", "http", "sse"], "--transport");
-  if (!target || isUrl === (type === "stdio") || (isUrl ? args[0] || flags.env || !URL.canParse(target) : flags.header))
+  if (!target || isUrl === (type === "stdio") || (isUrl ? args[0] || env || !URL.canParse(target) : flags.header))
     throw new UsageError(
       "Write: snaffle mcp add NAME [-e KEY=VALUE] -- COMMAND..., or snaffle mcp add NAME URL [-H 'NAME: VALUE']",
     );
-  if (!isUrl) return { type, command: target, args, env: pairs(flags.env, /^(\w+)=(.*)$/s, "-e KEY=VALUE") };
+  if (!isUrl) return { type, command: target, args, env: pairs(env, /^(\w+)=(.*)$/s, "-e KEY=VALUE") };
   const { "client-id": clientId, "callback-port": port } = flags;
   if (port && !(/^\d+$/.test(port) && Number(port) < 65_536))
     throw new UsageError(`--callback-port takes a port, not "${port}".`);
