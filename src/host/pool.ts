@@ -38,7 +38,15 @@ export function createPool(options: HostOptions) {
     const { id: claimed, workspace } = claim.header;
     try {
       const agent = await openAgent(options, claim, params);
-      keeper?.awake(claimed, { ...params, workspace });
+      let kept = { ...params, workspace };
+      keeper?.awake(claimed, kept);
+      // Later choices beat the opening ones, so that a tightened mode does not come back loose.
+      agent.engine.session.listen(({ event }) => {
+        if (!keeper || event?.type !== "session.configured") return;
+        const { type: _type, seq: _seq, at: _at, title: _title, ...choices } = event;
+        const made = Object.entries(choices).filter(([, value]) => value !== undefined);
+        keeper.awake(claimed, (kept = { ...kept, settings: { ...kept.settings, ...Object.fromEntries(made) } }));
+      });
       const release = keeper ? unloadWhenIdle(agent, keeper, claim.release) : claim.release;
       return { agent, release };
     } catch (error) {

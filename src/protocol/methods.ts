@@ -118,7 +118,7 @@ export const METHODS = {
   ),
   "session.subscribe": method(
     "Sends each event after `after` once and in order, then events and deltas as they come",
-    { session, after: T.Integer() },
+    { session, after: T.Integer({ minimum: 0 }) },
     Nothing,
   ),
   "session.unsubscribe": method("Stops the updates", { session }, Nothing),

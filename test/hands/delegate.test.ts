@@ -128,7 +128,7 @@ test.for([
 
 test.for([
   ["--max-turns", "12"],
-  ["--max-budget-usd", "0.08"],
+  ["--max-budget-usd", "0.04"],
 ])("the whole tree keeps to %s", async (limit) => {
   let serial = 0;
   const otherwise = (request) => fourMore(request) ?? bash(`echo ${serial++}`);

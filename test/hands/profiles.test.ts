@@ -135,3 +135,19 @@ test("a plan is changed, then approved and carried out, on the same cached promp
   await rejected;
   expect([model.requests.length, (await session.call("session.status", {})).profile]).toEqual([7, "plan"]);
 });
+
+test("a tightened mode and a chosen profile outlive the daemon", async () => {
+  const project = createProject();
+  const { env } = await project.serve([]);
+  const daemon = await runDaemon(project, env);
+  const session = await daemon.session({ settings: { permission: "yolo", profile: "plan" } });
+  await session.run("Hello");
+  await session.call("session.configure", { permission: "manual", profile: "review" });
+  await daemon.kill();
+
+  const client = await (await runDaemon(project, env)).client();
+  expect(await client.call("session.status", { session: session.id })).toMatchObject({
+    permission: "manual",
+    profile: "review",
+  });
+});

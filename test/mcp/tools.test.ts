@@ -189,6 +189,7 @@ test("sub-agents use their parent's servers, and a read-only one may call only t
   ];
   const run = await project.play(steps, ALLOW);
   expect(run.result(2).text).toContain("mcp__s__look");
+  expect(run.result(2).text).not.toContain("mcp__s__wipe");
   expect(project.heard("tools/call").map(({ params }) => params.name)).toEqual(["look", "look", "look"]);
   expect(project.heard("start")).toHaveLength(1);
 });

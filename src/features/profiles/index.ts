@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { pluginPaths } from "../../config/found.ts";
 import type { Finding, Plugin, PluginApi } from "../../plugin/plugin.ts";
 import { projectTop } from "../../plugin/scopes.ts";
+import type { Effect } from "../../plugin/tool.ts";
 import { ProtocolError } from "../../protocol/errors.ts";
 import { textOf } from "../../protocol/parts.ts";
 import type { Source } from "./custom.ts";
@@ -82,12 +83,16 @@ export const profiles: Plugin = {
       return isReadOnly() ? (output ??= outputFolders(api.places.workspace)) : undefined;
     });
     api.on("authorize", (call) => objection(api, chain(), call));
-    // The user's own session keeps its editing tools when it turns read-only, so that its cache holds.
-    api.on(
-      "hideTool",
-      ({ name }) =>
-        chain().some((profile) => !hasTool(profile, name)) || (!!above && isReadOnly() && EDITING_TOOLS.includes(name)),
-    );
+    api.on("hideTool", (tool) => {
+      const { name } = tool;
+      if (chain().some((profile) => !hasTool(profile, name))) return true;
+      if (!isReadOnly()) return false;
+      // An MCP tool's effects do not depend on its arguments.
+      if (name.startsWith("mcp__"))
+        return (tool.effects({}) as Effect[]).some((each) => each.kind === "external" && !each.readOnly);
+      // The user's own session keeps its editing tools when it turns read-only, so that its cache holds.
+      return above !== undefined && EDITING_TOOLS.includes(name);
+    });
     api.on("beforeStep", ({ report }) => {
       const { name, maxSteps = Infinity } = own();
       if (report.steps >= maxSteps)

@@ -10,7 +10,7 @@ const CHOICES = [
 export async function askAboutPlan(api: PluginApi, turn: Turn): Promise<"continue" | void> {
   const { signal } = turn;
   const ask = (title: string, choices: typeof CHOICES) =>
-    api.ask({ kind: "choice", title, choices, freeText: true }, signal);
+    api.ask({ kind: "choice", title, choices, freeText: choices.length === 0 }, signal);
   const { choice, text = "" } = (await ask("Carry out this plan?", CHOICES)) ?? {};
   const words = (choice === "edit" && !text ? ((await ask("What should change?", []))?.text ?? "") : text).trim();
   const tell = (news: string) => api.tell(words ? `${news} They say: ${words}` : news, { keep: true });
