@@ -48,6 +48,7 @@ export function createAgent({ engine, services, settings, questions, children, w
   /** Input and the commands that need an idle session take their turns in this line. */
   let line: Promise<unknown> = Promise.resolve();
   let closed = false;
+  let interruptions = 0;
 
   function inLine<Value>(work: () => Promise<Value>): Promise<Value> {
     const result = line.then(work);
@@ -109,7 +110,17 @@ export function createAgent({ engine, services, settings, questions, children, w
     return () => void users.delete(user);
   }
 
+  /** An interruption also stops input that is still on its way in, as through a slow hook. */
+  function send(sending: Sending): Promise<void> {
+    const before = interruptions;
+    return inLine(async () => {
+      await queue(sending);
+      if (interruptions !== before) running?.turn.abort({ outcome: "interrupted" });
+    });
+  }
+
   async function interrupt(): Promise<void> {
+    interruptions++;
     running?.turn.abort({ outcome: "interrupted" });
     for (const controller of commands.keys()) controller.abort();
     questions.dismissAll();
@@ -183,7 +194,7 @@ export function createAgent({ engine, services, settings, questions, children, w
     inUse: () => running !== undefined || commands.size > 0 || users.size > 0,
     runCommand,
     answer: questions.answer,
-    send: (sending: Sending) => inLine(() => queue(sending)),
+    send,
     async reloadSettings() {
       await settings.reload();
       await runAll(registry.hooks.onSettings);

@@ -1,4 +1,5 @@
 // `snaffle` and `snaffle -p`: the flags of a run.
+import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { UsageError } from "../../base/errors.ts";
 import type { Params } from "../../protocol/methods.ts";
@@ -36,6 +37,7 @@ export const FLAGS = {
   "max-turns": { type: "string", value: "N", help: "Stop after N model steps" },
   "max-budget-usd": { type: "string", value: "N", help: "Stop after N US dollars" },
   timeout: { type: "string", value: "DURATION", help: "Stop after a time, such as 90s or 20m" },
+  verbose: { type: "boolean", help: "Does nothing. For scripts written for Claude Code" },
   plain: { type: "boolean", help: "Plain lines, for screen readers and simple terminals" },
   "output-format": { type: "string", value: "FORMAT", help: "With -p: text, json or stream-json" },
   "json-schema": { type: "string", value: "FILE", help: "With -p: a JSON Schema that the answer must fit" },
@@ -59,6 +61,8 @@ export async function openParams(flags: RunFlags): Promise<Params<"session.open"
   if (modes.length > 1) throw new UsageError(`Choose one of ${modes.map((mode) => `--${mode}`).join(" and ")}.`);
   const steps = amount("max-turns", flags["max-turns"], /^\d+$/, "a whole number above 0");
   const dollars = amount("max-budget-usd", flags["max-budget-usd"], /^\d*\.?\d+$/, "an amount such as 2.50");
+  const missing = flags["add-dir"]?.find((folder) => !existsSync(`${folder}/`));
+  if (missing !== undefined) throw new UsageError(`--add-dir takes a folder, and ${resolve(missing)} is not one.`);
   const permissions = defined({
     allow: splitRules(flags.allowedTools),
     deny: splitRules(flags.disallowedTools),
