@@ -90,6 +90,11 @@ test.for([
   ["a real backslash", 'p("a\\n")\n', String.raw`a\n`, String.raw`b\n`, 'p("b\\n")\n'],
   ["CRLF for LF", "a\nb\n", "a\r\nb", "a\r\nc", "a\nc\n"],
   ["a carriage return that is meant", "a\r\nb\r\n", "a\r\n", "a\n", "a\nb\r\n"],
+  ["carriage returns in old_string alone", "a\r\nb\r\n", "a\r\nb", "a\nx\nb", "a\r\nx\r\nb\r\n"],
+  ["lines that end in a carriage return alone", "a\rb\rc\r", "a\nb", "a\nx\nb", "a\rx\rb\rc\r"],
+  ["a newline that the last line lacks", "a\r\nb", "b\n", "c\nd\n", "a\r\nc\r\nd"],
+  ["composed accents for combining ones", "e\u0301=1\n\u00e8\n", "\u00e9=1", "\u00e9=2", "e\u0301=2\n\u00e8\n"],
+  ["combining accents for composed ones", "\u00e9=1\n", "e\u0301=1", "e\u0301=2", "\u00e9=2\n"],
   ["a byte that is not UTF-8", "d=cr\udceape\n", "d=cr\ufffdpe", "e=cr\ufffdpes", "e=cr\udceapes\n"],
   ["alignment in a comment", "\t/*\n\t */\n", "    /*\n     */", "    /*\n     * a\n     */", "\t/*\n\t * a\n\t */\n"],
 ])("tolerates %s", ([, text, old, fresh, expected]) => {

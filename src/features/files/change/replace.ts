@@ -19,8 +19,8 @@ export interface Replaced {
 
 /** Undefined where nothing matches. Throws where too much does. */
 export function replaceText(text: string, old: string, fresh: string, all = false): Replaced | undefined {
-  // The model is not shown the carriage returns of line endings, so one that it writes is meant literally.
-  if (old.includes("\r") && text.includes(old)) {
+  // A carriage return is meant literally where it ends no line, or where line endings are all that is to change.
+  if (old.includes("\r") && (/\r(?!\n)/.test(old) || asShown(old) === asShown(fresh)) && text.includes(old)) {
     const spans = allowed(text, exactSpans(text, old, !all), all);
     return {
       text: spliced(text, spans, () => fresh),
@@ -39,8 +39,7 @@ export function replaceText(text: string, old: string, fresh: string, all = fals
   const spans = loose ? allowed(shown, looseSpans(lines, said)) : allowed(shown, exactSpans(shown, old, !all), all);
   const [first] = spans;
   if (!first) {
-    if (old.includes("\n") || !/\\[nt"']/.test(old) || unescaped(old).length === old.length) return undefined;
-    const replaced = replaceText(text, unescaped(old), fresh.includes("\n") ? fresh : unescaped(fresh));
+    const replaced = replaceRespelled(text, old, fresh);
     return replaced && { ...replaced, loose: true };
   }
 
@@ -55,6 +54,23 @@ export function replaceText(text: string, old: string, fresh: string, all = fals
     return rewrite({ actual: text.slice(start, end), said, wanted, ending, reindent });
   });
   return { text: replaced, matches: spans.length, line: lineAt(shown, first), loose };
+}
+
+/** For slips that change the length of the text, which a loose match cannot forgive. */
+function replaceRespelled(text: string, old: string, fresh: string): Replaced | undefined {
+  if (!old.includes("\n") && /\\[nt"']/.test(old) && unescaped(old).length < old.length)
+    return replaceText(text, unescaped(old), fresh.includes("\n") ? fresh : unescaped(fresh));
+  if (old.includes("\n") && text.includes("\r") && !text.includes("\n"))
+    return replaceText(text, old.replaceAll("\n", "\r"), fresh.replace(/\r?\n/g, "\r"));
+  // An accent may be part of its letter, or follow it.
+  const form = ["NFC", "NFD"].find(
+    (each) => old.normalize(each) !== old && asShown(text).includes(old.normalize(each)),
+  );
+  if (form) return replaceText(text, old.normalize(form), fresh.normalize(form));
+  if (text.endsWith("\n") || !old.endsWith("\n") || !old.trim()) return undefined;
+  // The model cannot see that the last line has no newline.
+  const replaced = replaceText(text + endingAt(text, text.length), old, fresh);
+  return replaced && { ...replaced, text: replaced.text.replace(/\r?\n$/, "") };
 }
 
 /** One line with too little indentation still matches exactly, yet the lines added beside it would be out of line. */
