@@ -1,5 +1,6 @@
 // From a call as the model wrote it to one that a tool can be given.
 import { messageOf, UserError } from "../base/errors.ts";
+import { parseJson } from "../base/json.ts";
 import { once } from "../base/once.ts";
 import { oneLine } from "../base/text.ts";
 import type { Call } from "../plugin/tool.ts";
@@ -22,12 +23,15 @@ export async function prepareCall({ session, registry }: Engine, part: CallPart,
     );
 
   const { problemsWith } = await loadValidator();
-  // Models write null for an optional argument that they mean to leave out. Where the schema takes null, it is meant.
   const schemas = (tool.input as { properties?: Record<string, object> }).properties ?? {};
+  const fits = (key: string, value: unknown) => schemas[key] && problemsWith(schemas[key], value).length === 0;
   const args = Object.fromEntries(
-    Object.entries(routed?.args ?? written).filter(
-      ([key, value]) => value !== null || (schemas[key] && problemsWith(schemas[key], null).length === 0),
-    ),
+    Object.entries(routed?.args ?? written).flatMap(([key, value]) => {
+      // Models write null for an argument that they mean to leave out, and put numbers, booleans and lists in quotes.
+      if (value === null) return fits(key, null) ? [[key, null]] : [];
+      const unquoted = typeof value === "string" && fits(key, value) === false ? parseJson(value) : undefined;
+      return [[key, unquoted !== undefined && fits(key, unquoted) ? unquoted : value]];
+    }),
   );
   const problems = problemsWith(tool.input, args);
   if (problems.length > 0) throw new UserError(`Nothing was run. ${problems.map(({ message }) => message).join(" ")}`);

@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { appendFileSync, truncateSync } from "node:fs";
 import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
-import { createProject, KEY, read } from "../support/project.ts";
+import { call, createProject, KEY, read } from "../support/project.ts";
 import { numbered, results, views } from "./support.ts";
 
 test("an ordinary file comes whole, with not a word added", async () => {
@@ -117,4 +117,20 @@ test("the tools stay within their share of the prompt", async () => {
   expect(bare.requests[0].tools.toSorted()).toEqual(["bash", "edit", "read", "write"]);
   expect(tokens("read", "write", "edit")).toBeLessThanOrEqual(370);
   expect(tokens("grep", "find")).toBeLessThanOrEqual(260);
+});
+
+test("numbers and booleans in quotes are taken as meant, and text stays text", async () => {
+  const project = createProject();
+  project.put("a.txt", "1\n2\n1\n");
+  const said = await results(project, [
+    call("read", { file_path: "a.txt", offset: "2", limit: "1" }),
+    call("edit", { file_path: "a.txt", old_string: "1", new_string: "null", replace_all: "true" }),
+    call("read", { file_path: "a.txt", offset: "two" }),
+  ]);
+  expect(said).toEqual([
+    expect.stringMatching(/^2\n\[Lines 2-2/),
+    "Edited 2 places.",
+    expect.stringMatching(/^!.*offset/),
+  ]);
+  expect(project.text("a.txt")).toBe("null\n2\nnull\n");
 });
