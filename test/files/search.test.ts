@@ -20,6 +20,21 @@ async function surprises(project, cases, options?) {
     .filter(({ expected, said }) => (typeof expected === "string" ? said !== expected : !expected.test(said)));
 }
 
+test("a long line is shown around its match", async () => {
+  const project = projectWith({
+    "notes.md": `${"é".repeat(900)} needle ${"y".repeat(900)}\n`,
+    "min.js": `${"x".repeat(100_000)}pin\n`,
+    "times.txt": "12:30:go\n7:8:stop\n",
+  });
+  const wrong = await surprises(project, [
+    [grep("needle"), /^notes\.md\n1:…é{90,100} needle y+…$/],
+    [grep("pin"), "min.js\n1:[A match 100001 bytes into a very long line.]"],
+    [grep("go", { context: 1 }), "times.txt\n1:12:30:go\n2-7:8:stop"],
+    [grep("go\\n7", { multiline: true }), "times.txt\n1:12:30:go\n2:7:8:stop"],
+  ]);
+  expect(wrong).toEqual([]);
+});
+
 test("grep's modes and options", async () => {
   const project = projectWith({ "b.ts": "one\r\nrun(Two)\r\nthree\r\n", "a/c.py": "two\n--files\n", "z.bin": "two\0" });
   const wrong = await surprises(project, [

@@ -1,4 +1,4 @@
-import { head } from "../../base/text.ts";
+import { head, tail } from "../../base/text.ts";
 import type { PluginApi } from "../../plugin/plugin.ts";
 import type { ToolContext } from "../../plugin/tool.ts";
 import { collect, Complaint, type Hit, type Search } from "./collect.ts";
@@ -8,7 +8,7 @@ export { scopeOf };
 
 const LINE_CHARACTERS = 300;
 /** ripgrep cuts lines well past what is shown, so that a secret which straddles our cut is still whole when it is masked. */
-const RIPGREP_COLUMNS = 5000;
+const RIPGREP_COLUMNS = 10_000;
 
 interface FindArgs {
   pattern: string;
@@ -50,7 +50,7 @@ export async function grep(api: PluginApi, args: GrepArgs, context: ToolContext)
     scope: args.type ? { ...scope, names: undefined } : scope,
     flags: flagsFor(args),
     limit: args.head_limit,
-    describe: mode === "files_with_matches" ? undefined : (rest) => clipped(api.secrets.mask(rest)),
+    describe: mode === "files_with_matches" ? undefined : (rest) => clipped(rest, api.secrets.mask),
   };
   const lines = (hits: Hit[]) =>
     hits.map(({ name, detail }, index) => {
@@ -70,8 +70,15 @@ export async function grep(api: PluginApi, args: GrepArgs, context: ToolContext)
   }
 }
 
-function clipped(line: string): string {
-  return line.length > LINE_CHARACTERS ? `${head(line, LINE_CHARACTERS)}…` : line.replace(/\r$/, "");
+/** A line that matches comes as `number:column:text`, with the column in bytes. A long one is shown around its match. */
+function clipped(record: string, mask: (text: string) => string): string {
+  const [, number = "", column = "0", text = record] = /^(\d+:)(\d+):([^]*)/.exec(record) ?? [];
+  const line = mask(text).replace(/\r$/, "");
+  const at = mask(Buffer.from(text).toString("utf8", 0, Number(column))).length;
+  const late = line.length > LINE_CHARACTERS && at > LINE_CHARACTERS / 2;
+  if (late && Number(column) > RIPGREP_COLUMNS / 2) return `${number}[A match ${column} bytes into a very long line.]`;
+  const rest = number + (late ? `…${tail(line, line.length - at + LINE_CHARACTERS / 3)}` : line);
+  return rest.length > LINE_CHARACTERS ? `${head(rest, LINE_CHARACTERS)}…` : rest;
 }
 
 function flagsFor(args: GrepArgs): string[] {
@@ -81,6 +88,7 @@ function flagsFor(args: GrepArgs): string[] {
     count: ["--count"],
     content: [
       "--line-number",
+      "--column",
       "--no-context-separator",
       `--before-context=${around(args["-B"])}`,
       `--after-context=${around(args["-A"])}`,
