@@ -21,8 +21,6 @@ interface Piece {
   tokens: number;
 }
 
-export type BodyWriter = ReturnType<typeof bodyWriter>;
-
 export function bodyWriter(replay: Replay) {
   const { wire, target } = replay;
   const pieces = new WeakMap<Message, Piece>();

@@ -32,7 +32,15 @@ const BAD_KEY =
   /authentication_error|permission_error|invalid_api_key|API_KEY_INVALID|API key not valid|incorrect api key/i;
 const INVALID = /invalid_request|invalid_prompt|INVALID_ARGUMENT|not_found_error|content_policy/;
 const WINDOW =
-  /"n_ctx":\s*(\d+)|> (\d+) maximum|maximum (?:context|prompt) length is (\d+)|tokens allowed \((\d+)|model token limit:? (\d+)|context length of (?:only )?(\d+)/;
+  /"n_ctx":\s*(\d+)|> (\d+) maximum|maximum (?:context|prompt) length is (\d+)|tokens allowed \((\d+)|model token limit:? (\d+)|context length of (?:only )?(\d+)|context limit: \d+ \+ \d+ > (\d+)/;
+const ABOUT_CAP = /max_?(completion_|output_?)?tokens/i;
+const MOST_OUTPUT = /> (\d+), which is the maximum|at most (\d+)|(?:less than or equal to|<=) `?(\d+)|\[1, (\d+)\]/;
+
+/** The longest reply that the service takes a request for, if that is why it refused. */
+export const namedCap = ({ fault, message }: ModelError): number | undefined =>
+  fault === "invalid" && ABOUT_CAP.test(message) ? firstNumber(MOST_OUTPUT, message) : undefined;
+
+const firstNumber = (pattern: RegExp, text: string) => Number(pattern.exec(text)?.slice(1).find(Boolean)) || undefined;
 
 export function explain(failure: Failure, attempt: Attempt): ModelError {
   const { title } = attempt.account.preset;
@@ -96,7 +104,7 @@ function refused(failure: Failure, attempt: Attempt): ModelError {
   return new ModelError(fault, remedy[fault] ? `${said} ${remedy[fault]}` : said, {
     transient: advice && fault !== "quota" ? advice === "true" : undefined,
     retryAfterMs: delayOf(failure),
-    window: fault === "overflow" ? Number(WINDOW.exec(text)?.slice(1).find(Boolean)) || undefined : undefined,
+    window: fault === "overflow" ? firstNumber(WINDOW, text) : undefined,
   });
 }
 

@@ -41,11 +41,14 @@ export async function openModel(account: Account, id: string, given?: Wire): Pro
   let reached = false;
   let probeAgain = isLocal && !learnt.window;
   let mayCut = !endpoint.vendor;
+  /** What refusals have shown, where the facts are wrong. */
+  const named = { window: Infinity, cap: Infinity };
 
   /** Many servers refuse a request whose prompt and cap together overfill the window. */
   function capFor(wanted: number, estimate: number): number {
-    const room = facts.window - Math.ceil(estimate * ESTIMATE_MARGIN);
-    return Math.min(wanted, facts.maxOutput, Math.max(room, SMALLEST_CAP, Math.floor(facts.window / 32)));
+    const window = Math.min(facts.window, named.window);
+    const room = window - Math.ceil(estimate * ESTIMATE_MARGIN);
+    return Math.min(wanted, facts.maxOutput, named.cap, Math.max(room, SMALLEST_CAP, Math.floor(window / 32)));
   }
 
   function compose({ system, tools, cacheKey, ...request }: Wording) {
@@ -106,7 +109,15 @@ export async function openModel(account: Account, id: string, given?: Wire): Pro
     } catch (error) {
       if (!(error instanceof Failure)) throw error;
       reached ||= error.kind === "refused" || error.kind === "cut";
-      throw (await import("./faults.ts")).explain(error, { account, endpoint, url, id, reached });
+      const { explain, namedCap } = await import("./faults.ts");
+      const fault = explain(error, { account, endpoint, url, id, reached });
+      const refusedCap = compose(request).cap;
+      named.window = Math.min(named.window, fault.window ?? Infinity);
+      named.cap = Math.min(named.cap, namedCap(fault) ?? Infinity);
+      // Where the prompt itself fits, a smaller cap is all that it takes.
+      const { cap, estimate } = compose(request);
+      if (cap < refusedCap && estimate + cap <= named.window) return respond(request);
+      throw fault;
     }
   }
 

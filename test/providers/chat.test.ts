@@ -125,3 +125,10 @@ test("Claude through OpenRouter gets cache marks", async () => {
   const marked = bodies[1].messages.filter(({ content }) => content.at(-1)?.cache_control);
   expect(marked.map(({ role }) => role)).toEqual(["system", "user", "tool"]);
 });
+
+test("content that comes as a list of blocks gives its text", async () => {
+  const thinking = [{ type: "text", text: "Hmm." }];
+  const pieces = [[{ type: "thinking", thinking }], [{ type: "text", text: "All " }], "well."];
+  const run = await runRaw(MODEL, [chatReply(pieces.map((content) => ({ content })))]);
+  expect(run.record().result).toBe("All well.");
+});

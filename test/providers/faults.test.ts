@@ -3,7 +3,7 @@ import { explain } from "../../src/providers/faults.ts";
 import { PRESETS } from "../../src/providers/presets.ts";
 import { Failure } from "../../src/providers/transport.ts";
 import { createProject, KEY, MODELS } from "../support/project.ts";
-import { CHAT_DONE, closedUrl, delta, runRaw, sse } from "./servers.ts";
+import { CHAT_DONE, chatReply, closedUrl, delta, readArgs, runRaw, sse } from "./servers.ts";
 
 const base = new URL("https://models.test/v1");
 const attempt = {
@@ -33,6 +33,12 @@ test.for([
   [400, "This model's maximum prompt length is 131072 but the request contains 140000 tokens.", "overflow", 131_072],
   [400, { message: "Please reduce the length of the messages or completion." }, "overflow"],
   [400, { message: "Your request exceeded model token limit: 262144" }, "overflow", 262_144],
+  [
+    400,
+    { message: "input length and `max_tokens` exceed context limit: 188059 + 20000 > 200000" },
+    "overflow",
+    200_000,
+  ],
   [400, { message: "invalid params, context window exceeds limit" }, "overflow"],
   [500, { message: "too long", type: "exceed_context_size_error", n_ctx: 8192 }, "overflow", 8192],
   [400, "The number of tokens to keep is greater than the context length", "overflow"],
@@ -127,6 +133,24 @@ test.for([
   expect([run.code, run.requests.length]).toEqual([1, 1]);
   expect(run.record().reason).toMatch(words);
   expect(run.stderr).not.toMatch(/\n\s+at /);
+});
+
+test.for([
+  ["max_tokens is too large: 16384. This model supports at most 4096 completion tokens.", 4096],
+  ["Invalid max_tokens value, the valid range of max_tokens is [1, 8192]", 8192],
+  ["max_tokens: 16384 > 8192, which is the maximum allowed number of output tokens for m", 8192],
+  ["This model's maximum context length is 8192 tokens. However, you requested 18000 tokens.", 7000],
+])("a cap that is refused with %j is lowered, and stays so", async ([message, most]) => {
+  const call = { tool_calls: [{ index: 0, id: "one", function: { name: "read", arguments: readArgs("a.txt") } }] };
+  const run = await runRaw("acme/m", [{ status: 400, body: { error: { message } } }, chatReply([call]), CHAT_DONE]);
+  expect(run.code).toBe(0);
+  expect(run.bodies.map(({ max_tokens }) => max_tokens <= most)).toEqual([false, true, true]);
+});
+
+test("a cap that is refused again ends the run", async () => {
+  const error = { message: "max_tokens must be less than or equal to `4096`" };
+  const run = await runRaw("acme/m", [{ status: 400, body: { error } }]);
+  expect([run.code, run.requests.length]).toEqual([1, 2]);
 });
 
 test("a refused connection is not retried before the service has ever answered", async () => {

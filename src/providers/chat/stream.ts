@@ -17,9 +17,11 @@ const VOID_STOPS = ["error", "insufficient_system_resource"];
 type Counts = CompletionUsage & { prompt_cache_hit_tokens?: number; cached_tokens?: number };
 type CallDelta = Partial<ChatCompletionChunk.Choice.Delta.ToolCall> & { extra_content?: object };
 type Detail = { type?: string; index?: number; text?: string; summary?: string };
+type Block = { text?: string; thinking?: Block[] };
 interface Choice {
-  delta?: Pick<ChatCompletionChunk.Choice.Delta, "content" | "refusal"> &
+  delta?: Pick<ChatCompletionChunk.Choice.Delta, "refusal"> &
     Partial<Record<(typeof REASONING_FIELDS)[number], unknown>> & {
+      content?: string | Block[] | null;
       tool_calls?: CallDelta[];
       reasoning_details?: Detail[];
     };
@@ -65,7 +67,12 @@ export function reader(onDelta: (delta: Delta) => void): Reader<Chunk> {
       if (field) say("thinking", delta[field] as string);
       for (const detail of delta.reasoning_details ?? []) addDetail((reasoning.details ??= []), detail);
       refused ||= Boolean(delta.refusal);
-      if (delta.content || delta.refusal) content(delta.content || delta.refusal!);
+      const written = delta.content || delta.refusal || [];
+      for (const block of typeof written === "string" ? [{ text: written } as Block] : written) {
+        // Mistral's reasoning does not go back: its only place would be inside the content.
+        for (const { text = "" } of block.thinking ?? []) onDelta({ type: "thinking", text });
+        if (block.text) content(block.text);
+      }
       for (const call of delta.tool_calls ?? []) calls.add(call);
     },
     end(saidDone) {
