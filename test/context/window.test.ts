@@ -102,7 +102,7 @@ test("/compact reuses the cached prompt, takes a focus, and /context shows the r
 });
 
 test.for([
-  ["fails", { status: 500, message: "down" }],
+  ["fails", { status: 400, message: "down" }],
   ["is empty", { text: " " }],
   ["is a call", emit("x", 1)],
 ])("a summary that %s changes nothing, and says so", async ([, answer]) => {
@@ -116,6 +116,46 @@ test.for([
   await say("Go on.");
   expect(edits(session.events)).toEqual([]);
   expect(last().text.startsWith(before)).toBe(true);
+});
+
+test("a script can compact, and reaches no command that changes settings", async () => {
+  const project = createProject();
+  await project.play(reads(project, 2, 3000));
+  const args = ["--continue", "--output-format", "json"];
+  const compacted = await project.play(["The files are filler."], { prompt: "/compact the files", args });
+  expect(compacted.requests.map(asksForSummary)).toEqual([true]);
+  expect(compacted.record()).toMatchObject({ outcome: "done", result: expect.stringContaining("The context went") });
+  expect(compacted.record().usage.output_tokens).toBeGreaterThan(0);
+
+  const next = await project.play([], { prompt: "/config set permission yolo", args });
+  expect(next.requests[0].text).toMatch(/The files are filler\.[^]*\/config set/);
+  expect(next.requests[0].text).not.toContain("middle of f0");
+  expect(project.has("~/.snaffle/config.toml")).toBe(false);
+});
+
+test("a summary is asked for again after a failure that passes, but only twice", async () => {
+  const busy = { status: 529, message: "Overloaded", headers: { "retry-after": "0" } };
+  const answers = [busy, busy, busy, busy, "The cause is a stale lock."];
+  const { say, last, command } = await converse({ summary: () => answers.shift() });
+  await say("Find the bug.", emit("a", 5000));
+  await expect(command("compact")).rejects.toThrow("Overloaded");
+  await command("compact");
+  await say("Go on.");
+  expect(last().text).toContain("The cause is a stale lock.");
+});
+
+test("a refusal that no compaction can mend is given in the provider's words", async () => {
+  const run = await createProject().play([{ status: 413, message: "the gateway takes 1 KB" }]);
+  expect([run.code, run.stderr]).toEqual([1, expect.stringContaining("the gateway takes 1 KB")]);
+});
+
+test("a file whose middle was cut before the model saw it is not replaced", async () => {
+  const project = createProject();
+  const files = reads(project, 6, 1700);
+  const steps = [files, write("f0.txt", "new\n"), files[0], write("f0.txt", "new\n")];
+  const run = await project.play(steps, { window: 8192 });
+  expect(run.result(0).text).toContain("cut here");
+  expect([run.result(6).text, run.result(8).text]).toEqual([expect.stringContaining("only in part"), "Replaced."]);
 });
 
 test("an earlier summary is carried forward, and with nothing new none is asked for", async () => {
@@ -133,7 +173,7 @@ test("an earlier summary is carried forward, and with nothing new none is asked 
 
 test.for([
   ["useless", () => "Work was done."],
-  ["failed", () => ({ status: 500, message: "down" })],
+  ["failed", () => ({ status: 402, message: "down" })],
 ])(
   "when B arrives in a full window, it is the open task and A stays answered, with a %s summary",
   async ([how, summary]) => {

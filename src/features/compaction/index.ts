@@ -60,7 +60,8 @@ export const compaction: Plugin = {
       await fit(Math.min(limitOf(turn.model), session.tokens * 0.8), turn).catch((failure: unknown) => {
         // A window that nothing fits would bar every later turn, even once the server has been given a larger one.
         trueWindows.delete(turn.model.name);
-        throw failure;
+        // With no window named, ours was a guess, and the provider's own words say more.
+        throw error.window || turn.signal.aborted ? failure : error;
       });
       return "retry";
     });

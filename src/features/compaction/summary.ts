@@ -1,12 +1,18 @@
 // The model's own summary. It is added to the context and replaces nothing, so a poor one loses nothing.
+import { setTimeout as sleep } from "node:timers/promises";
 import { UserError } from "../../base/errors.ts";
-import { type Message, type Model, ModelError, type Prompt } from "../../plugin/model.ts";
+import { type Message, type Model, ModelError, type Prompt, type Reply } from "../../plugin/model.ts";
 import type { PluginApi } from "../../plugin/plugin.ts";
 import { textTokens } from "../../plugin/tokens.ts";
 import { textOf, textPart } from "../../protocol/parts.ts";
 import { bothEnds } from "./cuts.ts";
 import { entriesOf, SOURCE } from "./history.ts";
 import { linesOf } from "./ledger.ts";
+
+/** The turn can go on without a summary, so it is given less patience than a step. */
+const RETRIES = 2;
+const FIRST_WAIT_MS = 500;
+const LONGEST_WAIT_MS = 60_000;
 
 export interface Summarising {
   model: Model;
@@ -34,7 +40,15 @@ export async function addSummary(api: PluginApi, { model, window, signal, focus 
   const { prompt, tokens } = api.session;
   const size = Math.min(2000, window / 16);
   const ask = instruction(Math.round(size / 20) * 10, focus);
-  const from = (given: Prompt) => api.askModel(given, { model, signal });
+  const from = (given: Prompt, retried = 0): Promise<Reply> =>
+    api.askModel(given, { model, signal }).catch(async (error: unknown) => {
+      if (!(error instanceof ModelError && error.transient) || retried >= Math.min(RETRIES, api.settings.retries))
+        throw error;
+      const wait = error.retryAfterMs ?? FIRST_WAIT_MS * 2 ** retried;
+      if (wait > LONGEST_WAIT_MS) throw error;
+      await sleep(wait, undefined, { signal });
+      return from(given, retried + 1);
+    });
   const fromDigest = () =>
     from({
       system: "You keep the notes of a coding agent.",

@@ -17,14 +17,16 @@ interface Sighting {
 }
 
 export interface Seen {
-  /** The model is about to be shown these bytes, or some lines of them. */
-  shown(path: string, bytes: Buffer, lines?: Lines): void;
+  /** A call's result is about to show the model these lines of these bytes. */
+  shown(callId: string, path: string, bytes: Buffer, lines: Lines): void;
   /** The model has changed a file, and now knows the whole of it or not. */
   changed(path: string, bytes: Buffer, whole: boolean): void;
   /** Why the file may not be replaced, if there is a reason. */
   gap(path: string, bytes: Buffer): string | undefined;
 }
 
+/** In place of a stamp, it voids what was seen before. */
+const CUT = "cut";
 const NO_LINES: Lines = [1, 0, 1];
 const ALL_LINES: Lines = [1, 1, 1];
 const isWhole = ([from, to, total]: Lines) => from === 1 && to >= total;
@@ -42,16 +44,29 @@ export function trackSeen(api: PluginApi): Seen {
   );
 
   // A read counts once its result has gone to the model, so not for a write in the same reply.
-  let unsent: { path: string; bytes: Buffer; lines?: Lines }[] = [];
+  let unsent: { path: string; bytes?: Buffer; lines: Lines }[] = [];
   function settle(): void {
-    for (const { path, bytes, lines } of unsent.splice(0)) state.record({ path, stamp: stampOf(bytes), lines });
+    for (const { path, bytes, lines } of unsent.splice(0))
+      state.record({ path, stamp: bytes ? stampOf(bytes) : CUT, lines });
   }
   api.on("duringStep", settle);
   api.on("afterReply", settle);
   api.on("afterTurn", settle);
 
+  // Nor does one that is cut to fit the window before the model has answered it.
+  const unanswered = new Map<string | undefined, string>();
+  api.on("afterReply", () => unanswered.clear());
+  api.session.listen(({ event }) => {
+    if (event?.type !== "context.edited") return;
+    const paths = event.cuts?.flatMap(({ callId }) => unanswered.get(callId) ?? []) ?? [];
+    unsent.push(...paths.map((path) => ({ path, lines: NO_LINES })));
+  });
+
   return {
-    shown: (path, bytes, lines) => void unsent.push({ path, bytes, lines }),
+    shown(callId, path, bytes, lines) {
+      unanswered.set(callId, path);
+      unsent.push({ path, bytes, lines });
+    },
     changed(path, bytes, whole) {
       unsent = unsent.filter((read) => read.path !== path);
       state.record({ path, stamp: stampOf(bytes), lines: whole ? undefined : NO_LINES });
@@ -61,7 +76,7 @@ export function trackSeen(api: PluginApi): Seen {
       if (bytes.length > MOST_SEEN_BYTES) return "is too large to have been read whole";
       const last = state.current.get(path);
       if (!last) return "exists, and you have not read it";
-      if (last.stamp !== stampOf(bytes)) return "has changed since you read it";
+      if (last.stamp !== CUT && last.stamp !== stampOf(bytes)) return "has changed since you read it";
       return last.pages.some(isWhole) ? undefined : "was read only in part";
     },
   };

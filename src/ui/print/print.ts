@@ -42,9 +42,14 @@ export async function print(
   const [out, progress] = [delayedWriter("stdout"), delayedWriter("stderr")];
   const stream = ({ event }: Update) => void (event && out.line(JSON.stringify(event)));
   for (const warning of session.opened.warnings) progress.line(`warning: ${inert(warning)}`);
-  await session.watch(session.opened.seq, format === "stream-json" ? stream : progressOf(progress.line));
+  const show = format === "stream-json" ? stream : progressOf(progress.line);
+  const command = prompt.startsWith("/") ? (await import("./command.ts")).commandIn(session, prompt) : undefined;
+  await session.watch(session.opened.seq, (update) => {
+    command?.hear(update);
+    show(update);
+  });
   try {
-    const report = await session.run(prompt, attachments);
+    const report = await (command?.run() ?? session.run(prompt, attachments));
     progress.flush();
     if (format !== "text") out.line(JSON.stringify(resultRecord(report, session.opened)));
     else if (report.result && report.outcome !== "error")

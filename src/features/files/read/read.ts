@@ -29,13 +29,7 @@ export async function read(api: PluginApi, seen: Seen, args: ReadArgs, context: 
     if (stats.isDirectory()) return { content: listFolder(api, path, range) };
     // Before the open too, because opening a device can set it going.
     assertFile(name, stats);
-    return await readFile(
-      api,
-      isInner(context.callId) ? { ...seen, shown() {} } : seen,
-      { name, path },
-      range,
-      context.signal,
-    );
+    return await readFile(api, seen, { name, path }, range, context);
   } catch (error) {
     throw explained(error, "read", name);
   }
@@ -46,7 +40,7 @@ async function readFile(
   seen: Seen,
   { name, path }: { name: string; path: string },
   range: Range,
-  signal: AbortSignal,
+  { callId, signal }: ToolContext,
 ): Promise<ToolResult> {
   const file = openReal(path);
   try {
@@ -70,11 +64,11 @@ async function readFile(
       (bytes && wholePage(bytes, range)) ?? (await readPage(bytes ?? file, start, range, api.secrets.mask, signal));
     const { lines, total } = page;
     if (lines === 0 && range.first > 1) throw new UserError(`${name} has only ${count(total!, "line")}.`);
-    if (bytes) {
+    if (bytes && !isInner(callId)) {
       // Only the lines that came in full count as seen.
       let from = range.first;
       for (const stop of [...page.clipped, range.first + lines]) {
-        seen.shown(path, bytes, [from, stop - 1, total!]);
+        seen.shown(callId, path, bytes, [from, stop - 1, total!]);
         from = stop + 1;
       }
     }
