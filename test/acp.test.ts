@@ -121,3 +121,25 @@ test("a session from the terminal is listed, loaded with its past, and goes on",
   zed.child.stdin.end();
   await until(() => zed.child.exitCode === 0);
 });
+
+test("a session that is loaded again tells of each thing once", async () => {
+  const project = createProject();
+  const zed = await editor(project, await project.serve(["One.", write("../outside.txt", "x"), "Two."]));
+  await zed.say("First.");
+  await zed.agent.request(session.load, { ...zed.where, sessionId: zed.sessionId });
+  zed.updates.length = 0;
+  await zed.say("Second.");
+  expect([zed.words(), zed.asked.length]).toEqual(["Two.", 1]);
+});
+
+test("a reply that broke off is marked, and a cancel right behind its prompt holds", async () => {
+  const project = createProject();
+  const steps = [{ text: "Half of a thought", drop: true }, "Whole.", () => new Promise(() => {})];
+  const zed = await editor(project, await project.serve(steps));
+  await zed.say("Go.");
+  expect(zed.words()).toMatch(/^Half[^]*> That reply broke off[^]*Whole\.$/);
+
+  const stopped = zed.say("Wait.");
+  await zed.agent.notify(session.cancel, { sessionId: zed.sessionId });
+  expect(await stopped).toBe("cancelled");
+});

@@ -37,7 +37,7 @@ export function acpAgent(connection: Connection, defaults: Params<"session.open"
   async function close(id: string): Promise<void> {
     const conversation = conversations.get(id);
     conversations.delete(id);
-    await conversation?.session.call("session.close", {});
+    await conversation?.close();
   }
 
   async function open({ cwd, mcpServers }: NewSessionRequest, editor: AgentContext, resume?: string) {
@@ -100,8 +100,5 @@ export function acpAgent(connection: Connection, defaults: Params<"session.open"
         };
       }),
     )
-    .onNotification(
-      session.cancel,
-      async ({ params }) => void (await conversations.get(params.sessionId)?.session.call("session.interrupt", {})),
-    );
+    .onNotification(session.cancel, ({ params }) => conversations.get(params.sessionId)?.cancel());
 }

@@ -45,6 +45,8 @@ export async function converse(session: SessionClient, editor: AgentContext, dra
   let sent: Promise<unknown> = Promise.resolve();
   let live = false;
   let greeted = false;
+  /** A cancel can come before the prompt's turn has begun, when there is nothing to interrupt yet. */
+  let cancelled = false;
 
   function tell(update: SessionUpdate): void {
     sent = editor.notify(methods.client.session.update, { sessionId, update }).catch(() => {});
@@ -84,6 +86,7 @@ export async function converse(session: SessionClient, editor: AgentContext, dra
     translate(update, live).forEach(tell);
     if (event?.type === "model.responded" && !event.aside) for (const call of callsOf(event.parts)) open.add(call.id);
     if (event?.type === "tool.finished") open.delete(event.callId);
+    if (cancelled && event?.type === "turn.started") session.call("session.interrupt", {}).catch(() => {});
     if (live && event?.type === "question.asked") ask(event).catch(() => {});
     if (live && (event?.type === "model.responded" || event?.type === "session.configured"))
       tellStatus().catch(() => {});
@@ -109,13 +112,17 @@ export async function converse(session: SessionClient, editor: AgentContext, dra
   }
 
   const modes: SessionModeState = { currentModeId: modeOf(session.opened), availableModes: MODES };
-  await session.watch(0, hear);
+  const unwatch = await session.watch(0, hear);
   await sent;
   live = true;
 
   return {
-    session,
     modes,
+    close: () => session.call("session.close", {}).finally(unwatch),
+    async cancel(): Promise<void> {
+      cancelled = true;
+      await session.call("session.interrupt", {});
+    },
     async listCommands(): Promise<void> {
       const commands = await session.call("session.commands", {});
       const availableCommands = commands.map(({ name, description, argument }) => ({
@@ -133,15 +140,23 @@ export async function converse(session: SessionClient, editor: AgentContext, dra
       await session.call("session.configure", permission ? { permission, ...leavesPlan } : { profile: "plan" });
     },
     async prompt(blocks: ContentBlock[]): Promise<StopReason> {
+      cancelled = false;
       if (!greeted) await greet();
       const { text, attachments } = inputOf(blocks);
       const [, name, argument = ""] = /^\/([\w:-]+)(?:\s+([^]*))?$/.exec(text) ?? [];
       const command = (await session.call("session.commands", {})).find((each) => each.name === name && !each.message);
-      const stopReason = command
-        ? await runCommand(command.name, argument).then(() => "end_turn" as const)
-        : stopReasonOf(await session.run(text, attachments));
-      await sent;
-      return stopReason;
+      try {
+        if (cancelled) return "cancelled";
+        if (!command) return stopReasonOf(await session.run(text, attachments));
+        await runCommand(command.name, argument);
+        return cancelled ? "cancelled" : "end_turn";
+      } catch (error) {
+        if (cancelled) return "cancelled";
+        throw error;
+      } finally {
+        cancelled = false;
+        await sent;
+      }
     },
   };
 }

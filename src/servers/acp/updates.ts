@@ -64,6 +64,8 @@ export function contentOf(view: View | undefined, parts: Part[], { workspace, ma
 /** `live` updates stream as deltas. When a session is loaded, whole messages stand in for those. */
 export function translator(drawing: Drawing): (update: Update, live: boolean) => SessionUpdate[] {
   const names = new Map<string, string>();
+  /** Whether the editor shows words of a reply that has not come whole. It has no way to take them back. */
+  let partial = false;
 
   function announce({ id, name, args }: CallPart): SessionUpdate {
     names.set(id, name);
@@ -107,6 +109,11 @@ export function translator(drawing: Drawing): (update: Update, live: boolean) =>
   }
 
   return ({ event, delta }, live) => {
+    const brokeOff = partial && event?.type === "model.failed";
+    if (brokeOff || event?.type === "turn.ended" || (event?.type === "model.responded" && !event.aside))
+      partial = false;
+    if (brokeOff) return [agentWords("\n\n> That reply broke off, and does not count.\n\n")];
+    partial ||= delta?.type === "text";
     if (delta?.type === "text") return [agentWords(delta.text)];
     if (delta?.type === "thinking") return [chunk("agent_thought_chunk", delta.text)];
     switch (event?.type) {
