@@ -111,6 +111,19 @@ test("a signal, or leaving the stream, interrupts the run", async () => {
   expect(outcomes).toEqual(Array(3).fill("interrupted"));
 });
 
+test("a listener that throws ends its run with that error, and the agent goes on", async () => {
+  const { options } = await setUp([]);
+  const agent = await createAgent(options);
+  onTestFinished(agent.close);
+  for (const type of ["turn.started", "turn.ended"]) {
+    const onUpdate = ({ event }) => {
+      if (event?.type === type) throw new Error("the caller's fault");
+    };
+    await expect(agent.run("Go.", { onUpdate })).rejects.toThrow("the caller's fault");
+  }
+  expect((await agent.run("Go.")).outcome).toBe("done");
+});
+
 test("wrong settings and a missing model reject with the remedy", async () => {
   const { options } = await setUp([]);
   await expect(createAgent({ ...options, settings: { max_turn: 3 } })).rejects.toThrow("Did you mean max_turns?");

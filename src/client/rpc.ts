@@ -20,9 +20,21 @@ export function rpcConnection(line: Line): RemoteConnection {
   const pending = new Map<RpcId | undefined, { resolve(result: never): void; reject(error: Error): void }>();
   const listeners = new Set<(notification: Notification) => void>();
   const subscribed = new Set<string>();
-  const notify = (notification: Notification) => listeners.forEach((listener) => listener(notification));
   let lastId = 0;
   let open = true;
+
+  /** What a listener throws is its program's own fault. It surfaces as such, and is not taken for a broken line. */
+  function notify(notification: Notification): void {
+    for (const listener of listeners) {
+      try {
+        listener(notification);
+      } catch (error) {
+        queueMicrotask(() => {
+          throw error;
+        });
+      }
+    }
+  }
 
   function receive({ id, method, params, result, error }: RpcMessage): void {
     if (method === UPDATE_METHOD) return notify(params as Notification);

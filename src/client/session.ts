@@ -45,6 +45,8 @@ export async function openSession(connection: Connection, params: Params<"sessio
         stop = listen(({ event, failure }) => {
           if (failure) reject(new UserError(failure));
           if (event?.type === "input.queued" && event.id === inputId) queued = true;
+          if (event?.type === "input.dropped" && event.id === inputId)
+            reject(new UserError("The message was taken back before the model saw it."));
           if (event?.type === "message.added" && event.inputId === inputId) admitted = true;
           if (event?.type !== "turn.ended" || !queued) return;
           // Input that came as a turn was winding up is taken by the next, which follows only a turn that ended well.

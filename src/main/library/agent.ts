@@ -47,6 +47,7 @@ export interface AgentOptions {
 export interface RunOptions {
   /** Ends the run with the outcome `interrupted`. */
   signal?: AbortSignal;
+  /** If it throws, the run is interrupted and rejects with that error. */
   onUpdate?(update: Update): void;
 }
 
@@ -124,14 +125,22 @@ export async function createAgent(options: AgentOptions = {}): Promise<Agent> {
 
   async function runNow(prompt: string, { signal, onUpdate }: RunOptions): Promise<RunResult> {
     const interrupt = () => void session.call("session.interrupt", {}).catch(() => {});
+    const thrown: unknown[] = [];
     listener = (update) => {
       // A signal that fired before the turn began had nothing to stop.
       if (signal?.aborted && update.event?.type === "turn.started") interrupt();
-      onUpdate?.(update);
+      // This runs inside the engine, which must not be left halfway through an event.
+      try {
+        if (thrown.length === 0) onUpdate?.(update);
+      } catch (error) {
+        thrown.push(error);
+      }
+      if (thrown.length > 0 && update.event?.type !== "turn.ended") interrupt();
     };
     signal?.addEventListener("abort", interrupt);
     try {
       const { type: _type, seq: _seq, at: _at, ...report } = (await session.run(prompt)) as EventOf<"turn.ended">;
+      if (thrown.length > 0) throw thrown[0];
       return { ...report, sessionId };
     } finally {
       listener = undefined;
