@@ -36,6 +36,7 @@ test("trace gives a line for each step, and filters by layer and direction", asy
       expect.stringMatching(new RegExp(`^\\d\\d:.* model +in +\\S+s  step ${step}, .* in \\(.* out`)),
     ),
   );
+  expect((await trace("--layer", "tool")).join("\n")).toMatch(/out +bash echo oops; exit 3\n.* bash failed/);
   expect(await trace("--layer", "gate")).toEqual([expect.stringContaining("refused write")]);
   expect((await trace("--raw", "--layer", "tool", "--direction", "out")).map((line) => JSON.parse(line))).toEqual(
     project.events().filter(({ type }) => type === "tool.started"),

@@ -1,6 +1,6 @@
 // `sessions export` and `sessions import`.
 import { writeFileSync } from "node:fs";
-import { extname } from "node:path";
+import { dirname, extname } from "node:path";
 import { codeOf, UsageError } from "../base/errors.ts";
 import { readText } from "../base/files.ts";
 import { markdownOf } from "../features/controls/export.ts";
@@ -45,9 +45,8 @@ export async function exportSession(
   try {
     writeFileSync(output, `${text}\n`, { flag: "wx" });
   } catch (error) {
-    throw codeOf(error) === "EEXIST"
-      ? new UsageError(`${output} exists already. Name another, or remove it first.`)
-      : error;
+    if (codeOf(error) === "EEXIST") throw new UsageError(`${output} exists already. Name another, or remove it first.`);
+    throw codeOf(error) === "ENOENT" ? new UsageError(`There is no folder ${dirname(output)}. Make it first.`) : error;
   }
 }
 

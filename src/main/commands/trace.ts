@@ -6,7 +6,9 @@ import { placesFor } from "../../config/places.ts";
 import type { Provider } from "../../plugin/model.ts";
 import type { PluginApi } from "../../plugin/plugin.ts";
 import type { Places } from "../../plugin/services.ts";
+import type { CallPart } from "../../protocol/content.ts";
 import type { Event } from "../../protocol/events.ts";
+import { callsOf } from "../../protocol/parts.ts";
 import { daemonLogPath, type LogEntry } from "../../servers/log.ts";
 import { findSession, logPath, readEvents } from "../../session/shelf.ts";
 import { readLines } from "../../session/store.ts";
@@ -38,6 +40,18 @@ function tail<Entry extends { at: number }>(
       const entry = parseJson(raw) as Entry | undefined;
       return entry ? [{ at: entry.at, raw, line: describe(entry) }] : [];
     });
+  };
+}
+
+/** Describes a session's events in order. Only a reply says which tool a call is to. */
+function describer(): (event: Event) => TraceLine | undefined {
+  let step = 0;
+  let calls: CallPart[] = [];
+  return (event) => {
+    if (event.type === "model.responded" && !event.aside) [step, calls] = [step + 1, callsOf(event.parts)];
+    const line = traceLine(event, step);
+    const call = "callId" in event && line?.layer === "tool" && calls.find(({ id }) => id === event.callId);
+    return call ? { ...line, text: `${call.name} ${line.text}` } : line;
   };
 }
 
@@ -95,14 +109,13 @@ export default defineSubcommand({
     const id = wholeDaemon ? undefined : findSession(places.home, places.workspace, wanted ?? "latest");
     if (flags.request) return printLine(String(await requestOf(places, id!, flags.request)));
 
-    let step = 0;
     const sources = new Map([
       [
         daemonLogPath(places.home),
         (entry: never) => (wholeDaemon || (entry as LogEntry).session === id ? (entry as TraceLine) : undefined),
       ],
     ]);
-    if (id) sources.set(logPath(places.home, id), (event: Event) => traceLine(event, (step += Number(isStep(event)))));
+    if (id) sources.set(logPath(places.home, id), describer());
     const tails = [...sources].map(([path, describe]) => tail(path, describe));
 
     function printNew(): void {
