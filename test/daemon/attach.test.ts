@@ -17,3 +17,20 @@ test("attach starts work that outlives its window, and a later one sees how it w
   const second = await openTerminal([], { project, args: ["attach"], ready: "It is written." });
   expect([second.screen().includes("Write it."), project.logs().length]).toEqual([true, 1]);
 });
+
+test("two windows see one question, a flag holds for a session that is open, and the first answer wins", async () => {
+  const project = createProject();
+  await runDaemon(project);
+  const first = await openTerminal(["Hello.", write("a.txt", "a")], { project, args: ["attach", "--yolo"] });
+  first.enter("Hi.");
+  await first.sees("Done");
+  const refused = await openTerminal([], { project, args: ["attach", "--verify", "true"], ready: "" });
+  expect([await refused.ended, refused.screen()]).toEqual([2, expect.stringContaining("open in the daemon")]);
+
+  const second = await openTerminal([], { project, args: ["attach", "--manual"], ready: "manual ·" });
+  second.enter("Write it.");
+  await Promise.all([first.sees("enter confirms"), second.sees("enter confirms")]);
+  first.type("1");
+  await second.sees(/● write a.txt[^]*Done ·[^]*Say what to do/);
+  expect(project.events().filter(({ type }) => type === "question.answered")).toHaveLength(1);
+});

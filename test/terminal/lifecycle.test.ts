@@ -45,17 +45,33 @@ test("a window that closes ends the turn in good order", async () => {
   expect(ui.project.events().at(-1)).toMatchObject({ type: "turn.ended", outcome: "interrupted" });
 });
 
-test("/detach hands a running turn to the daemon", async () => {
+test("/detach hands a running turn to the daemon, with what is queued", async () => {
   const project = createProject();
   await runDaemon(project);
   const ui = await openTerminal([held("never"), write("a.txt", "a")], { project });
+  ui.enter("/detach");
+  await ui.sees("nothing to hand over");
   ui.enter("go");
   await until(() => ui.model.requests.length > 0);
+  ui.enter("and be quick");
+  await ui.sees("1 queued");
   ui.enter("/detach");
   expect(await ui.ended).toBe(0);
   expect(ui.screen()).toMatch(/snaffle\s+attach\s+\w+/);
   expect(ui.screen()).not.toContain("--resume");
   await until(() => project.has("a.txt"));
+  expect(ui.model.requests[1].text).toContain("and be quick");
+});
+
+test("a folder whose wants were turned down is not warned about again", async () => {
+  const project = createProject();
+  project.put(".snaffle/config.toml", 'verify = "touch checked"\n');
+  const ui = await openTerminal([], { project, ready: "enter confirms" });
+  ui.type("1");
+  await ui.sees("/trust asks again");
+  ui.enter("go");
+  await ui.sees("Done ·");
+  expect([ui.all().includes("--trust"), project.has("checked")]).toEqual([false, false]);
 });
 
 test("a crash restores the terminal, and its message can be read", async () => {

@@ -27,13 +27,14 @@ export async function listModels({ api, signal }: Dialog, provider: Provider): P
 export async function chooseModel(dialog: Dialog, models: ListedModel[], usual: string | undefined): Promise<string> {
   const known = models.length === 0 && usual ? [{ id: usual }] : models;
   const all = known.toSorted((a, b) => Number(b.id === usual) - Number(a.id === usual));
+  const prices = models.some(({ price }) => price) ? " Prices are for a million tokens." : "";
   let typed = "";
   for (;;) {
     const words = typed.toLowerCase().split(/\s+/);
     const matching = all.filter(({ id }) => words.every((word) => id.toLowerCase().includes(word)));
     const { choice, text = "" } = await ask(dialog, {
       title: "Which model?",
-      reason: all.length > 0 ? "Pick one, or type part of a name. Prices are for a million tokens." : "Type its id.",
+      reason: all.length > 0 ? `Pick one, or type part of a name.${prices}` : "Type its id.",
       choices: [
         ...matching.map((model) => ({ id: model.id, label: model.id, detail: detailOf(model) })),
         ...(/^\S+$/.test(typed) ? [{ id: typed, label: typed, detail: "as typed; it is not in the list" }] : []),

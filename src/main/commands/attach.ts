@@ -1,8 +1,10 @@
 import { UsageError } from "../../base/errors.ts";
+import type { Choices } from "../../protocol/events.ts";
+import type { Connection, Params } from "../../protocol/methods.ts";
+import { showTerminalUi } from "../../ui/terminal/terminal.ts";
 import { defineSubcommand } from "../cli.ts";
 import { forDaemon, reachDaemon } from "../fronts/detach.ts";
 import { terminalOptions } from "../fronts/terminal.ts";
-import { runTerminalUi } from "../../ui/terminal/terminal.ts";
 import { FLAGS, openParams } from "./run.ts";
 
 const {
@@ -15,6 +17,19 @@ const {
   ...flags
 } = FLAGS;
 
+/** A session that is in memory is shared as it was opened, so a flag such as --strict would be lost on it. */
+async function applyFlags(connection: Connection, id: string, { settings = {}, trust }: Params<"session.open">) {
+  const open = (await connection.call("daemon.status", {})).sessions.filter((each) => each.id.startsWith(id));
+  if (open.length !== 1) return;
+  const { model, thinking, permission, profile, ...others } = settings as Choices;
+  if (trust || Object.keys(others).length > 0)
+    throw new UsageError(
+      "That session is open in the daemon, so only its mode, model, thinking and profile can change. Leave the other flags out, or add --fork or --new.",
+    );
+  if (Object.keys(settings).length > 0)
+    await connection.call("session.configure", { session: open[0]!.id, model, thinking, permission, profile });
+}
+
 export default defineSubcommand({
   usage: { "attach [ID]": "Work in the daemon: on that session, or this folder's latest. Leaving does not stop it" },
   flags: { new: { type: "boolean", help: "Start a new session" }, ...flags },
@@ -26,16 +41,12 @@ export default defineSubcommand({
     const connection = await reachDaemon();
     const stored = await connection.call("sessions.list", { workspace: params.workspace, limit: 50 });
     const resume = given.new ? undefined : (id ?? stored.find(({ parent }) => !parent)?.id);
-    const commands = {
-      detach: {
-        description: "Leave, and let the daemon go on",
-        run: ({ leave }: { leave(code: number): void }) => leave(0),
-      },
-    };
-    return runTerminalUi(connection, {
+    if (resume && !given.fork) await applyFlags(connection, resume, params);
+    const converse = await showTerminalUi({
       ...terminalOptions("", { ...params, resume }, given),
       attached: true,
-      commands,
+      commands: { detach: { description: "Leave, and let the daemon go on", run: (desk) => desk.leave(0) } },
     });
+    return converse(connection);
   },
 });

@@ -1,5 +1,6 @@
 // Handing a terminal's session over to the daemon.
 import { resolve } from "node:path";
+import { UsageError } from "../../base/errors.ts";
 import { randomId } from "../../base/ids.ts";
 import { connect } from "../../client/connect.ts";
 import { openSession } from "../../client/session.ts";
@@ -24,6 +25,8 @@ export async function prepareHandover(
   params: Params<"session.open">,
   status: () => Promise<SessionStatus>,
 ): Promise<() => Promise<void>> {
+  if ((await status()).seq === 0)
+    throw new UsageError("There is nothing to hand over yet. `snaffle attach --new` starts a session in the daemon.");
   const connection = await reachDaemon();
   const { id, workspace, running, model, thinking, permission, profile } = await status();
   const settings = {
@@ -42,7 +45,7 @@ export async function prepareHandover(
     if (running)
       await session.call("session.send", { inputId: randomId(), text: "Go on from where you were interrupted." });
     process.stdout.write(
-      `The daemon has the session${running ? " and goes on with it" : ""}. To return to it: snaffle attach ${id.slice(0, 8)}\n`,
+      `The daemon has the session${running ? " and goes on with it" : ""}.\nTo return to it: snaffle attach ${id.slice(0, 8)}\n`,
     );
   };
 }

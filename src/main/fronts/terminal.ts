@@ -33,7 +33,7 @@ export async function runTerminal(words: string, params: Params<"session.open">,
         throw new UsageError("This worktree is merged back when you leave, so its session cannot be detached.");
       const { prepareHandover } = await import("./detach.ts");
       handOver = await prepareHandover(params, () => desk.session!.call("session.status", {}));
-      desk.wayBack = undefined;
+      Object.assign(desk, { wayBack: undefined, handingOver: true });
       desk.leave(0);
     },
   };

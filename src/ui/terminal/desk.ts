@@ -39,6 +39,8 @@ export class Desk {
   leave!: (code: number | Promise<never>) => void;
   /** The command, less the session's id, that is named on leaving. */
   wayBack: string | undefined;
+  /** Another process goes on with the session, so what is queued stays queued. */
+  handingOver = false;
   becomeReady!: (value: unknown) => void;
   face!: Face;
   connection!: Connection;
@@ -107,7 +109,9 @@ export class Desk {
   async settleTrust(): Promise<void> {
     if (this.status!.wantsTrust) await this.attempt(() => this.run("trust"));
     await this.refresh();
-    for (const text of this.status!.warnings) this.face.show({ kind: "note", level: "warning", text });
+    // The user has just turned down what that warning lists.
+    const news = this.status!.warnings.filter((text) => !text.includes("`snaffle trust`"));
+    for (const text of news) this.face.show({ kind: "note", level: "warning", text });
   }
 
   async refresh(): Promise<void> {
@@ -230,7 +234,7 @@ export class Desk {
     if (event.type !== "turn.ended") return;
     this.survey();
     // After an interruption or a failure, what was typed ahead may no longer be what the user wants.
-    if (event.outcome !== "done" && event.outcome !== "blocked" && this.#waiting.size > 0)
+    if (event.outcome !== "done" && event.outcome !== "blocked" && this.#waiting.size > 0 && !this.handingOver)
       queueMicrotask(() => this.#unlessClosed(() => this.takeBack()));
   }
 }

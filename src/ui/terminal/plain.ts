@@ -154,6 +154,9 @@ export function plainFace(desk: Desk): Face {
     },
     async restyle() {},
     clear() {},
-    end: () => print(prompted ? " " : ""),
+    end() {
+      if (waiting[0]?.question.secret) setEcho(true);
+      print(prompted ? " " : "");
+    },
   };
 }

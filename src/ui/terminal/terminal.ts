@@ -85,6 +85,3 @@ export async function showTerminalUi(options: TerminalOptions): Promise<(connect
   await letKeysIn();
   return (connection) => converse(Object.assign(desk, { connection }), options);
 }
-
-export const runTerminalUi = async (connection: Connection, options: TerminalOptions): Promise<number> =>
-  (await showTerminalUi(options))(connection);

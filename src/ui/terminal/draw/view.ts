@@ -16,7 +16,8 @@ const MARKS: Record<string, [Colour, string]> = {
   failed: ["error", "✗"],
   plain: ["muted", "•"],
 };
-const SHARE_COLOURS: Colour[] = ["name", "accent", "string", "keyword", "type", "error", "warning"];
+/** The smallest parts all take the last, so that no colour stands for two things far apart. */
+const SHARE_COLOURS: Colour[] = ["name", "accent", "string", "keyword", "type", "error", "muted"];
 const SHARE_FILLS = "█▓▒#=*+";
 const BAR_WIDTH = 60;
 const COLUMN_GAP = "  ";
@@ -89,11 +90,10 @@ function drawShares({ total, unit, parts }: ViewOf<"shares">, width: number): st
   const cellsFor = (amount: number, whole: number) =>
     Math.max(0, Math.min(cells, Math.round((cells * amount) / (whole || 1))));
   const percent = (amount: number, whole: number) => `${Math.round((100 * amount) / (whole || 1))}%`;
-  const fill = (index: number, glyph: string, length = 1) =>
-    paint(
-      SHARE_COLOURS[index % SHARE_COLOURS.length]!,
-      (colourless ? SHARE_FILLS[index % SHARE_FILLS.length]! : glyph).repeat(length),
-    );
+  function fill(rank: number, glyph: string, length = 1): string {
+    const index = Math.min(rank, SHARE_COLOURS.length - 1);
+    return paint(SHARE_COLOURS[index]!, (colourless ? SHARE_FILLS[index]! : glyph).repeat(length));
+  }
   const largest = parts.filter(({ amount }) => amount > 0).sort((a, b) => b.amount - a.amount);
   let sum = 0;
   const madeOf = largest.map(({ amount }, index) =>
