@@ -1,5 +1,6 @@
 // The daemon's HTTP server. Every route and every upgrade passes the same checks.
 import { createServer, type IncomingHttpHeaders, type Server, STATUS_CODES } from "node:http";
+import { finished } from "node:stream/promises";
 import { getRequestListener, type HttpBindings } from "@hono/node-server";
 import { Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
@@ -24,6 +25,7 @@ export interface HttpOptions {
 }
 
 const MOST_BODY_MEGABYTES = 4;
+const DISCARD_MS = 2000;
 const LOOPBACK = ["localhost", "127.0.0.1", "[::1]"];
 
 const urlOf = (text: string | undefined) => (text && URL.canParse(text) ? new URL(text) : undefined);
@@ -70,7 +72,12 @@ function createApp(options: HttpOptions) {
   app.use(
     bodyLimit({
       maxSize: MOST_BODY_MEGABYTES * 2 ** 20,
-      onError: (context) => context.json({ error: `The body is over ${MOST_BODY_MEGABYTES} MB.` }, 413),
+      async onError(context) {
+        // Hanging up on a client that is still sending would cost it the refusal.
+        const { incoming } = context.env as HttpBindings;
+        await finished(incoming.resume(), { signal: AbortSignal.timeout(DISCARD_MS) }).catch(() => {});
+        return context.json({ error: `The body is over ${MOST_BODY_MEGABYTES} MB.` }, 413);
+      },
     }),
   );
   app.get("/health", (context) => context.json({ ok: true, version }));

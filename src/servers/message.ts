@@ -1,4 +1,5 @@
 // POST /message: a conversation for each `chat_id`, for programs that only want a reply.
+import { setTimeout as sleep } from "node:timers/promises";
 import * as T from "typebox";
 import { parseJson } from "../base/json.ts";
 import { problemsWith } from "../base/validate.ts";
@@ -9,6 +10,8 @@ import { ERROR_CODES, ProtocolError } from "../protocol/errors.ts";
 import type { Connection } from "../protocol/methods.ts";
 
 const MOST_WAITING = 50;
+const BUSY_POLL_MS = 100;
+const NOBODY = "Nobody is there to approve it.";
 
 const Body = T.Object({
   text: T.String({ pattern: "\\S", title: "text that is not empty" }),
@@ -49,7 +52,14 @@ export function messageRoute(workspace: string, chats: Chats): Route {
     { text, agent }: T.Static<typeof Body>,
   ): Promise<Response> {
     const session = await sessionFor(connection, chat, agent);
-    await session.watch(session.opened.seq, () => {});
+    // A turn that a crash cut short, or that an attached user began, is not this message's, and must not take it in.
+    while ((await session.call("session.status", {})).running) await sleep(BUSY_POLL_MS);
+    await session.watch((await session.call("session.status", {})).seq, ({ event }) => {
+      // The session asks only if someone has attached to it. They may have left, and the chat would wait for ever.
+      if (event?.type !== "question.asked") return;
+      const answer = event.question.kind === "approval" ? { choice: "deny", text: NOBODY } : {};
+      session.call("session.answer", { questionId: event.id, answer }).catch(() => {});
+    });
     const { outcome, result, reason, usage, cost } = await session.run(text);
     const figures = { outcome, usage: usageRecord(usage), total_cost_usd: cost, session_id: session.opened.id };
     const failed = outcome === "error" || outcome === "interrupted";

@@ -2,8 +2,9 @@ import { once } from "node:events";
 import { request } from "node:http";
 import { text } from "node:stream/consumers";
 import { expect, test } from "vitest";
+import { latch, never } from "../hands/support.ts";
 import { runDaemon } from "../support/daemon.ts";
-import { createProject, until } from "../support/project.ts";
+import { createProject, until, write } from "../support/project.ts";
 
 async function send(daemon, path, { body = undefined, headers = {} } = {}) {
   const sent = request(new URL(path, daemon.url), {
@@ -100,4 +101,31 @@ test("a failed run is not a reply", async () => {
     outcome: "error",
     error: expect.stringContaining("revoked"),
   });
+});
+
+test("a message does not join the turn that goes on after a crash", async () => {
+  const project = createProject();
+  const slow = latch();
+  const model = await project.serve([never, slow.after(write("a.txt", "a")), "to first", "to second"]);
+  const before = await runDaemon(project, model.env);
+  say(before, "a", "first").catch(() => {});
+  await until(() => model.requests.length === 1);
+  await before.kill();
+
+  const after = await runDaemon(project, model.env);
+  const second = say(after, "a", "second");
+  await until(() => model.requests.length === 2);
+  await until(() => project.text("~/.snaffle/logs/daemon.log").match(/POST \/message/g).length === 2);
+  slow.open();
+  expect((await second).reply).toBe("to second");
+});
+
+test("a chat that someone has attached to still waits for no approval", async () => {
+  const project = createProject();
+  const model = await project.serve(["Hello.", write("../outside.txt", "x"), "It was refused."]);
+  const daemon = await runDaemon(project, model.env);
+  const { session_id: resume } = await say(daemon, "a", "Hi");
+  await (await daemon.client()).call("session.close", { session: resume });
+  await daemon.session({ resume, attended: true });
+  expect([(await say(daemon, "a", "Write.")).reply, project.has("../outside.txt")]).toEqual(["It was refused.", false]);
 });

@@ -136,6 +136,21 @@ test("after a crash, a turn goes on by itself, and the command that was running 
   expect(model.result(0).text).toContain("outcome is unknown");
 });
 
+test("after a crash, a session with a key of its own waits for its client, and then goes on with that key", async () => {
+  const project = createProject();
+  const model = await project.serve([() => new Promise(() => {})]);
+  const env = { ...project.env, ...model.env };
+  const before = await runDaemon(project);
+  const first = await before.session({ env });
+  await first.call("session.send", { inputId: "a", text: "Go." });
+  await until(() => model.requests.length > 0);
+  await before.kill();
+
+  const second = await (await runDaemon(project)).session({ env, resume: first.id });
+  expect(await second.heard("turn.ended")).toMatchObject({ outcome: "done" });
+  expect(model.requests.map(({ headers }) => headers["x-api-key"])).toEqual([KEY, KEY]);
+});
+
 test("it keeps working when its package is replaced under it", async () => {
   const project = createProject();
   const copy = join(project.root, "bin");
@@ -163,4 +178,33 @@ test("the daemon's log keeps to its size, and keeps the newest lines", () => {
   expect(Math.max(...files.map((name) => statSync(join(project.home, "logs", name)).size))).toBeLessThan(1100);
   expect(project.text("~/.snaffle/logs/daemon.log")).toContain("line 499");
   expect(project.text("~/.snaffle/logs/daemon.log")).not.toContain("line 498");
+});
+
+test("a restart keeps the daemon's flags and workspace, wherever it is asked for", async () => {
+  const project = createProject();
+  onTestFinished(async () => void (await project.snaffle(["daemon", "stop"])));
+  await project.snaffle(["daemon", "start", "--tcp", "0"], { env: { SNAFFLE_PORT: "0" } });
+  const again = await project.snaffle(["daemon", "restart", "--json", "--port", "0"], { cwd: project.userHome });
+  expect(JSON.parse(again.stdout)).toMatchObject({ workspace: project.workspace, tcpPort: expect.any(Number) });
+});
+
+test("the keys in a session's MCP settings stay off the disk", async () => {
+  const project = createProject();
+  const server = { command: "no-such-program", env: { GARDEN_TOKEN: "tok-51c0ffee" } };
+  const settings = { mcp_config: [JSON.stringify({ mcpServers: { garden: server } })] };
+  await (await runDaemon(project)).session({ settings });
+  expect(project.text("~/.snaffle/daemon.jsonl")).toContain("no-such-program");
+  expect(project.text("~/.snaffle/daemon.jsonl")).not.toContain("tok-51c0ffee");
+});
+
+test("a run whose message another client takes back does not wait for ever", async () => {
+  const project = createProject();
+  const daemon = await runDaemon(project, (await project.serve([() => new Promise(() => {})])).env);
+  const session = await daemon.session();
+  await session.call("session.send", { inputId: "a", text: "Go." });
+  await session.heard("epoch.started");
+  const refused = session.run("And more.").catch(({ message }) => message);
+  await until(() => session.events.filter(({ type }) => type === "input.queued").length === 2);
+  await session.call("session.drop", { inputId: (await session.heard("input.queued")).id });
+  expect(await refused).toContain("taken back");
 });

@@ -1,6 +1,9 @@
+import { join } from "node:path";
 import { version } from "../../../package.json";
 import { formatMs, toMs } from "../../base/duration.ts";
 import { UsageError } from "../../base/errors.ts";
+import { readText, writeAtomically } from "../../base/files.ts";
+import { parseJson } from "../../base/json.ts";
 import { count } from "../../base/text.ts";
 import { versionMismatch } from "../../client/connect.ts";
 import { placesFor } from "../../config/places.ts";
@@ -8,7 +11,7 @@ import type { DaemonStatus } from "../../protocol/methods.ts";
 import { DEFAULT_PORT } from "../../protocol/rpc.ts";
 import { LOG_LEVELS } from "../../servers/log.ts";
 import { defineSubcommand, type FlagValues, JSON_FLAG, oneOf } from "../cli.ts";
-import { ensureDaemon, runningDaemon, stopDaemon } from "../daemon-control.ts";
+import { ensureDaemon, ownHome, runningDaemon, stopDaemon } from "../daemon-control.ts";
 import { printLine } from "../output.ts";
 import { holdHeap } from "../tuning.ts";
 
@@ -66,6 +69,15 @@ function describe(status: DaemonStatus, state: string, json: boolean | undefined
     printLine(`  working    ${session.id} in ${session.workspace}`);
 }
 
+const flagsPath = () => join(ownHome(), "daemon-flags.json");
+const lastFlags = () => (parseJson(readText(flagsPath()) ?? "") as { flags?: Flags } | undefined)?.flags;
+
+/** For a restart, which may be asked for from another folder and another environment. */
+function saveFlags({ json: _json, ...given }: Flags, workspace: string): void {
+  const flags = { ...given, port: given.port ?? (process.env.SNAFFLE_PORT || undefined), workspace };
+  writeAtomically(flagsPath(), JSON.stringify({ version: 1, flags }), 0o600);
+}
+
 async function runInForeground(flags: Flags): Promise<void> {
   const [{ startDaemon }, { BUILT_IN_PLUGINS }] = await Promise.all([
     import("../../servers/daemon/daemon.ts"),
@@ -85,8 +97,10 @@ async function runInForeground(flags: Flags): Promise<void> {
       daemon.log({ level: "error", layer: "daemon", text: String(error?.stack ?? error) }),
     );
   holdHeap();
-  if (process.send) process.send(await daemon.status());
-  else describe(await daemon.status(), "is running", flags.json);
+  const status = await daemon.status();
+  saveFlags(flags, status.workspace);
+  if (process.send) process.send(status);
+  else describe(status, "is running", flags.json);
   await daemon.stopped;
 }
 
@@ -106,7 +120,7 @@ export default defineSubcommand({
     "daemon run": "Run it in the foreground",
     "daemon status": "Say how it stands. The exit code is 1 if it is not running",
     "daemon stop": "Interrupt its runs and stop it",
-    "daemon restart": "Stop it, then start it",
+    "daemon restart": "Stop it, then start it with the flags that it had, and any that are given",
   },
   flags: FLAGS,
   examples: ["snaffle daemon start", "snaffle daemon run --bind 0.0.0.0 --allow-host devbox"],
@@ -118,8 +132,7 @@ export default defineSubcommand({
       case "start":
         return start(flags);
       case "restart":
-        await stopDaemon();
-        return start(flags);
+        return start({ ...((await stopDaemon()) ? lastFlags() : {}), ...flags });
       case "stop":
         return printLine((await stopDaemon()) ? "The daemon has stopped." : "No daemon is running.");
       case "status": {

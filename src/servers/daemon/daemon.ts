@@ -110,16 +110,14 @@ export async function startDaemon(options: DaemonOptions): Promise<Daemon> {
   }
 
   for (const id of state.wereAwake) {
-    host.pool
-      .find(id)
-      .catch((error: unknown) =>
-        log({
-          level: "warn",
-          layer: "daemon",
-          session: id,
-          text: `It could not be taken up again: ${messageOf(error)}`,
-        }),
-      );
+    host.pool.find(id).catch((error: unknown) =>
+      log({
+        level: "warn",
+        layer: "daemon",
+        session: id,
+        text: `It could not be taken up again: ${messageOf(error)}`,
+      }),
+    );
   }
 
   const stopped = once(stopping.signal, "abort").then(async () => {

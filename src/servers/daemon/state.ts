@@ -17,19 +17,32 @@ const VERSION = 1;
 
 type Entry =
   | { type: "version"; version: number }
-  /** `inherited` names the variables whose values were the daemon's own. */
-  | { type: "awake"; id: string; params: OpenParams; inherited: string[] }
+  /** `inherited` names the variables whose values were the daemon's own. `needsClient`: its client sent an API key. */
+  | { type: "awake"; id: string; params: OpenParams; inherited: string[]; needsClient?: boolean }
   | { type: "asleep" | "forgotten"; id: string }
   | { type: "chat"; chat: string; id: string };
 
 /** Values under such names, and URLs with a password, stay in memory. After a crash, their client has to send them again. */
-const SECRET_NAME = /key|token|secret|passw|credential|auth|cookie|headers/i;
-const withoutSecrets = (name: string, value: unknown) =>
-  SECRET_NAME.test(name) || (typeof value === "string" && /:\/\/[^/\s]*:[^/\s]*@/.test(value)) ? undefined : value;
+const SECRET_NAME = /key|token|secret|passw|credential|auth(?!or_)|cookie|headers/i;
+function withoutSecrets(name: string, value: unknown): unknown {
+  // These are texts of JSON, so the same names count inside them.
+  if (name === "mcp_config" && Array.isArray(value))
+    return value.flatMap((text) => JSON.stringify(parseJson(text), withoutSecrets) ?? []);
+  const secret = SECRET_NAME.test(name) || (typeof value === "string" && /:\/\/[^/\s]*:[^/\s]*@/.test(value));
+  return secret ? undefined : value;
+}
+
+const API_KEY_NAME = /(api_key|auth_token)$/i;
+const holdsApiKey = (values: unknown): boolean =>
+  Object.entries(typeof values === "object" ? (values ?? {}) : {}).some(
+    ([name, value]) => (API_KEY_NAME.test(name) && Boolean(value)) || holdsApiKey(value),
+  );
 
 export interface DaemonState extends Omit<Keeper, "idleMs">, Chats {
   /** The sessions that were in memory when the last daemon died. */
   wereAwake: string[];
+  /** What a session last ran with, even one that cannot be recalled. */
+  settingsOf(id: string): OpenParams["settings"];
 }
 
 export function openState(home: string, env: Env): DaemonState {
@@ -57,6 +70,9 @@ export function openState(home: string, env: Env): DaemonState {
 
   for (const line of readLines(path)) fold((parseJson(line) ?? {}) as Entry);
   for (const id of sessions.keys()) if (!existsSync(logPath(home, id)) && !awake.has(id)) sessions.delete(id);
+  // Without its key, a session would fail, or go on with another's. It waits for its client to open it again.
+  const keyless = new Set([...sessions.values()].filter(({ needsClient }) => needsClient));
+  for (const { id } of keyless) awake.delete(id);
   // Each start writes the log anew, so it grows with the sessions and not with their use.
   const current: Entry[] = [
     { type: "version", version: VERSION },
@@ -79,16 +95,24 @@ export function openState(home: string, env: Env): DaemonState {
       const given = Object.entries(params.env ?? {});
       const inherited = given.flatMap(([name, value]) => (env[name] === value ? [name] : []));
       const own = params.env && Object.fromEntries(given.filter(([name, value]) => env[name] !== value));
-      record({ type: "awake", id, params: { ...params, env: own }, inherited });
+      record({
+        type: "awake",
+        id,
+        params: { ...params, env: own },
+        inherited,
+        needsClient: holdsApiKey([own, params.settings]),
+      });
     },
     asleep: (id) => record({ type: "asleep", id }),
     forget: (id) => record({ type: "forgotten", id }),
     recall(id) {
       const entry = sessions.get(id);
+      if (entry && keyless.has(entry)) return undefined;
       if (!entry?.params.env) return entry?.params;
       const inherited = entry.inherited.flatMap((name) => (env[name] === undefined ? [] : [[name, env[name]]]));
       return { ...entry.params, env: { ...Object.fromEntries(inherited), ...entry.params.env } };
     },
+    settingsOf: (id) => sessions.get(id)?.params.settings,
     sessionOf: (chat) => chats.get(chat),
     assign: (chat, id) => record({ type: "chat", chat, id }),
   };
