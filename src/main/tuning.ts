@@ -12,6 +12,8 @@ export const onTuning: ((change: string) => void)[] = [];
 function setFlags(change: string, flags: string[]): void {
   if (!optimisers) return;
   const { setFlagsFromString } = process.getBuiltinModule("node:v8");
+  // Every run goes on to need this, for its lock, and `child_process` with it.
+  process.getBuiltinModule("node:cluster");
   for (const listener of onTuning) listener(change);
   setFlagsFromString(flags.join(" "));
 }
