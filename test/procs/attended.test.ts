@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { expect, onTestFinished, test } from "vitest";
 import { attend } from "../gate/support.ts";
 import { bash, createProject, until } from "../support/project.ts";
-import { freePort, serverOn, start } from "./support.ts";
+import { act, freePort, serverOn, start } from "./support.ts";
 
 const commandIn =
   (session) =>
@@ -57,4 +57,17 @@ test("git push to a real server costs one question", async () => {
 
   expect(questions).toHaveLength(1);
   expect(execFileSync("git", ["-C", remote, "log", "-1", "--format=%s", "main"], { encoding: "utf8" })).toBe("more\n");
+});
+
+test("after a switch to a read-only profile, a shell from before takes no input", async () => {
+  const project = createProject();
+  const steps = [start("bash", { timeout: 1 }), "Up.", act("send", { input: "touch a" }), bash("touch b")];
+  const { session, model } = await attend(project, { steps });
+  await session.run("Start it.");
+  await commandIn(session)("agent", "explore");
+  await session.run("Go on.");
+
+  expect([project.has("a"), project.has("b")]).toEqual([false, false]);
+  expect(model.result(1).text).toContain("Nothing was sent");
+  expect(model.result(2).text).toContain("[Your profile is read-only. Write scratch files in /tmp.]");
 });

@@ -23,8 +23,10 @@ const SIGNS: [RegExp, string][] = [
 ];
 
 /** A pipe or a later command can hide a failure, but a command that succeeded may only be quoting one. */
-export function sandboxHint(output: string, failed: boolean): string | undefined {
+export function sandboxHint(output: string, failed: boolean, readOnly: boolean): string | undefined {
   const evidence = failed ? output : (/: Read-only file system$/m.exec(output)?.[0] ?? "");
   const cause = SIGNS.find(([sign]) => sign.test(evidence))?.[1];
-  return cause && `${cause} ${ASK}`;
+  if (!cause || !readOnly) return cause && `${cause} ${ASK}`;
+  // Asking to leave the sandbox would be refused.
+  return cause === SIGNS[0]![1] ? "Your profile is read-only. Write scratch files in /tmp." : cause;
 }

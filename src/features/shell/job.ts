@@ -30,7 +30,7 @@ interface JobRequest extends Pick<RunRequest, "command" | "cwd" | "onWaiting"> {
 
 export type Job = ReturnType<typeof startJob>;
 
-export function startJob({ exec, secrets, session }: Services, request: JobRequest) {
+export function startJob({ exec, secrets, session, readOnly }: Services, request: JobRequest) {
   const { command, script = command, cwd, unsandboxed, input } = request;
   const screen = createScreen();
   const mask = secrets.masker();
@@ -63,7 +63,7 @@ export function startJob({ exec, secrets, session }: Services, request: JobReque
       capture.add(mask(screen()) + mask());
       const output = capture.finish();
       const confined = !unsandboxed && exec.kind !== "none";
-      const hint = confined && !denial && sandboxHint(output, exitCode !== 0);
+      const hint = confined && !denial && sandboxHint(output, exitCode !== 0, readOnly);
       return (result = { exitCode, denial, notes: hint ? [...notes, hint] : notes });
     });
 
@@ -81,6 +81,7 @@ export function startJob({ exec, secrets, session }: Services, request: JobReque
 
   return {
     request,
+    readOnly,
     startedAt: Date.now(),
     ended,
     get result() {

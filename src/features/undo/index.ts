@@ -1,6 +1,6 @@
 // Snapshots around every change that the agent makes, and the commands that take changes back.
 import type { Plugin, PluginApi, Turn } from "../../plugin/plugin.ts";
-import type { Effect } from "../../plugin/tool.ts";
+import type { Call } from "../../plugin/tool.ts";
 import { trackerOf } from "./turns.ts";
 
 export { verify } from "./verify/index.ts";
@@ -8,7 +8,10 @@ export { verify } from "./verify/index.ts";
 /** Long enough for the request to arrive first. An instant reply then costs nothing at all. */
 const BASELINE_DELAY_MS = 5;
 
-const mayChangeAnything = (effect: Effect) => effect.kind === "run" || (effect.kind === "external" && !effect.readOnly);
+const mayChangeAnything = ({ tool, args, effects }: Call) =>
+  effects.some((effect) => effect.kind === "run" || (effect.kind === "external" && !effect.readOnly)) ||
+  // As for a command that outlived its timeout.
+  (tool.name === "process" && (args as { action: string }).action === "wait");
 
 function recordTurns(api: PluginApi): void {
   const tracker = trackerOf(api);
@@ -27,14 +30,14 @@ function recordTurns(api: PluginApi): void {
     timer = setTimeout(() => prepare().catch(() => {}), BASELINE_DELAY_MS);
   });
 
-  api.on("aroundTool", async ({ effects }, next, turn) => {
-    const paths = effects.flatMap((effect) => (effect.kind === "write" ? effect.path : []));
+  api.on("aroundTool", async (made, next, turn) => {
+    const paths = made.effects.flatMap((effect) => (effect.kind === "write" ? effect.path : []));
     const write = paths.length > 0 ? async () => (await tracker.recorder(turn)).writing(paths, next) : next;
     // A read-only sub-agent changes nothing, and must not take the blame for others.
-    const runs = effects.some(mayChangeAnything) && !(api.parent && api.readOnly);
+    const runs = mayChangeAnything(made) && !(api.parent && api.readOnly);
     const call = runs ? async () => (await tracker.recorder(turn)).running(write) : write;
     if (!tracker.own || call === next) return call();
-    return (await import("./record/borrowed.ts")).noteOwn(await tracker.recorder(turn), tracker.own, paths, call);
+    return (await import("./record/borrowed.ts")).noteOwn(api, turn, paths, call);
   });
 
   api.on("afterTurn", async (turn) => {

@@ -11,7 +11,9 @@ export type Mark =
   /** The model has been told that the turn is undone, or back. */
   | { turn: string; undone: boolean }
   /** `git_commit` has committed everything up to this many of the turn's changes. */
-  | { turn: string; count: number };
+  | { turn: string; count: number }
+  /** Files changed while a sub-agent's command ran beside another call, so either may have changed them. */
+  | { overlapped: true };
 
 export interface Past {
   /** Each turn that changed files, by id. */
@@ -23,6 +25,9 @@ export interface Past {
   committed?: { turn: string; count: number };
 }
 
+/** Ends the id of a turn that changed a copy of the session's folder. */
+export const IN_WORKTREE = "-worktree";
+
 export const emptyPast = (): Past => ({ turns: new Map(), messages: [] });
 
 export function foldPast(past: Past, event: Event): void {
@@ -33,6 +38,7 @@ export function foldPast(past: Past, event: Event): void {
   }
   if (event.type !== "plugin.recorded" || event.plugin !== "undo") return;
   const mark = event.data as Mark;
+  if ("overlapped" in mark) return;
   if ("count" in mark) past.committed = mark;
   else if ("undone" in mark) Object.assign(past.turns.get(mark.turn) ?? {}, { undone: mark.undone });
   else if (mark.changed) past.turns.set(mark.turn, { seq: event.seq, undone: false });
@@ -80,7 +86,7 @@ function createTracker(api: PluginApi): Tracker {
     if (parent?.turn) return trackerOf(parent.api).recorder(parent.turn);
     const { createRecorder } = await import("./record/recorder.ts");
     // Ids sort by time.
-    const id = `${startedAt}-${api.session.id}`;
+    const id = `${startedAt}-${api.session.id}${api.places.origin ? IN_WORKTREE : ""}`;
     return createRecorder(api, {
       id,
       prompt: oneLine(past.current.messages.at(-1)?.text ?? "", 60),

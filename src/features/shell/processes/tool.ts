@@ -37,13 +37,18 @@ function needed(args: Args, name: "command" | "input"): string {
   return args[name];
 }
 
-export async function effectsOf({ gate }: PluginApi, table: Table, args: Args): Promise<Effect[]> {
+export async function effectsOf({ gate, readOnly }: PluginApi, table: Table, args: Args): Promise<Effect[]> {
   if (args.port && (args.port < 0 || args.port > 65_535)) throw new UserError("A port is a number from 1 to 65535.");
   if (args.action === "start")
     return [{ kind: "run", command: needed(args, "command"), cwd: args.cwd, unsandboxed: args.unsandboxed ?? false }];
   if (args.action !== "send") return [];
 
-  const { command, cwd, unsandboxed, input: pipe } = table.find(args.id).job.request;
+  const { job } = table.find(args.id);
+  const { command, cwd, unsandboxed, input: pipe } = job.request;
+  if (readOnly && !job.readOnly)
+    throw new UserError(
+      "Nothing was sent: that process can change files, and your profile is read-only. Start another.",
+    );
   const input = needed(args, "input");
   if (!pipe) throw new UserError("It began as a bash call, which has no input. Stop it, and start it with this tool.");
   // A line editor would make something else of the text than the gate has read.

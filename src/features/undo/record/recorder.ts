@@ -109,12 +109,14 @@ export function createRecorder(api: PluginApi, { id, prompt, mark, warnOnce }: T
     await begin();
     const seenByCommand = (path: string) => commandsRunning > 0 && !failure && isWithin(path, workspace);
     const targets = new Set(paths.filter((path) => !seenByCommand(path)).map(toRaw));
-    if (targets.size === 0) return work();
+    // That command may end first, and what changes while none runs is taken for someone else's.
+    const call = paths.some(seenByCommand) ? () => running(work) : work;
+    if (targets.size === 0) return call();
     for (const path of targets) if (!statOf(dirname(path))) targets.add(dirname(path));
     const writes = [...targets].map((path) => ({ path, before: capture(path) }));
     await safely(() => write({ type: "calling", writes }));
     try {
-      return await work();
+      return await call();
     } finally {
       const found = writes
         .map(({ path, before }) => ({ path, before, after: capture(path, before) }))
@@ -135,8 +137,8 @@ export function createRecorder(api: PluginApi, { id, prompt, mark, warnOnce }: T
       if (first) head = headOf(workspace);
       await catchUp();
       write({ type: "calling" });
+      commandsRunning++;
     });
-    commandsRunning++;
     const start = Date.now();
     const beat = () => void safely(() => utimesSync(journalPath, new Date(), new Date()));
     const heartbeat = setInterval(beat, HEARTBEAT_MS);
@@ -145,8 +147,8 @@ export function createRecorder(api: PluginApi, { id, prompt, mark, warnOnce }: T
     } finally {
       clearInterval(heartbeat);
       commandTimes.push([start - TICK_MS, Date.now()]);
-      commandsRunning--;
-      await safely(() => catchUp(true));
+      // It counts as running until its own look, since another sub-agent's look may come first.
+      await safely(() => (commandsRunning--, catchUp(true)));
     }
   }
 
@@ -194,6 +196,7 @@ export function createRecorder(api: PluginApi, { id, prompt, mark, warnOnce }: T
     snapshots,
     /** How many calls that can change files have begun. */
     calls: () => calls,
+    isBusy: () => commandsRunning > 0,
     failure: () => failure,
     /** Starts on the baseline. A failure shows when a command needs it. */
     prepare: () => void (failure ?? snapshots.survey().catch(() => {})),
