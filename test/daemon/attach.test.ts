@@ -34,3 +34,14 @@ test("two windows see one question, a flag holds for a session that is open, and
   await second.sees(/● write a.txt[^]*Done ·[^]*Say what to do/);
   expect(project.events().filter(({ type }) => type === "question.answered")).toHaveLength(1);
 });
+
+test("a window whose daemon dies says so once, and names the way back", async () => {
+  const project = createProject();
+  const daemon = await runDaemon(project);
+  const ui = await openTerminal([], { project, args: ["attach"], ready: "in the daemon" });
+  ui.enter("Hi.");
+  await ui.sees("Done ·");
+  await daemon.kill();
+  expect([await ui.ended, ui.all().match(/daemon is closed/g).length]).toEqual([1, 1]);
+  expect(ui.screen()).toMatch(/To go on: snaffle attach \w+/);
+});

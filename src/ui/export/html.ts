@@ -12,9 +12,9 @@ import { viewText } from "../print/view.ts";
 const STYLE = `
 :root { color-scheme: light dark; --soft: #8881; --line: #8884; --dim: #808080 }
 body { font: 16px/1.55 system-ui, sans-serif; max-width: 52rem; margin: 2rem auto; padding: 0 1rem; overflow-wrap: anywhere }
-h1 { font-size: 1.3rem }
+h1 { font-size: 1.3rem } h2 { font-size: 1.15rem } h3 { font-size: 1rem }
 pre, code, summary { font: 0.85rem/1.45 ui-monospace, monospace }
-pre { background: var(--soft); padding: 0.75rem; border-radius: 6px; overflow-x: auto }
+pre { background: var(--soft); padding: 0.75rem; border-radius: 6px; white-space: pre-wrap }
 img { max-width: 100% }
 td, th { border: 1px solid var(--line); padding: 0.2rem 0.6rem } table { border-collapse: collapse }
 .input { white-space: pre-wrap; background: #4682ff1c; border-radius: 8px; padding: 0.75rem 1rem; margin: 2rem 0 1rem }

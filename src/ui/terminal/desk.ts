@@ -34,9 +34,11 @@ export type Which = Partial<Pick<Params<"session.open">, "workspace" | "resume" 
 
 export class Desk {
   readonly surroundings: Surroundings;
+  /** The host lives on in another process. */
+  readonly attached: boolean;
   /** Resolves with the exit code once the user has left. */
   readonly left: Promise<number>;
-  leave!: (code: number | Promise<never>) => void;
+  leave!: (code: number) => void;
   /** The command, less the session's id, that is named on leaving. */
   wayBack: string | undefined;
   /** Another process goes on with the session, so what is queued stays queued. */
@@ -56,7 +58,6 @@ export class Desk {
   /** Input waits for this, so that the user can type before the session is open. */
   ready: Promise<unknown> = new Promise((resolve) => (this.becomeReady = resolve));
 
-  readonly #attached: boolean;
   readonly #params: Params<"session.open">;
   readonly #relay = createRelay(this);
   /** What the user wrote for input that still waits. The log has it with secrets masked. */
@@ -65,7 +66,7 @@ export class Desk {
   #theme: string | null = null;
 
   constructor(params: Params<"session.open">, surroundings: Surroundings, attached = false) {
-    this.#attached = attached;
+    this.attached = attached;
     this.wayBack = attached ? "snaffle attach" : "snaffle --resume";
     this.surroundings = surroundings;
     this.#params = { ...params, attended: true };
@@ -102,7 +103,7 @@ export class Desk {
     // A host in another process may have been waiting for an answer all along.
     for (const [id, question] of transcript.questions) this.#relay.ask(id, question);
     // Others may be watching a session of another process.
-    await Promise.all([this.refresh(), this.#listCommands(), this.#attached || old?.call("session.close", {})]);
+    await Promise.all([this.refresh(), this.#listCommands(), this.attached || old?.call("session.close", {})]);
   }
 
   /** Asks about the folder's own settings if they wait for that, and then says what is still amiss. */
@@ -222,8 +223,8 @@ export class Desk {
   #heard(update: Update): void {
     this.face.update(update);
     const { event, failure } = update;
-    // A host that no longer answers has gone for good.
-    if (failure) this.refresh().catch(() => this.leave(Promise.reject(new UserError(failure))));
+    // A host that no longer answers has gone for good. The transcript says why.
+    if (failure) this.refresh().catch(() => this.leave(1));
     if (!event) return;
     if (event.type === "question.asked") this.#relay.ask(event.id, event.question);
     if (event.type === "question.answered") this.#relay.withdraw(event.id);

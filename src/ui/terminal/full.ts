@@ -19,7 +19,11 @@ import { createTty } from "./tty.ts";
 export function fullFace(desk: Desk): Face {
   const { home, userHome, version } = desk.surroundings;
   const workspace = () => desk.status?.workspace ?? desk.surroundings.workspace;
-  const newFeed = () => createFeed(desk.transcript, `${version} · ${shortPath(workspace(), userHome)}`);
+  const newFeed = () =>
+    createFeed(
+      desk.transcript,
+      `${version} · ${shortPath(workspace(), userHome)}${desk.attached ? " · in the daemon" : ""}`,
+    );
   const onChange = () => display.request(0);
   let feed = newFeed();
   let begun = false;
