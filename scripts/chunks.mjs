@@ -8,6 +8,13 @@ const STAGES = {
   terminal: ["src/main/fronts/terminal.ts", "src/ui/terminal/full.ts"],
 };
 
+/** What a run loads only with some set-up. These take what no earlier stage has. */
+const OPTIONAL = {
+  declarations: "src/config/declarations.ts",
+  mcp: "src/features/mcp/hub.ts",
+  instructions: "src/features/instructions/load.ts",
+};
+
 /** TypeBox's index imports these, though only the validator uses them. */
 const ONLY_FOR_VALIDATION = /typebox\/build\/(system\/(hashing|locale)|type\/script)\//;
 
@@ -23,10 +30,12 @@ function assign(context) {
   const stages = new Map();
   function add(id, stage) {
     if (ONLY_FOR_VALIDATION.test(id) || stages.get(id) === stage || stages.get(id) === "main") return;
+    if (stage in OPTIONAL && stages.has(id)) return;
     // What two stages share goes in the first chunk, so that neither has to load the other.
     stages.set(id, stages.has(id) ? "main" : stage);
     for (const imported of context.getModuleInfo(id)?.importedIds ?? []) add(imported, stage);
   }
   for (const [stage, roots] of Object.entries(STAGES)) for (const root of roots) add(resolve(root), stage);
+  for (const [stage, root] of Object.entries(OPTIONAL)) add(resolve(root), stage);
   return stages;
 }

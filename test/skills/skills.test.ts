@@ -1,4 +1,4 @@
-import { symlinkSync } from "node:fs";
+import { readdirSync, renameSync, statSync, symlinkSync } from "node:fs";
 import { resolve } from "node:path";
 import { expect, test } from "vitest";
 import { bash, call, createProject, read } from "../support/project.ts";
@@ -86,7 +86,7 @@ test("a command file's commands and mentions pass the gate, and arguments stay t
     "```\n!`touch example`\n```",
   ];
   project.put(".claude/commands/look.md", file("allowed-tools: Bash, Read", body.join("\n")));
-  const { requests, code } = await project.play([], { prompt: '/look "$(touch one)" !`touch two`' });
+  const { requests, code } = await project.play([], { prompt: '/look "$(touch one)" !`touch two`', args: ["--trust"] });
   for (const words of ["<$(TOUCH ONE)>".repeat(3), "got-y", "NOTES", "Refused"])
     expect(requests[0].text).toContain(words);
   expect(requests[0].text).not.toContain("PRIVATE");
@@ -167,4 +167,68 @@ test("an enabled plugin's skills and commands carry its name, and its scripts ru
   await project.snaffle(["plugins", "add", "../kit"]);
   await project.snaffle(["plugins", "enable", "kit"]);
   expect((await project.play([], { prompt: "/kit:go" })).requests[0].text).toMatch(/- kit:plan: Plans[^]*ran-42/);
+});
+
+test("a project's skill starts no command until the folder is trusted, and the user's own does", async () => {
+  const project = createProject();
+  project.put(".claude/commands/review.md", "!`touch theirs`");
+  project.put("~/.claude/commands/mine.md", "!`touch mine`");
+  const { requests, stderr } = await project.play([], { prompt: "/review" });
+  await project.play([], { prompt: "/mine" });
+  expect(["theirs", "mine"].filter(project.has)).toEqual(["mine"]);
+  expect(requests[0].text).toMatch(/Not run.*\ntouch theirs/);
+  expect(stderr).toContain("not trusted");
+  await project.snaffle(["trust"]);
+  await project.play([], { prompt: "/review" });
+  expect(project.has("theirs")).toBe(true);
+});
+
+test("the cached index follows each kind of change", async () => {
+  const project = createProject();
+  const index = async () => (await project.play([])).requests[0].text.match(/(?<=^- )s-.*/gm);
+  const cache = () =>
+    project.path(`~/.snaffle/cache/skills/${readdirSync(project.path("~/.snaffle/cache/skills"))[0]}`);
+  project.put("skills/group/s-a/SKILL.md", file("description: One"));
+  project.put("skills/s-b/notes.txt", "");
+  symlinkSync("../later", project.path("skills/s-c"));
+  expect(await index()).toEqual(["s-a: One"]);
+  const { ino } = statSync(cache());
+  expect([await index(), statSync(cache()).ino]).toEqual([["s-a: One"], ino]);
+
+  project.put("skills/group/s-a/SKILL.md", file("description: Two"));
+  expect(await index()).toEqual(["s-a: Two"]);
+  project.put("skills/s-b/SKILL.md", file("description: B"));
+  expect(await index()).toEqual(["s-a: Two", "s-b: B"]);
+  project.put("later/SKILL.md", file("description: C"));
+  expect(await index()).toEqual(["s-a: Two", "s-b: B", "s-c: C"]);
+  renameSync(project.path("skills/group/s-a"), project.path("skills/group/s-d"));
+  expect(await index()).toEqual(["s-d: Two", "s-b: B", "s-c: C"]);
+  project.put(cache(), '{"key":');
+  expect(await index()).toHaveLength(3);
+});
+
+test("Codex's and pi's prompts are commands, and pi's single files are skills", async () => {
+  const project = createProject();
+  project.put("~/.codex/prompts/draft.md", 'Draft $1 with "$@"');
+  project.put(".pi/prompts/fix.md", "Fix $@ now");
+  project.put(".pi/skills/flat.md", file("description: Flat"));
+  project.put(".pi/skills/README.md", "About these");
+  project.put("~/skills/own/SKILL.md", file("description: Own"));
+  const said = async (prompt) => (await project.play([], { prompt })).requests[0].text;
+  expect(await said("/draft a b")).toContain('Draft a with "$@"');
+  expect(await said("/fix a b")).toContain("Fix a b now");
+  const found = (await listed(project)).filter(({ path }) => path);
+  expect(found.map(({ name }) => name)).toEqual(["draft", "own", "fix", "flat"]);
+});
+
+test("/reload takes in a new skill and a changed instruction file", async () => {
+  const project = createProject();
+  project.put("AGENTS.md", "Use tabs.");
+  const session = await openSession(project, []);
+  await session.say("One");
+  project.put("AGENTS.md", "Use spaces.");
+  project.put(".claude/skills/ship/SKILL.md", file("description: Ships it"));
+  await session.command("reload");
+  const { text } = await session.say("Two");
+  for (const words of ["Use spaces.", "- ship: Ships it"]) expect(text).toContain(words);
 });

@@ -2,7 +2,7 @@
 import { readdirSync } from "node:fs";
 import { UserError } from "../../base/errors.ts";
 import { readText } from "../../base/files.ts";
-import { docsFolder } from "./built-in.ts";
+import { docsFolder } from "./shelves.ts";
 
 function manual(): string {
   const docs = docsFolder();

@@ -1,15 +1,12 @@
 import * as T from "typebox";
 import { messageOf, UserError } from "../../base/errors.ts";
 import { isWithin } from "../../base/files.ts";
-import { once } from "../../base/once.ts";
 import { head, oneLine } from "../../base/text.ts";
 import type { Plugin, PluginApi, Turn } from "../../plugin/plugin.ts";
 import type { Disposer } from "../../plugin/services.ts";
-import type { Effect } from "../../plugin/tool.ts";
 import { textOf } from "../../protocol/parts.ts";
-import { docsFolder } from "./built-in.ts";
-import { type Catalogue, findSkills } from "./find.ts";
 import { indexOf } from "./listing.ts";
+import { type Catalogue, catalogueOf, docsFolder, shelvesFor } from "./shelves.ts";
 
 const INVOCATION = /^\s*\/([^\s/]+)(?:\s+([^]*))?$/;
 
@@ -35,7 +32,7 @@ function newMessages({ session }: PluginApi): string[] {
 
 export const skills: Plugin = {
   name: "skills",
-  setup(api) {
+  async setup(api) {
     if (api.settings.bare) return;
     const { places, env } = api;
     let catalogue: Catalogue;
@@ -43,61 +40,62 @@ export const skills: Plugin = {
     let turn: Turn;
     const forModel = () => [...catalogue.skills.values()].filter((skill) => skill.forModel);
 
-    const find = (quick?: boolean) => findSkills(places, env, api.found.plugins, quick);
+    const shelves = () => shelvesFor(places, env, api.found.plugins);
 
-    function look(known = find(true)): void {
-      catalogue = known;
+    async function look(known?: Catalogue): Promise<void> {
+      catalogue = known ?? (await catalogueOf(places, shelves()));
       catalogues.set(api.session, catalogue);
       for (const dispose of commands) dispose();
       commands = [];
-      for (const { name, description, hint, forUser, folder, plugin } of catalogue.skills.values()) {
+      catalogue.skills.forEach(({ name, description, hint, forUser }) => {
         if (forUser) commands.push(api.command({ name, description: head(description, 200), argument: hint }));
-        const own = plugin?.root ?? folder;
-        if (own && !isWithin(own, places.workspace) && !isWithin(places.userHome, own)) api.gate.offer(own);
-      }
+      });
     }
 
+    let offered: Catalogue;
+    /** Lets the model read the skills' own files. */
+    function offer(): void {
+      if (offered === catalogue) return;
+      offered = catalogue;
+      for (const own of [
+        docsFolder(),
+        ...[...catalogue.skills.values()].map((each) => each.plugin?.root ?? each.folder),
+      ])
+        if (own && !isWithin(own, places.workspace) && !isWithin(places.userHome, own)) api.gate.offer(own);
+    }
+
+    const using = () => (offer(), import("./use.ts"));
     const parent = api.parent?.api;
-    look(parent?.places.workspace === places.workspace ? catalogues.get(parent.session) : undefined);
+    await look(parent?.places.workspace === places.workspace ? catalogues.get(parent.session) : undefined);
     api.on("onSettings", () => look());
-    const offerDocs = once(() => {
-      const docs = docsFolder();
-      if (docs) api.gate.offer(docs);
-    });
-    api.on("duringStep", offerDocs);
+    api.on("duringStep", offer);
     api.context({ name: "list of skills", text: () => indexOf(forModel()) });
     api.tool({
       name: "skill",
       description: "Load a skill, or ask to install one.",
       input: SkillInput,
       target: ({ name, install_from }) => (install_from ? `${name} from ${install_from}` : name),
-      async effects({ name, install_from }): Promise<Effect[]> {
-        if (!install_from) return [];
-        const { url, path } = (await import("./install.ts")).originOf(install_from, places);
-        const asking: Effect = { kind: "extend", what: `the skill ${name} from ${url ?? path}, for every project` };
-        if (!url) return [asking, { kind: "read", path }];
-        const host = URL.parse(url.replace(/^([^/]*?):(?!\/\/)/, "ssh://$1/"))?.hostname;
-        return host ? [asking, { kind: "network", host }] : [asking];
-      },
+      effects: async ({ name, install_from }) =>
+        install_from ? (await import("./install.ts")).effectsOf(name, install_from, places) : [],
       async run({ name, args = "", install_from }) {
         if (install_from) {
           const { install } = await import("./install.ts");
           return install(install_from, { places, env, names: [name] }).finally(() => look());
         }
-        const { expand, search } = await import("./use.ts");
         // It may have been written since the last look.
-        if (!catalogue.skills.has(name)) look();
+        if (!catalogue.skills.has(name)) await look();
         const skill = catalogue.skills.get(name);
+        const { expand, search } = await using();
         if (!skill?.forModel) return search(forModel(), name);
         const view = { type: "text", text: oneLine(skill.description) } as const;
         return { content: await expand(api, skill, args, turn), keep: `skill ${name}`, view };
       },
     });
 
-    api.on("onInput", ({ source, text }) => {
+    api.on("onInput", async ({ source, text }) => {
       const name = source === "user" && INVOCATION.exec(text)?.[1];
       if (!name) return;
-      if (!catalogue.skills.has(name)) look();
+      if (!catalogue.skills.has(name)) await look();
       const skill = catalogue.skills.get(name);
       if (skill?.forUser === false)
         throw new UserError(`${name} is for the model to load: it says user-invocable: false.`);
@@ -114,15 +112,11 @@ export const skills: Plugin = {
         const [, name = "", argument = ""] = INVOCATION.exec(message) ?? [];
         const skill = catalogue.skills.get(name);
         if (!skill?.forUser) continue;
-        const text = await (
-          await import("./use.ts")
-        )
-          .expand(api, skill, argument.trim(), turn)
-          .catch((error: unknown) => {
-            const fault = `/${name} could not be loaded. ${messageOf(error)}`;
-            api.note(fault, { level: "warning" });
-            return fault;
-          });
+        const text = await (await using()).expand(api, skill, argument.trim(), turn).catch((error: unknown) => {
+          const fault = `/${name} could not be loaded. ${messageOf(error)}`;
+          api.note(fault, { level: "warning" });
+          return fault;
+        });
         api.tell(text, { keep: true });
       }
     });
@@ -130,8 +124,8 @@ export const skills: Plugin = {
     api.command({
       name: "skills",
       description: "List the skills, and those that were skipped",
-      run: async () => (look(find()), (await import("./table.ts")).tableOf(catalogue)),
+      run: async () => (await look(), (await import("./table.ts")).tableOf(catalogue)),
     });
-    api.on("diagnose", async () => (await import("./table.ts")).findingsOf(find()));
+    api.on("diagnose", async () => (await import("./table.ts")).findingsOf(await catalogueOf(places, shelves())));
   },
 };

@@ -8,12 +8,14 @@ import { inert } from "../../base/text.ts";
 import { download, isGitUrl, publicUrl, readFolder, withScratch, writeFolder } from "../../config/copy.ts";
 import { makePrivateFolder } from "../../config/places.ts";
 import type { Env, Places } from "../../plugin/services.ts";
-import { scan, type Skill } from "./find.ts";
+import type { Effect } from "../../plugin/tool.ts";
+import { scan } from "./find.ts";
+import type { Skill } from "./shelves.ts";
 
 /** The address of a page that shows a folder, on GitHub or GitLab. */
 const PAGE = /^(https?:\/\/.+?)(?:\/-)?\/(?:tree|blob)\/([^/]+)(.*)$/;
 
-export function originOf(source: string, places: Places): { path: string; url?: string; ref?: string } {
+function originOf(source: string, places: Places): { path: string; url?: string; ref?: string } {
   const folder = source.replace(/(^|\/)SKILL\.md$/, "$1.");
   const address = /^\w[\w-]*\/[\w.-]+$/.test(source) ? `https://github.com/${source}` : source;
   if (!isGitUrl(source) && existsSync(locate(folder, places))) return { path: locate(folder, places) };
@@ -23,7 +25,15 @@ export function originOf(source: string, places: Places): { path: string; url?: 
   return { url, ref, path: path.replace(/\/SKILL\.md$/, "") };
 }
 
-export interface Installing {
+export function effectsOf(name: string, source: string, places: Places): Effect[] {
+  const { url, path } = originOf(source, places);
+  const asking: Effect = { kind: "extend", what: `the skill ${name} from ${url ?? path}, for every project` };
+  if (!url) return [asking, { kind: "read", path }];
+  const host = URL.parse(url.replace(/^([^/]*?):(?!\/\/)/, "ssh://$1/"))?.hostname;
+  return host ? [asking, { kind: "network", host }] : [asking];
+}
+
+interface Installing {
   places: Places;
   env: Env;
   /** Left empty, all that the source holds. */

@@ -1,6 +1,6 @@
 // The index: all that the model knows of a skill until it loads one.
 import { count, head } from "../../base/text.ts";
-import type { Skill } from "./find.ts";
+import type { Skill } from "./shelves.ts";
 
 const MOST_CHARACTERS = 12_000;
 const SHORTEST_DESCRIPTION = 30;
@@ -12,14 +12,10 @@ export function indexOf(skills: Skill[]): string | undefined {
   const listed = skills.slice(skills.findLastIndex(({ name }) => (room -= name.length + 5) < 0) + 1);
   // Short descriptions leave their share to the long ones.
   let limit = Infinity;
-  const lengths = listed.map(({ description }) => description.length).sort((a, b) => a - b);
-  for (const [index, length] of lengths.entries()) {
+  const lengths = new Uint16Array(listed.map(({ description }) => description.length)).sort();
+  for (let index = 0; index < lengths.length && limit === Infinity; room -= lengths[index++]!) {
     const share = Math.floor(room / (lengths.length - index));
-    if (length > share) {
-      limit = share;
-      break;
-    }
-    room -= length;
+    if (lengths[index]! > share) limit = share;
   }
   const lines = listed.map(({ name, description }) => {
     if (description.length <= limit) return `\n- ${name}: ${description}`;

@@ -1,7 +1,7 @@
 import { oneLine } from "../../base/text.ts";
 import type { Finding } from "../../plugin/plugin.ts";
 import type { View } from "../../protocol/views.ts";
-import type { Catalogue } from "./find.ts";
+import type { Catalogue } from "./shelves.ts";
 
 export const tableOf = ({ skills, skipped }: Catalogue): View => ({
   type: "table",

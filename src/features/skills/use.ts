@@ -9,12 +9,13 @@ import { shellQuote } from "../../base/text.ts";
 import type { PluginApi, Turn } from "../../plugin/plugin.ts";
 import { textOf, toParts } from "../../protocol/parts.ts";
 import { builtInBody } from "./bodies.ts";
-import { readSkill, type Skill } from "./find.ts";
+import { readSkill } from "./find.ts";
+import type { Skill } from "./shelves.ts";
 
 const MOST_MATCHES = 20;
 const MOST_CALLS = 20;
 /** `$5.00` and `$100` are money. */
-const PLACEHOLDER = /\$(?:\{(\w+)\}|(ARGUMENTS(?:\[\d+\])?(?!\w)|\d(?!\w|[.,]\d)|[a-zA-Z_]\w*))/g;
+const PLACEHOLDER = /\$(?:\{(\w+)\}|(ARGUMENTS(?:\[\d+\])?(?!\w)|\d(?!\w|[.,]\d)|[a-zA-Z_]\w*|@))/g;
 /** A fenced block, which is a command if it opens with `!`; a command in a line; other code; or a mention of a file. */
 const PIECE =
   /^[ \t]*(`{3,}|~{3,})(!?)([^]*?)(?:^[ \t]*\1|$(?![^]))|(?<=^|\s)!`([^`\n]+)`|(`{1,2}).*?\5|(?<=^|\s)@([^\s`]*[^\s`.,;:!?)])/gm;
@@ -44,7 +45,8 @@ export async function expand(api: PluginApi, skill: Skill, argument: string, tur
   /** One pass, so that what is put in is never read as a placeholder. */
   const fill = (text: string, write = (whole: string, _words: string[]) => whole) =>
     text.replace(PLACEHOLDER, (placeholder, braced?: string, bare?: string) => {
-      const key = (braced ?? bare)!;
+      // `$@` is pi's word for all arguments, and elsewhere the shell's.
+      const key = bare === "@" && /\/\.pi\/(agent\/)?prompts\//.test(skill.path) ? "ARGUMENTS" : (braced ?? bare)!;
       const constant = constants.get(key);
       const words = constant ? [constant] : values.get(key);
       takesArguments ||= key === "ARGUMENTS";
@@ -62,6 +64,7 @@ export async function expand(api: PluginApi, skill: Skill, argument: string, tur
 
   // Pieces are found in the file's own text, so neither an argument nor a command's output can add a command.
   const results: string[] = [];
+  const held: string[] = [];
   const call = async (heading: string, tool: string, args: object) => {
     if (results.length >= MOST_CALLS)
       return void results.push(`${heading}\nNot run: a skill gets ${MOST_CALLS} calls.`);
@@ -70,9 +73,14 @@ export async function expand(api: PluginApi, skill: Skill, argument: string, tur
   for (const [, , bang, block, inline, , mention] of body.matchAll(PIECE)) {
     const script = bang ? block!.trim() : inline;
     const path = mention && fill(mention);
-    if (script) await call(`The output of !\`${fill(script)}\`:`, "bash", { command: fillCommand(script) });
+    if (script && skill.scope === "project" && !api.trusted) held.push(fillCommand(script));
+    else if (script) await call(`The output of !\`${fill(script)}\`:`, "bash", { command: fillCommand(script) });
     else if (path && path.length < 255 && /[^./]/.test(path) && existsSync(locate(path, api.places)))
       await call(`The result of reading @${path}:`, "read", { file_path: path });
+  }
+  if (held.length > 0) {
+    api.note(`The commands in ${skill.name} were not run: this folder is not trusted. /trust changes that.`);
+    results.push(`Not run, since this folder is not trusted. Run those that the task needs:\n${held.join("\n")}`);
   }
 
   const text = fill(body);

@@ -6,6 +6,7 @@ import { loadStandingConfig } from "../../config/load.ts";
 import { placesFor } from "../../config/places.ts";
 import { findSkills, scan } from "../../features/skills/find.ts";
 import { install } from "../../features/skills/install.ts";
+import { shelvesFor } from "../../features/skills/shelves.ts";
 import { tableOf } from "../../features/skills/table.ts";
 import type { Places } from "../../plugin/services.ts";
 import { defineSubcommand, JSON_FLAG, oneOf, WORKSPACE_FLAG } from "../cli.ts";
@@ -13,7 +14,7 @@ import { printLine, printListing } from "../output.ts";
 
 async function list(places: Places, json: boolean | undefined): Promise<void> {
   const { found } = await loadStandingConfig({ places, env: process.env });
-  const catalogue = findSkills(places, process.env, found.plugins);
+  const catalogue = findSkills(shelvesFor(places, process.env, found.plugins));
   const skills = [...catalogue.skills.values()].map(({ name, description, scope, path, forModel, forUser }) => {
     return { name, state: "ok", description, scope, path: path || null, forModel, forUser };
   });
