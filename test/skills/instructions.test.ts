@@ -1,6 +1,6 @@
 import { symlinkSync } from "node:fs";
 import { expect, test } from "vitest";
-import { call, createProject, read } from "../support/project.ts";
+import { bash, call, createProject, read } from "../support/project.ts";
 
 const times = (request, words) => request.text.split(words).length - 1;
 
@@ -99,4 +99,23 @@ test("a 50 KB file is sent whole, and both user and model hear of one that canno
     expect(told).toMatch(/CLAUDE\.md was left out. It is over 256 KB/);
     expect(told).toMatch(/CLAUDE\.local\.md was left out. It is not UTF-8/);
   }
+});
+
+test("a cd in a command brings that folder's instructions, unless a rule denies them", async () => {
+  const project = createProject();
+  for (const name of ["a b", "a b/c", "d", "closed", "unvisited"])
+    project.put(`${name}/AGENTS.md`, `Rules of ${name}.`);
+  const { requests } = await project.play([bash('(cd "a b" && cd c); cd d; echo cd unvisited'), bash("cd closed")], {
+    args: ["--disallowedTools", "Read(closed/*.md)"],
+  });
+  expect(requests.at(-1).text.match(/(?<=Rules of ).*(?=\.)/g)).toEqual(["a b", "a b/c", "d"]);
+});
+
+test("only a trusted project imports a personal file from ~/.claude, and nothing else there", async () => {
+  const project = createProject();
+  const names = ["mine.md", "projects/other.md", "history.jsonl"];
+  for (const name of names) project.put(`~/.claude/${name}`, `Text of ${name}`);
+  project.put("CLAUDE.md", names.map((name) => `@~/.claude/${name}`).join("\n"));
+  const sent = async (args) => (await project.play([], { args })).requests[0].text.match(/Text of .*/g);
+  expect([await sent([]), await sent(["--trust"])]).toEqual([null, ["Text of mine.md"]]);
 });

@@ -73,3 +73,11 @@ test("past the cap, the newest notes are sent and the rest counted", async () =>
   const { text } = (await project.play([])).requests[0];
   expect(text).toMatch(/40 older notes left out.*\n- N40\.[^]*N199\./);
 });
+
+test("a folder that only claims to be a worktree gets none of that project's notes", async () => {
+  const project = createProject();
+  await project.play([call("remember", { note: "The staging host is tern." })]);
+  project.put("~/unpacked/.git", `gitdir: ${project.workspace}/.git/worktrees/x\n`);
+  const { requests } = await project.play([], { cwd: project.path("~/unpacked") });
+  expect(requests[0].text).not.toContain("is tern");
+});

@@ -1,17 +1,35 @@
 // AGENTS.md and its kin: those that always hold are in the system prompt, and the rest arrive when a call touches their files.
-import { relative } from "node:path";
-import { isWithin } from "../../base/files.ts";
+import { existsSync } from "node:fs";
+import { isWithin, locate } from "../../base/files.ts";
 import { once } from "../../base/once.ts";
+import { attempt } from "../../config/attempt.ts";
 import type { Finding, Plugin } from "../../plugin/plugin.ts";
 import { foldersDownTo, projectTop } from "../../plugin/scopes.ts";
-import { load, type Loaded, type Waiting } from "./load.ts";
+import type { Effect } from "../../plugin/tool.ts";
+import type { Loaded, Waiting } from "./load.ts";
 import { type Source, sourcesIn, standingSources } from "./sources.ts";
+
+const CD = /(?:^|[;&|(\n])[ \t]*(?:cd|pushd)[ \t]+((?:"[^"]*"|'[^']*'|\\.|[^\s;&|)"'\\])+)/g;
+const loading = once(() => import("./load.ts"));
+
+/** A command touches the folder that it starts in, and each that it changes to. */
+function pathsOf(effect: Effect, userHome: string): string[] {
+  if (effect.kind !== "run") return "path" in effect ? [effect.path] : [];
+  const paths = [effect.cwd];
+  for (const [, word] of effect.command.matchAll(CD)) {
+    const folder = word!.replace(/["']|\\(.)/g, "$1");
+    // A subshell goes back to where it started.
+    const from = [paths.at(-1)!, effect.cwd].map((workspace) => attempt(() => locate(folder, { workspace, userHome })));
+    paths.push(from.find((path) => path && existsSync(path)) ?? effect.cwd);
+  }
+  return paths;
+}
 
 export const instructions: Plugin = {
   name: "instructions",
   setup(api) {
     if (api.settings.bare) return;
-    const { workspace } = api.places;
+    const { workspace, userHome } = api.places;
     const sent = api.state(
       () => new Set<string>(),
       (keys, more: string[]) => more.forEach((key) => keys.add(key)),
@@ -24,7 +42,11 @@ export const instructions: Plugin = {
     let line = Promise.resolve();
 
     const top = once(() => projectTop(api.places));
-    const loadStanding = () => load(api, standingSources(api.places, api.env));
+
+    async function loadStanding(): Promise<Loaded> {
+      const sources = standingSources(api.places, api.env);
+      return sources[0] ? (await loading()).load(api, sources) : { text: "", keys: [], waiting: [], findings: [] };
+    }
 
     function warn(findings: Finding[]): void {
       for (const { name, state, detail } of findings) {
@@ -36,7 +58,7 @@ export const instructions: Plugin = {
 
     async function append(sources: Source[]): Promise<void> {
       if (sources.length === 0) return;
-      const loaded: Loaded = await load(api, sources, new Set([...standing, ...sent.current]));
+      const loaded = await (await loading()).load(api, sources, new Set([...standing, ...sent.current]));
       waiting.push(...loaded.waiting);
       warn(loaded.findings);
       if (!loaded.text) return;
@@ -51,19 +73,7 @@ export const instructions: Plugin = {
       );
       await append(folders.flatMap((folder) => sourcesIn(folder, top())));
       if (waiting.length === 0) return;
-      const { default: matcher } = await import("picomatch");
-      const due = waiting.filter(({ globs, folder = workspace }) =>
-        globs.some((glob) => {
-          // As in .gitignore, a pattern without a slash fits at any depth, and a folder stands for all that is in it.
-          const pattern = glob
-            .replace(/\/$/, "")
-            .replace(/^[^/]*$/, "**/$&")
-            .replace(/^\.?\//, "");
-          return (
-            isWithin(path, folder) && matcher([pattern || "**", `${pattern}/**`], { dot: true })(relative(folder, path))
-          );
-        }),
-      );
+      const due = await (await loading()).rulesFor(path, waiting, workspace);
       waiting = waiting.filter((rule) => !due.includes(rule));
       await append(due);
     }
@@ -78,8 +88,7 @@ export const instructions: Plugin = {
       },
     });
     api.on("aroundTool", async ({ effects }, next) => {
-      for (const effect of effects) {
-        const path = "path" in effect ? effect.path : effect.kind === "run" ? effect.cwd : workspace;
+      for (const path of effects.flatMap((effect) => pathsOf(effect, userHome))) {
         // Reads run side by side, and two of them must not both bring the same file.
         if (path !== workspace && isWithin(path, workspace))
           await (line = line.catch(() => {}).then(() => touch(path)));

@@ -43,15 +43,37 @@ function importsIn(text: string, from: { workspace: string; userHome: string }):
 }
 
 /** A project's link or import reaches only files of that project that the model could read unasked. */
-async function insistAllowed({ places, settings, gate, exec }: PluginApi, path: string, fence: string): Promise<void> {
+async function insistAllowed(api: PluginApi, path: string, fence: string): Promise<void> {
+  const { places, settings, gate, exec } = api;
+  // Claude Code's way to give each member of a team a file of their own.
+  const personal = dirname(path) === locate("~/.claude", places) && path.endsWith(".md") && !places.skipsUserFiles;
+  if (personal && !api.trusted) throw new UserError("It is a file of your own. To allow that, run `snaffle trust`.");
   const added = settings.permissions.add_dirs.map((folder) => locate(folder, places));
-  if (![fence, ...added].some((folder) => isWithin(path, folder)))
+  if (!personal && ![fence, ...added].some((folder) => isWithin(path, folder)))
     throw new UserError("It leads outside the project. To allow that, name the folder with --add-dir.");
   // Above the workspace every read is a question, so there the rules and the file's kind decide.
   const above = !isWithin(path, places.workspace) && path.endsWith(".md");
   const { decision, reason } = await gate.judge([{ kind: "read", path }], above ? "yolo" : "ask");
   if (decision !== "allow") throw new UserError(reason);
-  if (path.includes("/.git/") || exec.boundary.accessTo(path) === "hidden") throw new UserError("It may hold secrets.");
+  if (path.includes("/.git/") || (!personal && exec.boundary.accessTo(path) === "hidden"))
+    throw new UserError("It may hold secrets.");
+}
+
+/** The rules whose `paths` fit a file. */
+export async function rulesFor(path: string, rules: Waiting[], workspace: string): Promise<Waiting[]> {
+  const { default: matcher } = await import("picomatch");
+  return rules.filter(({ globs, folder = workspace }) =>
+    globs.some((glob) => {
+      // As in .gitignore, a pattern without a slash fits at any depth, and a folder stands for all that is in it.
+      const pattern = glob
+        .replace(/\/$/, "")
+        .replace(/^[^/]*$/, "**/$&")
+        .replace(/^\.?\//, "");
+      return (
+        isWithin(path, folder) && matcher([pattern || "**", `${pattern}/**`], { dot: true })(relative(folder, path))
+      );
+    }),
+  );
 }
 
 /** `sent` holds the keys of what the model has already. */
@@ -75,7 +97,8 @@ export async function load(api: PluginApi, sources: Source[], sent: ReadonlySet<
       const real = realPath(path);
       if (visited.has(real)) return;
       if (depth > IMPORT_DEPTH) throw new UserError(`Imports go ${IMPORT_DEPTH} deep. Import it from higher up.`);
-      if (fence && (depth > 0 || real !== path)) await insistAllowed(api, real, fence);
+      if (fence && (depth > 0 || real !== path || folder!.length > workspace.length))
+        await insistAllowed(api, real, fence);
       const whole = readForModel(real).replace(/\r\n?/g, "\n").trim();
       const rule = source.isRule ? parseFrontmatter(whole) : undefined;
       const globs = listOf(rule?.fields.paths);

@@ -10,7 +10,9 @@ export const FORMAT_LINE = "<!-- snaffle memory, format 1 -->";
 /** A repository's worktrees and subfolders share one file. */
 export function notesFile(places: Places): string {
   const top = projectTop(places);
-  const project = /^gitdir: (\/.*)\/\.git\/worktrees\//.exec(readText(`${top}/.git`) ?? "")?.[1] ?? top;
+  const [, record, main] = /^gitdir: ((\/.*)\/\.git\/worktrees\/.*)/.exec(readText(`${top}/.git`) ?? "") ?? [];
+  // Any folder can claim to be a worktree, so the repository has to say so too.
+  const project = main && readText(`${record}/gitdir`)?.trim() === `${top}/.git` ? main : top;
   return `${places.home}/memory/${basename(project).slice(0, 60)}-${shortHash(project)}.md`;
 }
 
