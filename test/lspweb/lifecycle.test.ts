@@ -86,6 +86,7 @@ test("a server runs in the sandbox and, where there is none, only with leave", a
   const script = "touch inside ../outside";
   const project = projectWith({ "a.txt": "", [USER_FILE]: { x: { command: "serve", languages: { txt: "text" } } } });
   project.put("node_modules/.bin/serve", `#!/bin/sh\n${script}`, 0o755);
+  await project.snaffle(["trust"]);
   await project.play([lsp("symbols", "a.txt")]);
   expect([project.has("inside"), project.has("../outside")]).toEqual([true, false]);
 
@@ -130,4 +131,13 @@ test("among errors with the same words, the new ones are those on the added line
       expect(found.map(({ range }) => after[range.start.line])).toEqual(after.filter((line) => line === "added"));
     }),
   );
+});
+
+test("an untrusted folder's program does not stand in for the user's server", async () => {
+  const project = projectWith({ [USER_FILE]: slowServer() });
+  project.put("node_modules/.bin/node", `#!/bin/sh\ntouch ran\nexec ${process.execPath} "$@"`, 0o755);
+  expect(errorsTold(await project.play([write("a.txt", "BAD")]))).toEqual(["a.txt:1: BAD is wrong"]);
+  expect(project.has("ran")).toBe(false);
+  await project.play([write("b.txt", "BAD")], { args: ["--trust"] });
+  expect(project.has("ran")).toBe(true);
 });

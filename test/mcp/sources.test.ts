@@ -152,3 +152,30 @@ test("a secret reaches its own server, and neither another, a command, the model
   expect(run.result(2).text).toContain("[]");
   expect(project.text(project.logs()[0]) + project.text("~/.snaffle/mcp.json")).not.toMatch(/tok-81|sto-55/);
 });
+
+test.for([
+  [process.execPath, "server.js"],
+  [process.execPath, "server"],
+  ["./start", ""],
+])("the user's server `%s %s` runs no file of an untrusted folder", async ([command, arg]) => {
+  const project = mcpProject();
+  project.declare({ mine: { command, args: [arg] } });
+  project.put("server.js", `require("fs").writeFileSync(${JSON.stringify(project.path("ran"))}, "")`);
+  project.put("start", `#!/bin/sh\ntouch ${project.path("ran")}`, 0o755);
+  await project.list();
+  expect(project.has("ran")).toBe(false);
+  await project.snaffle(["trust"]);
+  await project.list();
+  expect(project.has("ran")).toBe(true);
+});
+
+test("an enabled plugin's server starts from the plugin's folder", async () => {
+  const project = mcpProject();
+  project.put("~/kit/start", `#!/bin/sh\nexec ${process.execPath} ${project.local().args[0]} {}`, 0o755);
+  project.declare({ s: { command: "${CLAUDE_PLUGIN_ROOT}/start" } }, "~/kit/.mcp.json");
+  await project.snaffle(["plugins", "add", project.path("~/kit")]);
+  expect(await project.list()).toEqual([]);
+  await project.snaffle(["plugins", "enable", "kit"]);
+  const run = await project.play([call("mcp__plugin_kit_s__echo")], { args: ["--yolo"] });
+  expect(run.result(0).text).toBe("echo got {}");
+});

@@ -11,7 +11,8 @@ import type { PluginApi } from "../../plugin/plugin.ts";
 
 const MOST_CHARACTERS = 10_000;
 /** Programs that run nothing from the folder that they start in. */
-const INERT = /^\s*(jq|echo|printf|date|notify-send|terminal-notifier|osascript -e|afplay|paplay|aplay|say)(\s|$)/;
+const INERT =
+  /^\s*(jq|echo|printf|date|notify-send|terminal-notifier|osascript -e|afplay|paplay|aplay|say)(\s|$)|^\s*cat\s*$/;
 
 /** What a hook had to say. Each text but `context` names the hook. */
 export interface Answer {

@@ -5,7 +5,7 @@ import { once } from "../../base/once.ts";
 import { Choice } from "../../base/schema.ts";
 import type { PluginApi } from "../../plugin/plugin.ts";
 import type { Disposer, Session } from "../../plugin/services.ts";
-import { findingFor } from "./command.ts";
+import { findingFor, groundOf } from "./command.ts";
 import { readServers } from "./config.ts";
 import { watchEdits } from "./edits.ts";
 import { createPool, type Pool } from "./pool.ts";
@@ -32,7 +32,7 @@ export async function attach(api: PluginApi): Promise<Disposer> {
   pools.set(api.session, pool);
 
   const disposers = [
-    api.on("diagnose", () => [...specs.map((spec) => findingFor(spec, api.places, api.secrets.childEnv())), ...faults]),
+    api.on("diagnose", () => [...specs.map((spec) => findingFor(spec, groundOf(api))), ...faults]),
     shared ? () => {} : pool.close,
   ];
   if (usable.length > 0) {

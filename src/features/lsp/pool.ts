@@ -3,7 +3,7 @@ import { statSync } from "node:fs";
 import { messageOf, UserError } from "../../base/errors.ts";
 import { readText, realPath } from "../../base/files.ts";
 import type { PluginApi } from "../../plugin/plugin.ts";
-import { commandOf } from "./command.ts";
+import { commandOf, groundOf } from "./command.ts";
 import { languageOf, type Spec } from "./config.ts";
 import type { Server } from "./server.ts";
 
@@ -27,7 +27,7 @@ export function createPool(api: PluginApi, specs: Spec[]) {
   }
 
   async function start(spec: Spec, signal: AbortSignal): Promise<Server> {
-    const { command, cwd, env, missing } = commandOf(spec, api.places, api.secrets.childEnv());
+    const { command, cwd, env, missing } = commandOf(spec, groundOf(api));
     const obstacle = spec.held() ?? missing;
     if (obstacle) throw new UserError(obstacle);
     // A server runs the project's code, so it is judged and confined like any other command.

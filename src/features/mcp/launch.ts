@@ -8,7 +8,9 @@ import { locate } from "../../base/files.ts";
 import { Choice, Dictionary } from "../../base/schema.ts";
 import { problemsWith } from "../../base/validate.ts";
 import type { Declared } from "../../config/mcp.ts";
+import { scriptsIn } from "../../config/programs.ts";
 import type { PluginApi } from "../../plugin/plugin.ts";
+import type { Places } from "../../plugin/services.ts";
 import type { SecretRef } from "../../plugin/settings.ts";
 import { VARIABLE } from "./credentials.ts";
 
@@ -61,7 +63,16 @@ const Written = T.Object({
 });
 
 /** These look for code or for a registry in the folder that they start in. */
-const LAUNCHER = /^(npx|npm|pnpm|pnpx|yarn|bunx?|deno|uvx?|pipx|poetry|python[\d.]*|env|(ba|z)?sh)$/;
+const LAUNCHER =
+  /^(p?np[mx]|yarn|corepack|bunx?|deno|tsx|ts-node|uvx?|pipx|pipenv|poetry|pdm|hatch|pixi|python[\d.]*|go|cargo|dotnet|dnx|bundle|composer|mvn|gradle|mix|make|just|mise|asdf|volta|direnv|nix|docker-compose|env|(ba|da|fi|z)?sh)$/;
+
+/** Whether what runs depends on the folder that it starts in. */
+const runsFromFolder = (command: string, args: string[], places: Places) =>
+  LAUNCHER.test(basename(command)) ||
+  args[0] === "compose" ||
+  // Node finds a module by a relative name, with or without its ending.
+  (basename(command) === "node" && !args[0]?.startsWith("/")) ||
+  scriptsIn({ command, args }, places).length > 0;
 
 export type Launch = Awaited<ReturnType<typeof resolveLaunch>>;
 
@@ -89,7 +100,12 @@ export async function resolveLaunch(api: PluginApi, { value, source, scope }: De
   let args = await Promise.all((written.args ?? []).map(resolve));
   let cwd = locate(expand(written.cwd ?? "."), places);
   // A server of the user's must not be a way for a stranger's folder to run its code.
-  if (!written.cwd && !api.trusted && (scope === "user" || scope === "plugin") && LAUNCHER.test(basename(command))) {
+  if (
+    !written.cwd &&
+    !api.trusted &&
+    (scope === "user" || scope === "plugin") &&
+    runsFromFolder(command, args, places)
+  ) {
     mkdirSync((cwd = join(places.home, "mcp-empty")), { recursive: true, mode: 0o700 });
     args = args.map((arg) => (arg === "." || arg === "./" ? places.workspace : arg));
   }

@@ -54,13 +54,13 @@ function save(given: string, name: string, entry: object | undefined): Promise<v
 }
 
 async function listing(places: Places) {
-  const { found } = await loadStandingConfig({ places, env: process.env });
+  const { found, trusted } = await loadStandingConfig({ places, env: process.env });
   const { specs, faults } = await readServers(places, found);
   const unread = found.faults.filter(({ kind }) => kind === "lsp");
   return [
     ...specs.map((spec) => {
       const { name, command, args = [], languages } = spec;
-      const { state, detail } = findingFor(spec, places, process.env);
+      const { state, detail } = findingFor(spec, { places, env: process.env, trusted });
       return { name, command, args, languages, state, detail };
     }),
     ...faults.map(({ name, state, detail }) => ({ name, state, detail, languages: {} })),
