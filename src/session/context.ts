@@ -41,6 +41,8 @@ export function foldContext(context: Context, event: Event): void {
       return addResult(context, event);
     case "context.edited":
       return edit(context, event);
+    case "turn.ended":
+      return event.outcome === "interrupted" ? markInterruption(context, event.seq) : undefined;
   }
 }
 
@@ -65,6 +67,15 @@ function addMessage(context: Context, { seq, source, parts, keep, section }: Eve
   const message: UserMessage = { role: "user", seq, source, parts, keep: keep ?? false };
   if (context.open) context.open.held.push(message);
   else push(context, message);
+}
+
+const INTERRUPTED = "<notice>\nThat turn was interrupted. Take it up again only if the user asks.\n</notice>";
+
+/** Otherwise a request that the user stopped would stand beside their next one as if it were still open. */
+function markInterruption(context: Context, seq: number): void {
+  const last = context.messages.at(-1);
+  if (last && last.role !== "assistant")
+    push(context, { role: "user", seq, source: "snaffle", parts: [textPart(INTERRUPTED)], keep: false });
 }
 
 function addReply(context: Context, { seq, model, parts, usage }: EventOf<"model.responded">): void {

@@ -89,6 +89,16 @@ test("a tool that ignores its signal cannot keep a turn from ending", async () =
   ]);
 });
 
+test("a request that the user stopped is marked, so that it is not taken up with their next", async () => {
+  const { session, model } = await open([() => new Promise(() => {})], []);
+  const stopped = session.run("Delete the drafts.");
+  await until(() => model.requests.length === 1);
+  await session.call("session.interrupt", {});
+  await stopped;
+  await session.run("What time is it?");
+  expect(model.requests[1].text).toMatch(/Delete the drafts\.[^]*was interrupted[^]*What time is it\?$/);
+});
+
 test("a plugin can refuse a call, and one that fails to decide refuses it too", async () => {
   const ran = [];
   const veto = {
@@ -167,4 +177,11 @@ test("a question waits for its first answer, or for its time to run out", async 
   await (await open([], [asker], { attended: true, settings: { question_timeout: "20ms" } })).session.run("Go.");
   await (await open([], [asker])).session.run("Go.");
   expect(answers).toEqual([{ choice: "a" }, {}, undefined]);
+});
+
+test("many reads in one reply bring no warning from Node", async () => {
+  const project = createProject();
+  const searches = Array.from({ length: 16 }, (_, n) => call("grep", { pattern: `word${n}` }));
+  const run = await project.play([searches]);
+  expect([run.code, run.stderr]).toEqual([0, expect.not.stringContaining("Warning")]);
 });
