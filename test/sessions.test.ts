@@ -52,7 +52,7 @@ test("a killed run resumes: what finished is kept, and nothing runs again", asyn
 test("a session that is open elsewhere goes on in a listed fork", async () => {
   const project = createProject();
   const first = await project.begin([{ text: "Slow.", delayMs: 60_000 }], { prompt: "The first task." });
-  await until(() => first.requests.length > 0);
+  await until(() => first.requests.length > 0 && project.logs().length > 0);
   const second = await project.play([], CONTINUE);
   const listed = JSON.parse((await project.snaffle(["sessions", "list", "--json"])).stdout);
 

@@ -1,4 +1,5 @@
 // The turn loop: ask the model, run its calls, and repeat until it has nothing more to do.
+import { setMaxListeners } from "node:events";
 import { messageOf } from "../base/errors.ts";
 import type { Model } from "../plugin/model.ts";
 import type { Ending, Turn } from "../plugin/plugin.ts";
@@ -48,6 +49,8 @@ export interface RunningTurn {
 /** Starts a turn, or goes on with one that a crash left open in the log. */
 export function startTurn(engine: Engine, model: Model): RunningTurn {
   const controller = new AbortController();
+  // Each of a reply's reads listens to it, and Node 20 warns of a leak at eleven.
+  setMaxListeners(0, controller.signal);
   let imposed: Ending | undefined;
   const wasOpen = engine.session.standing.turn !== undefined;
   if (!wasOpen) engine.session.append({ type: "turn.started" });
