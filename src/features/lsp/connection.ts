@@ -74,7 +74,9 @@ export function connect({ api, spec, command, cwd, env }: Launch) {
     if (method === "workspace/applyEdit") return { applied: false };
     const { items, registrations } = (params ?? {}) as Partial<Lsp.ConfigurationParams & Lsp.RegistrationParams>;
     if (registrations?.some((each) => each.method === "textDocument/diagnostic")) offerPull();
-    return items?.map(({ section }) => valueAt(spec.settings, section ? section.split(".") : []) ?? null) ?? null;
+    const setting = (path: string[]) => valueAt(spec.settings, path) ?? (path[1] ? null : {});
+    // The CSS and HTML servers check nothing if their whole section is null.
+    return items?.map(({ section }) => setting(section ? section.split(".") : [])) ?? null;
   });
   rpc.listen();
 

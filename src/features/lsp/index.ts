@@ -1,5 +1,5 @@
 // Language servers: the `lsp` tool, and new errors with each edit. With no server configured, this costs one failed stat.
-import { statSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Plugin } from "../../plugin/plugin.ts";
 
@@ -11,7 +11,7 @@ export const lsp: Plugin = {
     async function look(): Promise<void> {
       const wanted =
         api.found.declarations.some(({ kind }) => kind === "lsp") ||
-        statSync(join(api.places.home, "lsp.json"), { throwIfNoEntry: false });
+        existsSync(join(api.places.home, "lsp.json"));
       detach?.();
       detach = wanted && !api.settings.bare ? await (await import("./attach.ts")).attach(api) : undefined;
     }

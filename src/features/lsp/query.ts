@@ -15,6 +15,7 @@ import { type Outlined, outlineOf, positionsOf, SYMBOL_KINDS } from "./symbols.t
 const MOST_LINES = 200;
 const MOST_TRIES = 20;
 const MOST_HOVER = 4000;
+const INLINE_PICTURE = /!\[[^\]\n]*\]\(data:[^)]*\)/g;
 
 type Places = Lsp.Location | (Lsp.Location | Lsp.LocationLink)[] | null;
 
@@ -65,7 +66,8 @@ export async function query(api: PluginApi, pool: Pool, args: QueryArgs, signal:
     const uris = declared.map((place) => pathOf("uri" in place ? place.uri : place.targetUri));
     if (uris.some((file) => file && !api.gate.mayRead(realPath(file)))) return "";
     const contents = [(await ask<Lsp.Hover | null>(op, { position }))?.contents ?? []].flat();
-    return head(contents.map((each) => (typeof each === "string" ? each : each.value)).join("\n"), MOST_HOVER).trim();
+    const said = contents.map((each) => (typeof each === "string" ? each : each.value)).join("\n");
+    return head(said.replace(INLINE_PICTURE, ""), MOST_HOVER).trim();
   }
 
   if (!symbol) {
