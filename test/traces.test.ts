@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { readFileSync } from "node:fs";
+import { readFileSync, rmSync } from "node:fs";
 import sharp from "sharp";
 import { expect, test } from "vitest";
 import { runDaemon } from "./support/daemon.ts";
@@ -138,4 +138,11 @@ test("the documented jq recipes give the right answers", async () => {
   expect(vetoes).toMatch(/^write .*outside: .*\n$/);
   expect(JSON.parse(pacing).model + JSON.parse(pacing).tools).toBeGreaterThan(0);
   expect(JSON.parse(spend)).toEqual({ [MODELS.anthropic]: expect.closeTo(ended.cost, 8) });
+});
+
+test("a page is still made when a picture's file is gone", async () => {
+  const { project } = await worked();
+  rmSync(project.logs()[0].replace(/\.jsonl$/, ""), { recursive: true });
+  const { code, stdout } = await project.snaffle(["sessions", "export", "--format", "html"]);
+  expect([code, stdout]).toEqual([0, expect.stringContaining("dot.png: its file is gone]")]);
 });

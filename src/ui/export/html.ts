@@ -1,5 +1,6 @@
 // A session as one page that runs no script and loads nothing.
 import { Marked } from "marked";
+import { ifExists } from "../../base/errors.ts";
 import { inert } from "../../base/text.ts";
 import { type Entry, emptyTranscript, foldTranscript, type ToolEntry } from "../../client/transcript.ts";
 import type { Part } from "../../protocol/content.ts";
@@ -42,14 +43,13 @@ function viewHtml(view: View): string {
 }
 
 export function toHtml(title: string, events: Event[], readBlob: (name: string) => Buffer): string {
-  const pictures = (parts: Part[]) =>
-    parts
-      .map((part) =>
-        part.type === "media" && /^image\/\w+$/.test(part.mediaType)
-          ? `<img alt="${escape(part.label)}" src="data:${part.mediaType};base64,${readBlob(part.blob).toString("base64")}">`
-          : "",
-      )
-      .join("");
+  function picture(part: Part): string {
+    if (part.type !== "media" || !/^image\/\w+$/.test(part.mediaType)) return "";
+    const data = ifExists(() => readBlob(part.blob))?.toString("base64");
+    const label = escape(part.label);
+    return data ? `<img alt="${label}" src="data:${part.mediaType};base64,${data}">` : `[${label}: its file is gone]`;
+  }
+  const pictures = (parts: Part[]) => parts.map(picture).join("");
 
   function toolHtml({ call, target, state, result }: ToolEntry): string {
     const { view, parts = [] } = result ?? {};
