@@ -1,6 +1,15 @@
 // Which addresses an answer about a host covers.
-import { BlockList, isIP } from "node:net";
+import { lookup } from "node:dns/promises";
+import { BlockList, isIP, type LookupFunction } from "node:net";
 import { networkInterfaces } from "node:os";
+import { setTimeout as sleep } from "node:timers/promises";
+import { codeOf, UserError } from "../../base/errors.ts";
+
+/** Behind the user's own proxy, there may be no name server to answer. */
+const LOOKUP_BEHIND_PROXY_MS = 1000;
+
+export const bareHost = ({ hostname }: URL): string => hostname.replace(/^\[|\]$|\.$/g, "");
+export const portOf = ({ port, protocol }: URL): number => Number(port) || (protocol === "https:" ? 443 : 80);
 
 function ranges(...subnets: string[]): (address: string) => boolean {
   const list = new BlockList();
@@ -39,4 +48,18 @@ export function routeFor(host: string, addresses: string[], own: string[] = ownA
   if (expected.length > 0 || addresses.length === 0) return { addresses: expected };
   const alsoAsk = askedAs(addresses[0]!);
   return { addresses: addresses.filter((address) => askedAs(address) === alsoAsk), alsoAsk };
+}
+
+/** Gives options that connect only to the addresses that were judged. Call it once the host is allowed, since a lookup can carry data. */
+export async function routeTo(host: string, proxied: boolean) {
+  const looking = lookup(host, { all: true }).catch((error: unknown) => {
+    if (proxied) return [];
+    throw new UserError(`No address was found for ${host} (${codeOf(error)}).`);
+  });
+  const found = await (proxied ? Promise.race([looking, sleep(LOOKUP_BEHIND_PROXY_MS, [], { ref: false })]) : looking);
+  const all = found.map(({ address }) => address);
+  const { addresses, alsoAsk } = routeFor(host, all);
+  const judged = addresses.map((address) => ({ address, family: isIP(address) }));
+  const onlyJudged: LookupFunction = (_host, _options, done) => done(null, judged);
+  return { alsoAsk, options: { autoSelectFamily: true, lookup: onlyJudged } };
 }

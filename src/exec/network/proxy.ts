@@ -1,23 +1,17 @@
 // The HTTP proxy through which commands reach other machines. It runs in snaffle's own process.
-import { lookup } from "node:dns/promises";
 import { once } from "node:events";
 import { createServer, type IncomingHttpHeaders, type IncomingMessage, request, type ServerResponse } from "node:http";
 import { connect, isIP, type Socket } from "node:net";
 import { pipeline } from "node:stream";
-import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../../base/errors.ts";
-import { askedAs, routeFor } from "./addresses.ts";
+import { askedAs, bareHost, portOf, routeTo } from "./addresses.ts";
 import type { Gateway } from "./hosts.ts";
 import { splice } from "./sockets.ts";
 
-/** Behind the user's own proxy, there may be no name server to answer. */
-const LOOKUP_BEHIND_PROXY_MS = 1000;
 const HOP_BY_HOP = /^(connection|keep-alive|proxy-.*|te|trailer|upgrade|expect)$/;
 
 class Refusal extends Error {}
 
-const bareHost = ({ hostname }: URL) => hostname.replace(/^\[|\]$|\.$/g, "");
-const portOf = ({ port, protocol }: URL) => Number(port) || (protocol === "https:" ? 443 : 80);
 const endToEnd = (headers: IncomingHttpHeaders) =>
   Object.fromEntries(Object.entries(headers).filter(([name]) => !HOP_BY_HOP.test(name)));
 const failure = (error: unknown) => ({
@@ -47,26 +41,18 @@ export function createProxy({ ask, hold, upstreamFor }: Gateway): (socket: Socke
     });
   }
 
-  /** A connection to the host, or to the user's own proxy. The name is looked up only once it is allowed, since a lookup can carry data. */
+  /** A connection to the host, or to the user's own proxy. */
   async function reach(url: URL): Promise<{ socket: Socket; upstream?: URL }> {
     const [host, port] = [bareHost(url), portOf(url)];
     if (!/^[\w.:-]{1,253}$/.test(host)) throw new Error("That is not a host's name.");
     await insist(askedAs(host), port);
 
     const proxy = upstreamFor(url);
-    const looking = lookup(host, { all: true });
-    const found = await (proxy
-      ? Promise.race([looking.catch(() => []), sleep(LOOKUP_BEHIND_PROXY_MS, [], { ref: false })])
-      : looking);
-    const all = found.map(({ address }) => address);
-    const { addresses, alsoAsk } = routeFor(host, all);
+    const { alsoAsk, options } = await routeTo(host, Boolean(proxy));
     if (alsoAsk) await insist(alsoAsk, port, host);
 
     const upstream = proxy ? new URL(proxy) : undefined;
-    const checked = addresses.map((address) => ({ address, family: isIP(address) }));
-    const socket = upstream
-      ? await connectUpstream(upstream)
-      : connect({ host, port, autoSelectFamily: true, lookup: (_host, _options, done) => done(null, checked) });
+    const socket = upstream ? await connectUpstream(upstream) : connect({ host, port, ...options });
     await once(hold(socket), "connect");
     return { socket, upstream };
   }

@@ -1,43 +1,24 @@
 // Follows a URL to its end. Each host on the way needs the same leave as it would from a command.
-import { lookup } from "node:dns/promises";
-import { isIP, type LookupFunction } from "node:net";
-import { setTimeout as sleep } from "node:timers/promises";
-import { codeOf, UserError } from "../../base/errors.ts";
+import { UserError } from "../../base/errors.ts";
 import { networkOf, proxyFor } from "../../base/http.ts";
 import { oneLine } from "../../base/text.ts";
-import { askedAs, routeFor } from "../../exec/network/addresses.ts";
+import { askedAs, bareHost, portOf, routeTo } from "../../exec/network/addresses.ts";
 import type { PluginApi } from "../../plugin/plugin.ts";
 import type { Effect, ToolResult } from "../../plugin/tool.ts";
 import { download } from "./download.ts";
 import { present } from "./present.ts";
 
 const MOST_REDIRECTS = 10;
-/** Behind the user's own proxy, there may be no name server to answer. */
-const LOOKUP_BEHIND_PROXY_MS = 1000;
 
 function parseUrl(text: string, base?: URL): URL {
   const url = URL.canParse(text, base?.href) ? new URL(text, base) : undefined;
-  if (url && /^https?:$/.test(url.protocol) && /^[\w.:-]{1,253}$/.test(hostOf(url))) return url;
+  if (url && /^https?:$/.test(url.protocol) && /^[\w.:-]{1,253}$/.test(bareHost(url))) return url;
   throw new UserError(`${base ? "The redirect to " : ""}"${oneLine(text)}" is not an http:// or https:// URL.`);
 }
 
-const hostOf = ({ hostname }: URL) => hostname.replace(/^\[|\]$|\.$/g, "");
-
-const reaching = (url: URL, host = askedAs(hostOf(url))): Effect[] => [
-  { kind: "network", host, port: Number(url.port) || (url.protocol === "https:" ? 443 : 80) },
-];
+const reaching = (url: URL, host = askedAs(bareHost(url))): Effect[] => [{ kind: "network", host, port: portOf(url) }];
 
 export const effectsOf = (url: string): Effect[] => reaching(parseUrl(url));
-
-/** Called only once the host is allowed, since a lookup can carry data. */
-async function addressesOf(host: string, proxied: boolean): Promise<string[]> {
-  const looking = lookup(host, { all: true }).catch((error: unknown) => {
-    if (proxied) return [];
-    throw new UserError(`No address was found for ${host} (${codeOf(error)}).`);
-  });
-  const found = await (proxied ? Promise.race([looking, sleep(LOOKUP_BEHIND_PROXY_MS, [], { ref: false })]) : looking);
-  return found.map(({ address }) => address);
-}
 
 export async function webFetch(
   api: PluginApi,
@@ -54,14 +35,12 @@ export async function webFetch(
   const headers = { accept: `${raw ? "" : "text/markdown, "}text/html;q=0.9, */*;q=0.8` };
   let url = parseUrl(given);
   for (let redirects = 0; redirects <= MOST_REDIRECTS; redirects++) {
-    const host = hostOf(url);
-    const { addresses, alsoAsk } = routeFor(host, await addressesOf(host, Boolean(proxyFor(url, network))));
+    const host = bareHost(url);
+    const { alsoAsk, options } = await routeTo(host, Boolean(proxyFor(url, network)));
     const inward = alsoAsk && (await refusal(`${alsoAsk} (the address of ${host})`, reaching(url, alsoAsk)));
     if (inward) return inward;
 
-    const judged = addresses.map((address) => ({ address, family: isIP(address) }));
-    const onlyJudged: LookupFunction = (_host, _options, done) => done(null, judged);
-    const answer = await download(url, { headers, signal, autoSelectFamily: true, lookup: onlyJudged }, network);
+    const answer = await download(url, { headers, signal, ...options }, network);
     if (!answer.location) return present(api, answer, { url, raw, redirected: redirects > 0 });
 
     // Node reads a header as Latin-1, and servers send UTF-8.
