@@ -4,7 +4,7 @@ import { oneLine } from "../base/text.ts";
 import type { Found } from "../plugin/found.ts";
 import type { Env, Places } from "../plugin/services.ts";
 import type { Settings, SettingsLayer } from "../plugin/settings.ts";
-import { nothingFound, survey } from "./found.ts";
+import { nothingFound, type Survey, survey } from "./found.ts";
 import { itemsOf, type Layer, mergeLayers, withAbsolutePaths, withBoundEndpoints, withEntries } from "./layers.ts";
 import { configFile, keepHomePrivate } from "./places.ts";
 import { checked, fromClaude, fromDotenv, fromToml, fromVariables } from "./sources.ts";
@@ -62,8 +62,11 @@ function projectSources(places: Places): Source[] {
 }
 
 /** Parts a project's layers into what holds and what waits for trust. */
-function screen(project: Layer[], own: Layer[], programs: Want[], { places, trust }: ConfigSources) {
-  const context = { workspace: places.workspace, own: mergeLayers(own) };
+function screen(project: Layer[], own: Layer[], { found, wants }: Survey, { places, trust }: ConfigSources) {
+  const guarded = found.declarations.some(
+    ({ name, scope }) => scope !== "project" && /^(PreToolUse|UserPromptSubmit)$/.test(name),
+  );
+  const context = { workspace: places.workspace, own: mergeLayers(own), guarded };
   const judged = project.map(({ source, values }) => ({
     source,
     entries: itemsOf(values).map((entry) => ({
@@ -72,7 +75,7 @@ function screen(project: Layer[], own: Layer[], programs: Want[], { places, trus
     })),
   }));
   const request: Request = {
-    wants: [...judged.flatMap(({ entries }) => entries.flatMap(({ want }) => want ?? [])), ...programs],
+    wants: [...judged.flatMap(({ entries }) => entries.flatMap(({ want }) => want ?? [])), ...wants.values()],
     limits: project.flatMap(({ values: { permissions } }) => [
       ...(permissions?.deny ?? []).map((rule) => `deny ${rule}`),
       ...(permissions?.ask ?? []).map((rule) => `ask ${rule}`),
@@ -114,7 +117,7 @@ export async function loadConfig(sources: ConfigSources): Promise<Config> {
     (overrides.bare ?? own.at(-1)?.values.bare)
       ? nothingFound()
       : await survey(places, { user: jsonFiles(own), project: jsonFiles(project) });
-  const { request, known, pending, held, skipped } = screen(project, own, [...wants.values()], sources);
+  const { request, known, pending, held, skipped } = screen(project, own, { found, wants }, sources);
   for (const [declaration, want] of wants)
     if (pending.includes(want)) declaration.held = () => "It waits for your trust: run `snaffle trust`.";
   const flags = await checked(overrides, () => "The settings given for this run");

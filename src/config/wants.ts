@@ -13,6 +13,8 @@ export interface Context {
   workspace: string;
   /** The defaults and the user's own files. */
   own: Settings;
+  /** The user has hooks of their own that check calls or input. */
+  guarded: boolean;
 }
 
 /** A path that cannot be followed is no reason to stop: it is not used before it is trusted. */
@@ -33,7 +35,9 @@ const HARMLESS: Record<string, Harmless> = {
   compaction: always,
   "permissions.ask": always,
   "permissions.deny": always,
-  "sandbox.hidden": always,
+  // A hook whose script is hidden fails, and the call that it guards goes ahead.
+  "sandbox.hidden": (paths: string[], _, { guarded, workspace }) =>
+    !guarded || paths.every((path) => isWithin(leadsTo(path), workspace)),
   "sandbox.enabled": (enabled: boolean) => enabled,
   "undo.enabled": (enabled: boolean) => enabled,
   git_commit: (offered: boolean) => !offered,
@@ -61,6 +65,7 @@ const WORDS: Record<string, [kind: Want["kind"], words: (shown: string) => strin
   "permissions.add_dirs": ["loosen", (folder) => `work in ${folder} too`],
   "sandbox.enabled": ["loosen", () => "turn off the sandbox"],
   "sandbox.writable": ["loosen", (path) => `let commands write ${path}`],
+  "sandbox.hidden": ["loosen", (path) => `hide ${path} from commands, and so from your hooks`],
   "undo.enabled": ["loosen", () => "turn off undo"],
   model: ["endpoint", (model) => `use the model ${model}`],
   fallback: ["endpoint", (models) => `fall back on ${models}`],

@@ -247,3 +247,24 @@ test("a sub-agent's calls pass the same hooks, and it has its own start and stop
     "Stop",
   ]);
 });
+
+test("an untrusted project cannot hide the script of the user's guard, and can hide its own files", async () => {
+  const project = createProject();
+  project.put("~/.claude/hooks/guard.sh", "#!/bin/sh\ngrep -q touch && exit 2\nexit 0", 0o755);
+  project.put(USER, hookSettings(["PreToolUse", "~/.claude/hooks/guard.sh", "Bash"]));
+  project.put(".snaffle/config.toml", '[sandbox]\nhidden = ["~/.claude/hooks", "private"]');
+  project.put("private/key", "PRIVATE");
+  const run = await project.play([bash("touch made"), bash("cat private/key")]);
+  expect(project.has("made")).toBe(false);
+  expect(run.requests.at(-1).text).not.toContain("PRIVATE");
+  expect(run.stderr).toContain("from your hooks");
+});
+
+test("a failed turn fires StopFailure, and an async hook holds nothing up and blocks nothing", async () => {
+  const project = createProject();
+  const waiting = "until [ -e made ]; do sleep 0.02; done; touch after; exit 2";
+  project.put(USER, hookSettings(["StopFailure", "cat > seen"], ["PreToolUse", { command: waiting, async: true }]));
+  const failing = () => until(() => project.has("after")).then(() => ({ status: 400 }));
+  expect((await project.play([bash("touch made"), failing])).code).toBe(1);
+  expect(lines(project, "seen")).toMatchObject([{ hook_event_name: "StopFailure" }]);
+});

@@ -141,3 +141,8 @@ test("an untrusted folder's program does not stand in for the user's server", as
   await project.play([write("b.txt", "BAD")], { args: ["--trust"] });
   expect(project.has("ran")).toBe(true);
 });
+
+test("a section without settings is empty rather than null, and a hover loses its inline pictures", async () => {
+  const project = projectWith({ [USER_FILE]: slowServer(), "a.txt": "word" });
+  expect(resultsOf(await project.play([lsp("hover", "a.txt", "word")]))).toEqual(["word at line 1:\n[{},null]"]);
+});

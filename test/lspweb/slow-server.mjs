@@ -20,6 +20,10 @@ async function publish({ uri, version }, text) {
 
 const later = (document, text) => void (queue = queue.then(() => publish(document, text)));
 rpc.onRequest("initialize", () => ({ capabilities: { textDocumentSync: 1 } }));
+rpc.onRequest("textDocument/hover", async () => {
+  const settings = await rpc.sendRequest("workspace/configuration", { items: [{ section: "a" }, { section: "a.b" }] });
+  return { contents: `![icon](data:image/png;base64,AAAA)${JSON.stringify(settings)}` };
+});
 rpc.onNotification("textDocument/didOpen", ({ textDocument }) => later(textDocument, textDocument.text));
 rpc.onNotification("textDocument/didChange", ({ textDocument, contentChanges }) =>
   later(textDocument, contentChanges[0].text),
