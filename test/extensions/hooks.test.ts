@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { openSession } from "../skills/session.ts";
 import { runDaemon } from "../support/daemon.ts";
 import { bash, call, createProject, edit, KEY, read, until, write } from "../support/project.ts";
 import { answering, doctor, hookSettings } from "./support.ts";
@@ -267,4 +268,16 @@ test("a failed turn fires StopFailure, and an async hook holds nothing up and bl
   const failing = () => until(() => project.has("after")).then(() => ({ status: 400 }));
   expect((await project.play([bash("touch made"), failing])).code).toBe(1);
   expect(lines(project, "seen")).toMatchObject([{ hook_event_name: "StopFailure" }]);
+});
+
+test("compaction fires its hooks, keeps what the session started with once, and drops what calls were told", async () => {
+  const project = createProject();
+  const advice = answering({ hookSpecificOutput: { additionalContext: "PER-CALL" } });
+  const hooks = hookSettings(["SessionStart", "echo AT-START"], ["PreToolUse", advice], ["PostCompact", "cat > seen"]);
+  project.put(USER, hooks);
+  const session = await openSession(project, [bash("seq 3000"), bash("seq 3001")]);
+  expect((await session.say("One")).text).toContain("PER-CALL");
+  await session.command("compact");
+  expect((await session.say("Two")).text.match(/AT-START|PER-CALL/g)).toEqual(["AT-START"]);
+  expect(lines(project, "seen")).toMatchObject([{ hook_event_name: "PostCompact" }]);
 });

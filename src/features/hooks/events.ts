@@ -86,7 +86,16 @@ export function attachHooks(api: PluginApi): void {
   }
 
   function tell(answers: Answer[]): void {
-    if (gather(answers, "context")) api.tell(gather(answers, "context"), { keep: true });
+    if (gather(answers, "context")) api.tell(gather(answers, "context"));
+  }
+
+  /** What a session starts with outlasts compaction, so it is not said twice. */
+  function tellToKeep(answers: Answer[]): void {
+    const kept = session.prompt.messages.flatMap((each) =>
+      each.role === "user" && each.keep ? textOf(each.parts) : [],
+    );
+    for (const { context } of answers)
+      if (context && !kept.some((text) => text.includes(`\n${context}\n`))) api.tell(context, { keep: true });
   }
 
   api.on("onSettings", () => void usable());
@@ -95,7 +104,7 @@ export function attachHooks(api: PluginApi): void {
       started = true;
       const source = session.prompt.messages.length > 0 ? "resume" : "startup";
       const agent = { agent_id: session.id, agent_type: api.settings.profile };
-      tell(
+      tellToKeep(
         await (session.parent
           ? fire("SubagentStart", agent.agent_type, agent)
           : fire("SessionStart", source, { source })),
@@ -119,7 +128,7 @@ export function attachHooks(api: PluginApi): void {
     if (!compacted) return;
     compacted = false;
     await fire("PostCompact", "auto", { trigger: "auto" });
-    tell(await fire("SessionStart", "compact", { source: "compact" }));
+    tellToKeep(await fire("SessionStart", "compact", { source: "compact" }));
   });
 
   api.on("authorize", async (call) => {
