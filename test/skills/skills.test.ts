@@ -213,12 +213,11 @@ test("Codex's and pi's prompts are commands, and pi's single files are skills", 
   project.put(".pi/prompts/fix.md", "Fix $@ now");
   project.put(".pi/skills/flat.md", file("description: Flat"));
   project.put(".pi/skills/README.md", "About these");
-  project.put("~/skills/own/SKILL.md", file("description: Own"));
   const said = async (prompt) => (await project.play([], { prompt })).requests[0].text;
   expect(await said("/draft a b")).toContain('Draft a with "$@"');
   expect(await said("/fix a b")).toContain("Fix a b now");
   const found = (await listed(project)).filter(({ path }) => path);
-  expect(found.map(({ name }) => name)).toEqual(["draft", "own", "fix", "flat"]);
+  expect(found.map(({ name }) => name)).toEqual(["draft", "fix", "flat"]);
 });
 
 test("/reload takes in a new skill and a changed instruction file", async () => {

@@ -86,7 +86,7 @@ export function shelvesFor(places: Places, env: Env, plugins: EnabledPlugin[]): 
   const { workspace, home, userHome, skipsUserFiles } = places;
   const claude = env.CLAUDE_CONFIG_DIR ?? `${userHome}/.claude`;
   const codex = env.CODEX_HOME ?? `${userHome}/.codex`;
-  const others = ["skills", ".pi/skills", ".pi/agent/skills", ".agents/skills"].map((name) => `${userHome}/${name}`);
+  const others = [".pi/skills", ".pi/agent/skills", ".agents/skills"].map((name) => `${userHome}/${name}`);
   const own = [
     `${userHome}/.pi/agent/prompts`,
     `${codex}/prompts`,
