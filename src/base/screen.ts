@@ -5,7 +5,7 @@ import { head, inert } from "./text.ts";
 const BINARY = "[binary data left out]\n";
 /** A line may still be drawn over until it ends. One that is longer than this is no progress bar. */
 const LONGEST_HELD_LINE = 65_536;
-const JUNK = /[\0-\x06\x10-\x1a\ufffd]/;
+const JUNK = /[\0-\x06\x10-\x1a\x7f\ufffd]/;
 /** Choosing a character set and saving the cursor, which `inert` would leave a letter of. */
 const SHORT_ESCAPES = /\x1b(?:[()*+#][ -~]|[0-9=>A-Zc])/g;
 /** A carriage return, or the escape that moves to the first column. */
@@ -43,7 +43,8 @@ export function createScreen() {
 
   /** Gives the text before the binary data, and holds the text after it. */
   function skipBinary(): string {
-    const before = inBinary ? "" : draw(held.slice(0, held.lastIndexOf("\n", held.search(JUNK)) + 1)) + BINARY;
+    const text = inBinary ? "" : draw(held.slice(0, held.search(JUNK)));
+    const before = inBinary ? "" : (text && !text.endsWith("\n") ? `${text}\n` : text) + BINARY;
     let end = held.length;
     while (!JUNK.test(held[end - 1]!)) end--;
     held = held.slice(end);

@@ -19,6 +19,11 @@ test.for([
     Buffer.from("a\n\x7fELF\x02\x01\0\0\xff\nb\n", "latin1"),
     "a\n[binary data left out]\n\nb\n",
   ],
+  [
+    "binary data in a line",
+    Buffer.from("before\0\xff\xfeafter\n", "latin1"),
+    "before\n[binary data left out]\nafter\n",
+  ],
 ])("draws %s", ([, bytes, text]) => {
   expect(drawn(bytes)).toBe(text);
 });

@@ -70,7 +70,7 @@ export async function runCode(
   }
 
   const error = await serve().catch((failure: unknown) => {
-    if (signal.aborted) return "Interrupted by the user.";
+    if (signal.aborted) return "Interrupted.";
     return overtime.signal.aborted
       ? `The script was stopped after ${formatMs(MOST_MS)} of computing.`
       : messageOf(failure);

@@ -75,7 +75,7 @@ export async function runCommand(
     }
     const { exitCode, notes, denial } = await job.ended;
     const stopped = signal.aborted
-      ? "Interrupted by the user."
+      ? "Interrupted."
       : `${timedOut}, and was stopped. Pass a longer timeout, or run it in the background with &.`;
     const status = exitCode === null ? stopped : exitCode !== 0 && `Exit code ${exitCode}`;
     return answer([job.shown(), ...notes.map((note) => `[${note}]`), status], exitCode, denial);

@@ -56,7 +56,7 @@ export async function waitFor(
       const hasEnded = entry.result !== undefined;
       if (await isMet()) return { said: wanted && `Saw ${wanted}.`, failed: false };
       if (hasEnded) return { said: wanted && `It ended without ${wanted}.`, failed: Boolean(wanted) };
-      if (signal.aborted) return { said: "The user interrupted the wait.", failed: true };
+      if (signal.aborted) return { said: "The wait was interrupted.", failed: true };
       if (Date.now() - startedAt >= ms)
         return { said: wanted && `No ${wanted} after ${formatMs(ms)}.`, failed: Boolean(wanted) };
       await Promise.race([sleep(POLL_MS), entry.ended]);
