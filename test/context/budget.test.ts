@@ -67,3 +67,11 @@ test.for([
 test("a run that finishes early does not wait for its timeout", async () => {
   expect((await createProject().play([], { args: ["--timeout", "1h"] })).code).toBe(0);
 });
+
+test("an answer that is finished on the last step is done, if its check passes", async () => {
+  const steps = () => [bash("true"), "Four.\n\nTASK COMPLETE"];
+  const run = await createProject().play(steps(), { args: ["--max-turns", "2"] });
+  expect([run.code, run.stdout]).toEqual([0, "Four.\n"]);
+  const red = await createProject().play(steps(), { args: ["--max-turns", "2", "--verify", "false"] });
+  expect([red.code, red.requests.length]).toEqual([4, 2]);
+});

@@ -55,4 +55,4 @@ export function whatIsLeftIfLow(budget: Budget): string | undefined {
 }
 
 export const reasonFor = ({ limits }: Budget, kind: Kind): string =>
-  `The run reached its limit of ${WORDS[kind].amount(limits[kind])}. Raise ${WORDS[kind].flag}, or go on with --continue.`;
+  `The run reached its limit of ${kind === "dollars" && limits.dollars < 0.01 ? `$${limits.dollars}` : WORDS[kind].amount(limits[kind])}. Raise ${WORDS[kind].flag}, or go on with --continue.`;

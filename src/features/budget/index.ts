@@ -6,7 +6,8 @@ import { callsOf, promptTokens } from "../../protocol/parts.ts";
 import { type Budget, type Kind, left, openBudget, reasonFor, shortOf, whatIsLeftIfLow } from "./budget.ts";
 
 const LAST_STEP =
-  "The budget is spent. This is your last reply, and no call in it will run. Report where things stand: what is done, what you checked, and what is left.";
+  "The budget is spent. This is your last reply, and no call in it will run. Report where things stand: what is done, what you checked, and what is left. If nothing at all is left, end with the line TASK COMPLETE.";
+const COMPLETE = /(^|\n)[\s*]*TASK COMPLETE[.*]*$/;
 /** The last step starts with at least this share of the time left. */
 const TIME_FOR_REPORT = 0.05;
 
@@ -117,7 +118,11 @@ function keep(api: PluginApi, budget: Budget, turn: Turn) {
       slowestReplyMs = Math.max(Date.now() - askedAt, slowestReplyMs / 2);
       if (ending && hasCalls) turn.abort(ending);
     },
-    ending: () => ending,
+    /** Only the model knows whether its last reply is a report or a finished answer. */
+    ending(): Ending | undefined {
+      if (!ending || !COMPLETE.test(report.result)) return ending;
+      report.result = report.result.replace(COMPLETE, "").trim();
+    },
     close() {
       clearTimeout(timer);
       reserve(0);
