@@ -112,11 +112,11 @@ export function createAgent({ engine, services, settings, questions, children, w
 
   /** An interruption also stops input that is still on its way in, as through a slow hook. */
   function send(sending: Sending): Promise<void> {
-    const before = interruptions;
+    const [before, letGo] = [interruptions, use()];
     return inLine(async () => {
       await queue(sending);
       if (interruptions !== before) running?.turn.abort({ outcome: "interrupted" });
-    });
+    }).finally(letGo);
   }
 
   async function interrupt(): Promise<void> {

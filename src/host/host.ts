@@ -39,9 +39,16 @@ export function createHost(options: HostOptions): Host {
     "daemon.status": () => daemon().status(),
     "daemon.stop": () => (daemon().stop(), null),
     "session.open": async (params) => (await pool.open(params)).status(),
-    "session.close": ({ session }) => pool.close(session).then(() => null),
+    async "session.close"({ session }) {
+      const agent = await pool.close(session);
+      subscriptions.get(session)?.();
+      agent?.engine.session.reportFailure("Another client closed this session.");
+      return null;
+    },
     "session.status": on((agent) => agent.status()),
     "session.subscribe": on(({ engine: { session }, use }, { after }) => {
+      if (after > session.seq)
+        throw new ProtocolError("invalidParams", `after is ${after}, but the session's last event is ${session.seq}.`);
       subscriptions.get(session.id)?.();
       const { caughtUp, end } = subscribe(session, after, peer);
       const letGo = use();

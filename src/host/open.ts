@@ -45,6 +45,9 @@ interface Makings {
   shared?: { workplace: Workplace; blobs: Blobs };
 }
 
+/** The sandbox starts first, since it takes longest and runs on another core. */
+const WARM_AFTER_MS = 5;
+
 /** Which sub-agent a call is from, by its turn's signal, for the gate that several share. */
 const askers = new WeakMap<AbortSignal, Ask>();
 
@@ -150,7 +153,8 @@ async function assemble(options: HostOptions, { header, locked, warnings }: Clai
   if (parent) registry.hooks.beforeStep.push(({ signal }) => void askers.set(signal, ask));
   try {
     for (const plugin of options.plugins) await plugin.setup(pluginApi(plugin.name, agent));
-    registry.hooks.duringStep.push(() => void Promise.allSettled([loadValidator(), gate.warm()]));
+    const warm = () => Promise.allSettled([loadValidator(), gate.warm()]);
+    registry.hooks.duringStep.push(once(() => void setTimeout(warm, WARM_AFTER_MS).unref()));
     session.load();
     settings.remember(session.standing.choices);
     const opening: Choices = { profile: current().profile };

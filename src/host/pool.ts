@@ -17,6 +17,7 @@ export interface Keeper {
   asleep(id: string): void;
   forget(id: string): void;
   recall(id: string): OpenParams | undefined;
+  settingsOf(id: string): OpenParams["settings"];
 }
 
 interface Held {
@@ -102,7 +103,10 @@ export function createPool(options: HostOptions) {
       const { resume, fork } = params;
       if (resume === undefined) return hold(newSessionId(workspace), params, "refuse");
       const id = held.has(resume) || keeper?.recall(resume) ? resume : findSession(home, workspace, resume);
-      return hold(fork ? forkSession(home, id) : id, params, params.exclusive ? "refuse" : "fork");
+      // What it was opened with holds whether or not it has left memory since, but yolo is not handed on.
+      const { permission, ...last } = (!fork && keeper?.settingsOf(id)) || {};
+      const settings = { ...last, ...(permission && permission !== "yolo" ? { permission } : {}), ...params.settings };
+      return hold(fork ? forkSession(home, id) : id, { ...params, settings }, params.exclusive ? "refuse" : "fork");
     },
     async find(id: string): Promise<Agent> {
       const loading = held.get(id);
@@ -115,7 +119,11 @@ export function createPool(options: HostOptions) {
       const settled = await Promise.allSettled(held.values());
       return settled.flatMap((each) => (each.status === "fulfilled" ? [each.value.agent] : []));
     },
-    close: (id: string) => unload(id, keeper?.forget),
+    /** Gives the session, if it was in memory. */
+    async close(id: string): Promise<Agent | undefined> {
+      const [closed] = await Promise.all([held.get(id), unload(id, keeper?.forget)]);
+      return closed?.agent;
+    },
     async closeAll(): Promise<void> {
       stopping = true;
       await Promise.all([...[...held.keys()].map((id) => unload(id, keeper?.asleep)), ...closing.values()]);

@@ -16,7 +16,8 @@ export interface Workplace {
 export function createWorkplace(parts: Omit<GateParts & ExecParts, "exec" | "permit">): Workplace {
   const permit: Gate["permit"] = (request) => gate.permit(request);
   const usual = createExec({ ...parts, permit });
-  const gate = createGate({ ...parts, exec: usual });
+  const commandPath = parts.places.origin && parts.secrets.childEnv().PATH;
+  const gate = createGate({ ...parts, commandPath, exec: usual });
   const readOnly = new Map<string, Exec>();
 
   const crowded = new Map<Exec, Exec>();

@@ -8,6 +8,8 @@ import { rulesIn } from "./rules/syntax.ts";
 export interface GateParts {
   places: Places;
   env: Env;
+  /** The PATH of commands, where it is longer than that in `env`, as in a worktree. */
+  commandPath?: string;
   settings(): Settings;
   /** Where the settings came from, to name a rule's source. */
   layers(): Layer[];

@@ -23,7 +23,7 @@ interface Case {
 }
 
 export function createKeeper(parts: GateParts, readable: ReadonlySet<string>): Omit<Gate, "offer"> {
-  const { places, env, settings, exec, secrets } = parts;
+  const { places, env, commandPath, settings, exec, secrets } = parts;
   const policy = policyFor({ ...places, workspace: places.origin ?? places.workspace });
   const registries = once(() => registriesOf(inForce().terrain));
   /** Hosts that the user has allowed for this session. */
@@ -38,7 +38,11 @@ export function createKeeper(parts: GateParts, readable: ReadonlySet<string>): O
     const { permissions } = settings();
     const from = [permissions, saved, forSession];
     if (cached?.from.every((source, index) => source === from[index])) return cached;
-    const terrain = { ...terrainFor(places, env, exec.boundary, permissions.add_dirs, parts.blobFolder), readable };
+    const terrain = {
+      ...terrainFor(places, env, exec.boundary, permissions.add_dirs, parts.blobFolder),
+      readable,
+      commandPath,
+    };
     const rules = [...rulesIn(settings(), parts.layers()), ...(saved ?? []), ...forSession];
     return (cached = { from, terrain, rules: rules.map((rule) => activate(rule, terrain)) });
   }

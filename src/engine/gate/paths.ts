@@ -8,6 +8,7 @@ import { type Concern, grave, routine } from "./concern.ts";
 export interface Terrain {
   places: Places;
   env: Env;
+  commandPath?: string;
   boundary: Boundary;
   /** The workspace and the added folders. */
   roots: string[];

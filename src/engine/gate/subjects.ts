@@ -1,6 +1,7 @@
 // A call's effects, broken into the things that a rule can name, each with what speaks against it.
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { isWithin } from "../../base/files.ts";
 import type { Effect } from "../../plugin/tool.ts";
 import { type Concern, grave, routine } from "./concern.ts";
 import {
@@ -120,12 +121,13 @@ function lineSubjects(
 }
 
 /** Whether a folder on PATH that the agent can write, such as `.venv/bin`, has a program of that name. */
-function isPlanted({ call, repository }: Part, { env, boundary }: Terrain): boolean {
+function isPlanted({ call, repository }: Part, { env, commandPath = env.PATH, boundary, places }: Terrain): boolean {
   const names = repository || call.name === "gh" ? [call.name, "git", "ssh"] : [call.name];
-  const folders = (env.PATH ?? "").split(":").map((folder) => linkFree(resolve(call.cwd, folder)));
-  return folders.some(
-    (folder) => boundary.accessTo(folder) === "write" && names.some((name) => name && existsSync(join(folder, name))),
-  );
+  const folders = (commandPath ?? "").split(":").map((folder) => linkFree(resolve(call.cwd, folder)));
+  // From a worktree the project looks read-only, but its own agent can write there.
+  const isOpen = (folder: string) =>
+    boundary.accessTo(folder) === "write" || isWithin(folder, places.origin ?? places.workspace);
+  return folders.some((folder) => isOpen(folder) && names.some((name) => name && existsSync(join(folder, name))));
 }
 
 const RECONFIGURES = /^(?!.*--(help|show)\b)(trust|plugins? (enable|add)|(skills?|mcp) add|config set)\b/;
