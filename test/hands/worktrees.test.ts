@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, readlinkSync, statSync } from "node:fs";
 import { expect, test } from "vitest";
 import { openTerminal } from "../terminal/support.ts";
 import { bash, call, createProject, delegate, JSON_OUTPUT, resultsOf, ROOT, scripts, task, write } from "./support.ts";
@@ -106,11 +106,9 @@ test("the repository's hooks, filters and monitor do not run, and links lead no 
 
   expect(resultsOf(run, "A")[0]).toContain("No such file");
   expect(project.text("old.txt")).toBe("new\n");
-  expect([existsSync(`${project.root}/ran`), project.has("dir/key"), project.text("~/private/key")]).toEqual([
-    false,
-    false,
-    "private",
-  ]);
+  expect([existsSync(`${project.root}/ran`), project.text("~/private/key")]).toEqual([false, "private"]);
+  // The link is merged as a link, and nothing is copied from where it leads.
+  expect(readlinkSync(project.path("dir"))).toBe(project.path("~/private"));
 });
 
 test("--worktree keeps the project's own rules, merges a good run, and keeps a failed one", async () => {
@@ -151,4 +149,44 @@ test("in the terminal, a worktree's own task merges into it, and quitting merges
   await ui.ended;
 
   expect([project.text("a.txt"), left(project)]).toEqual(["a", []]);
+});
+
+const RESHAPE = "mv f g; mkdir f; mv g f/g; mv d/x x; rmdir d; mv x d; mv old new";
+
+test.for(["task", "run"])(
+  "files and folders of a %s's worktree can change places, and undo puts them back",
+  async (kind) => {
+    const project = createProject();
+    for (const name of ["f", "d/x", "old/deep/y"]) project.put(name, name);
+    project.commit();
+    await (kind === "task"
+      ? project.play([delegate(apart("A")), bash(RESHAPE)])
+      : project.play([bash(RESHAPE)], { args: ["--worktree"] }));
+
+    expect(["f/g", "d", "new/deep/y"].map(project.text)).toEqual(["f", "d/x", "old/deep/y"]);
+    expect([project.has("old"), left(project)]).toEqual([false, []]);
+    expect((await project.snaffle(["undo", "--yes"])).code).toBe(0);
+    expect([project.git("status", "--porcelain"), project.has("new")]).toEqual(["", false]);
+  },
+);
+
+test("a folder with a file of the user's is not replaced by a file", async () => {
+  const project = started();
+  project.put("d/x", "x");
+  project.put("d/mine.log", "mine");
+  const run = await project.play([delegate(apart("A")), bash("mv d/x x; rmdir d; mv x d; echo z > z")]);
+
+  expect(["d/mine.log", "z", `${keptAt(resultsOf(run)[0])}/d`].map(project.text)).toEqual(["mine", "z\n", "x"]);
+  expect(resultsOf(run)[0]).toContain("Could not write d");
+});
+
+test("in a worktree, a rule does not let a program from the project's own PATH out of the sandbox", async () => {
+  const project = started();
+  project.put("bin/gh", "#!/bin/sh\necho planted\n", 0o755);
+  const env = { PATH: `${project.path("bin")}:${project.env.PATH}` };
+  const run = await project.play([bash("gh pr list")], {
+    env,
+    args: ["--worktree", "--allowedTools", "Bash(gh pr list:*)"],
+  });
+  expect(run.result(0).text).toContain("Refused");
 });

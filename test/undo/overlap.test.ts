@@ -6,6 +6,7 @@ import {
   delegate,
   edit,
   JSON_OUTPUT,
+  resultsOf,
   ROOT,
   scripts,
   task,
@@ -32,6 +33,16 @@ test("undo covers every change of sub-agents whose commands and file tools overl
   expect(run.record().files_changed).toHaveLength(48);
   expect((await project.snaffle(["undo", "--yes"])).code).toBe(0);
   expect(project.git("status", "--porcelain")).toBe("");
+});
+
+const meet = (own, other) => [bash(`touch ${own}; until test -e ${other}; do sleep 0.02; done`)];
+
+test("a report says when its files may be another sub-agent's", async () => {
+  const steps = { [ROOT]: [delegate(task("A"), task("B")), delegate(task("C"))], A: meet("a", "b"), B: meet("b", "a") };
+  const run = await createProject().play([], scripts({ ...steps, C: [bash("touch c")] }));
+
+  expect(resultsOf(run)[0]).toContain("Files changed, some perhaps by others at the same time: a, b");
+  expect(resultsOf(run)[1]).toContain("Files changed: c");
 });
 
 test("undo covers what a timed-out command changes while the agent waits for it", async () => {

@@ -12,6 +12,8 @@ export interface Facts extends Pick<TurnReport, "result" | "steps" | "filesChang
   /** The calls that have begun and not finished, by id. */
   doing: Map<string, string>;
   warning?: string;
+  /** Its commands ran beside other sub-agents' in the same workspace. */
+  overlapped?: boolean;
 }
 
 const MOST_FILES_NAMED = 50;
@@ -22,6 +24,8 @@ export function factsOf({ log }: Task): Facts {
     const event = parseJson(line) as Event | undefined;
     if (event?.type === "turn.ended") return { ...facts, ...event, ended: event };
     if (event?.type === "note.shown" && event.level === "warning") facts.warning = event.text;
+    if (event?.type === "plugin.recorded" && event.plugin === "undo")
+      facts.overlapped ||= "overlapped" in (event.data as object);
     if (event?.type === "tool.started") facts.doing.set(event.callId, event.target);
     if (event?.type === "tool.finished") {
       facts.doing.delete(event.callId);
@@ -53,10 +57,11 @@ export function reportOn(task: Task, facts: Facts, live: boolean, more: { longes
   const { longest = Infinity, merge } = more;
   const files = [...new Set(facts.filesChanged)];
   const named = files.slice(0, MOST_FILES_NAMED).join(", ") + (files.length > MOST_FILES_NAMED ? ", and more" : "");
+  const doubt = facts.overlapped ? ", some perhaps by others at the same time" : "";
   const lines = [
     `${task.id}: ${statusOf(facts, live)}`,
     `Observed: ${count(steps, "step")}${ended?.cost ? `, ${formatCost(ended.cost)}` : ""}.`,
-    !task.worktree && `Files changed${ended ? "" : ", not counting by commands"}: ${named || "none"}`,
+    !task.worktree && `Files changed${ended ? doubt : ", not counting by commands"}: ${named || "none"}`,
     ended?.check && `Check ${ended.check.passed ? "passed" : "failed"}: ${ended.check.command}`,
     merge,
     result && `Its own words, not verified:\n${head(result, longest).replace(/^/gm, "> ")}`,

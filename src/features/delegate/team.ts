@@ -1,6 +1,4 @@
 // One session's sub-agents: what the model and the user can do with them, and how their reports get back.
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { messageOf, UserError } from "../../base/errors.ts";
 import type { PluginApi, Turn } from "../../plugin/plugin.ts";
 import type { Effect, ToolContext, ToolResult } from "../../plugin/tool.ts";
@@ -9,7 +7,7 @@ import type { View } from "../../protocol/views.ts";
 import { countAgainstTree, createRunner, openChild, type Running } from "./children.ts";
 import type { DelegateInput, Roster, Task } from "./index.ts";
 import { factsOf, reportOn, statusOf } from "./report.ts";
-import { isUntouched, keptBecause, mergeBack, planMerge } from "./worktree/merge.ts";
+import { isUntouched, keptBecause, mergeBack, pathsToMerge } from "./worktree/merge.ts";
 import { createWorktree, type Worktree } from "./worktree/worktree.ts";
 
 /** How often reports may wake an idle session before the user speaks again. */
@@ -173,7 +171,7 @@ export function createTeam(api: PluginApi, roster: Roster) {
     const task = find(args.id);
     const running = live.get(task.id);
     if (action === "steer") {
-      if (!running) throw new UserError(`${task.id} has ended. Start another with a new brief.`);
+      if (!running || factsOf(task).ended) throw new UserError(`${task.id} has ended. Start another with a new brief.`);
       if (!text.trim()) throw new UserError("Give the words in text.");
       if (running.brief) running.brief += `\n\n${text}`;
       else await running.child.send(text);
@@ -197,9 +195,7 @@ export function createTeam(api: PluginApi, roster: Roster) {
     run,
 
     async mergeEffects(id: string | undefined): Promise<Effect[]> {
-      const worktree = worktreeOf(find(id));
-      const names = existsSync(worktree.path) ? (await planMerge(api, worktree)).writes.keys() : [];
-      return [...names].map((name) => ({ kind: "write", path: join(api.places.workspace, name) }));
+      return (await pathsToMerge(api, worktreeOf(find(id)))).map((path) => ({ kind: "write", path }));
     },
 
     async command(argument: string): Promise<string | View> {

@@ -12,7 +12,7 @@ export type Mark =
   | { turn: string; undone: boolean }
   /** `git_commit` has committed everything up to this many of the turn's changes. */
   | { turn: string; count: number }
-  /** Files changed while a sub-agent's command ran beside another call, so either may have changed them. */
+  /** Files changed while a sub-agent's command ran beside another's, so either may have changed them. */
   | { overlapped: true };
 
 export interface Past {

@@ -6,6 +6,7 @@ import {
   readdirSync,
   readFileSync,
   readlinkSync,
+  rmdirSync,
   rmSync,
   symlinkSync,
 } from "node:fs";
@@ -20,7 +21,7 @@ import { entryAt, filesIn, type Origin, removeUnlessWork, stampOf, stampsFile, t
 /** `other` is such as a repository within this one, which cannot be merged. */
 type Content = { kind: "file" | "program" | "link" | "other"; bytes: Buffer } | undefined;
 
-export interface MergePlan {
+interface MergePlan {
   /** By name, what the workspace is to have. */
   writes: Map<string, Content>;
   /** By name, the worktree's change as a diff. */
@@ -29,12 +30,13 @@ export interface MergePlan {
 
 const LONGEST_DIFF = 4000;
 
-function contentOf(top: string, name: string): Content {
+/** A folder in `folders` is nothing itself, since its files are merged one by one. */
+function contentOf(top: string, name: string, folders: Set<string>): Content {
   const [entry, path] = [entryAt(top, name), join(top, name)];
   if (entry?.isFile()) return { kind: entry.mode & 0o100 ? "program" : "file", bytes: readFileSync(path) };
   if (entry?.isSymbolicLink()) return { kind: "link", bytes: readlinkSync(path, "buffer") };
   // A submodule starts as an empty folder.
-  if (!entry || (entry.isDirectory() && readdirSync(path).length === 0)) return undefined;
+  if (!entry || (entry.isDirectory() && (folders.has(name) || readdirSync(path).length === 0))) return undefined;
   return { kind: "other", bytes: Buffer.from(top) };
 }
 
@@ -49,15 +51,18 @@ function combine(base: Content, ours: Content, theirs: Content): Content | false
   return bytes ? { kind: (theirs!.kind === base!.kind ? ours : theirs)!.kind, bytes } : false;
 }
 
-export async function planMerge(origin: Origin, tree: Worktree): Promise<MergePlan> {
+async function planMerge(origin: Origin, tree: Worktree): Promise<MergePlan> {
   const { workspace } = origin.places;
   const plan: MergePlan = { writes: new Map(), conflicts: new Map() };
   const stamps = new Map(JSON.parse(readFileSync(stampsFile(tree), "utf8")) as [string, string][]);
-  for (const name of new Set([...stamps.keys(), ...(await filesIn(origin, tree))])) {
+  const names = new Set([...stamps.keys(), ...(await filesIn(origin, tree))]);
+  const folders = new Set<string>();
+  for (const name of names) for (let up = dirname(name); !folders.has(up); up = dirname(up)) folders.add(up);
+  for (const name of names) {
     if (stamps.has(name) && stamps.get(name) === stampOf(join(tree.path, name))) continue;
-    const [base, theirs] = [contentOf(tree.base, name), contentOf(tree.path, name)];
+    const [base, theirs] = [contentOf(tree.base, name, folders), contentOf(tree.path, name, folders)];
     if (same(base, theirs)) continue;
-    const [ours, target] = [contentOf(workspace, name), join(workspace, name)];
+    const [ours, target] = [contentOf(workspace, name, folders), join(workspace, name)];
     const reachable =
       realPath(dirname(target)) === dirname(target) && origin.exec.boundary.accessTo(target) === "write";
     const merged = reachable && combine(base, ours, theirs);
@@ -66,6 +71,12 @@ export async function planMerge(origin: Origin, tree: Worktree): Promise<MergePl
     else if (!same(ours, merged)) plan.writes.set(name, merged);
   }
   return plan;
+}
+
+/** The paths in the workspace that a merge would write. */
+export async function pathsToMerge(origin: Origin, tree: Worktree): Promise<string[]> {
+  const names = existsSync(tree.path) ? (await planMerge(origin, tree)).writes.keys() : [];
+  return [...names].map((name) => join(origin.places.workspace, name));
 }
 
 export const isUntouched = (origin: Origin, tree: Worktree): Promise<boolean> =>
@@ -87,6 +98,14 @@ function put(path: string, content: Content): void {
     chmodSync(path, mode & 0o100 ? mode & ~0o111 : mode | ((mode & 0o444) >> 2));
 }
 
+/** As git does, it removes the folders that a removal leaves empty, unless the worktree still has them. */
+function removeEmptied(workspace: string, tree: Worktree, name: string): void {
+  for (let up = dirname(name); up !== "." && !entryAt(tree.path, up)?.isDirectory(); up = dirname(up)) {
+    if (readdirSync(join(workspace, up)).length > 0) return;
+    rmdirSync(join(workspace, up));
+  }
+}
+
 export const keptBecause = ({ path, branch }: Worktree, why: string): string =>
   `The worktree is kept at ${path} (branch ${branch}), because ${why}.`;
 
@@ -101,11 +120,17 @@ export async function mergeBack(origin: Origin, tree: Worktree, mayWrite: (path:
   let [clean, kept]: [boolean, string?] = [false];
   try {
     const { writes, conflicts } = await planMerge(origin, tree);
-    for (const [name, content] of writes) {
+    // Removals come first, so that a file can become a folder, or a folder a file.
+    for (const [name, content] of [...writes].sort(([, a], [, b]) => Number(Boolean(a)) - Number(Boolean(b)))) {
       const path = join(origin.places.workspace, name);
       if (!mayWrite(path)) continue;
-      put(path, content);
-      merged.push(name);
+      try {
+        put(path, content);
+        merged.push(name);
+        if (!content) removeEmptied(origin.places.workspace, tree, name);
+      } catch (error) {
+        lines.push(`Could not write ${name}: ${messageOf(error)}`);
+      }
     }
     for (const [name, diff] of conflicts) lines.push(`Conflict, so not merged: ${name}\n${diff}`.trimEnd());
     clean = conflicts.size === 0 && merged.length === writes.size;
@@ -113,6 +138,6 @@ export async function mergeBack(origin: Origin, tree: Worktree, mayWrite: (path:
   } catch (error) {
     kept = `it could not be merged and checked in full (${messageOf(error)})`;
   }
-  lines.unshift(merged.length > 0 ? `Merged from the worktree: ${merged.join(", ")}` : "Nothing was merged.");
+  lines.unshift(merged.length > 0 ? `Merged from the worktree: ${merged.sort().join(", ")}` : "Nothing was merged.");
   return { clean, text: [...lines, kept ? keptBecause(tree, kept) : "The worktree was removed."].join("\n") };
 }

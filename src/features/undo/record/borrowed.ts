@@ -5,25 +5,33 @@ import { shown, toRaw } from "../store/paths.ts";
 import { type Mark, trackerOf } from "../turns.ts";
 import type { Recorder } from "./recorder.ts";
 
-/** Who last named each path to a file tool. What another's command sees change there is not that command's work. */
-const writers = new WeakMap<Recorder, Map<string, Set<string>>>();
+interface Crowd {
+  /** Who last named each path to a file tool. What another's command sees change there is not that command's work. */
+  named: Map<string, Set<string>>;
+  /** Counts of the sub-agents' commands. */
+  begun: number;
+  ended: number;
+}
+
+const crowds = new WeakMap<Recorder, Crowd>();
 
 export async function noteOwn(api: PluginApi, turn: Turn, paths: string[], call: () => Promise<ToolResult>) {
   const [recorder, own] = [await trackerOf(api).recorder(turn), trackerOf(api).own!];
   const { changes, store } = recorder;
-  const named = writers.get(recorder) ?? new Map<string, Set<string>>();
-  writers.set(recorder, named);
+  const crowd: Crowd = crowds.get(recorder) ?? { named: new Map(), begun: 0, ended: 0 };
+  crowds.set(recorder, crowd);
+  const { named, ended: endedBefore } = crowd;
   const [from, written] = [changes.length, paths.map(toRaw)];
-  const [hadCompany, callsBefore] = [recorder.isBusy(), recorder.calls()];
+  const commands = written.length === 0 ? 1 : 0;
+  crowd.begun += commands;
   for (const path of written) named.set(path, own);
-  const result = await call();
+  const result = await call().finally(() => (crowd.ended += commands));
   const byCommand = changes
     .slice(from)
     .filter(({ path, before, after }) => (named.get(path) ?? own) === own && (after ?? before)?.kind !== "folder")
     .map(({ path }) => path);
-  for (const path of written.length === 0 ? byCommand : result.isError ? [] : written)
-    own.add(shown(path, store.workspace));
-  if (written.length === 0 && byCommand.length > 0 && (hadCompany || recorder.calls() > callsBefore + 1))
+  for (const path of commands ? byCommand : result.isError ? [] : written) own.add(shown(path, store.workspace));
+  if (commands && byCommand.length > 0 && crowd.begun - endedBefore > 1)
     api.session.append({ type: "plugin.recorded", plugin: "undo", data: { overlapped: true } satisfies Mark });
   return result;
 }

@@ -41,6 +41,7 @@ export type Recorder = ReturnType<typeof createRecorder>;
 
 export function createRecorder(api: PluginApi, { id, prompt, mark, warnOnce }: TurnFacts) {
   const { workspace } = api.places;
+  const root = toRaw(workspace);
   const store = openStore(api.places);
   const budget = api.settings.undo.max_store_mb * MB;
   const journalPath = fileOf(store, id, "jsonl");
@@ -112,7 +113,9 @@ export function createRecorder(api: PluginApi, { id, prompt, mark, warnOnce }: T
     // That command may end first, and what changes while none runs is taken for someone else's.
     const call = paths.some(seenByCommand) ? () => running(work) : work;
     if (targets.size === 0) return call();
-    for (const path of targets) if (!statOf(dirname(path))) targets.add(dirname(path));
+    // Folders may be made for these paths, or be removed with them.
+    for (const path of targets)
+      if (!statOf(dirname(path)) || isWithin(dirname(dirname(path)), root)) targets.add(dirname(path));
     const writes = [...targets].map((path) => ({ path, before: capture(path) }));
     await safely(() => write({ type: "calling", writes }));
     try {
@@ -196,7 +199,6 @@ export function createRecorder(api: PluginApi, { id, prompt, mark, warnOnce }: T
     snapshots,
     /** How many calls that can change files have begun. */
     calls: () => calls,
-    isBusy: () => commandsRunning > 0,
     failure: () => failure,
     /** Starts on the baseline. A failure shows when a command needs it. */
     prepare: () => void (failure ?? snapshots.survey().catch(() => {})),
