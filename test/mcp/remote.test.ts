@@ -3,6 +3,7 @@ import { hash } from "node:crypto";
 import { createServer, request as send } from "node:http";
 import { createServer as createTlsServer } from "node:https";
 import { expect, test } from "vitest";
+import { openSession } from "../skills/session.ts";
 import { call, until } from "../support/project.ts";
 import { ALLOW, listen, mcpProject, remote } from "./support.ts";
 
@@ -155,4 +156,22 @@ test("a private authority in the settings serves the sign-in and the calls, and 
   project.put("~/.snaffle/config.toml", 'ca_file = "~/ca.pem"');
   await logIn(project, far);
   expect((await project.play([echo], ALLOW)).result(0).text).toBe("echo got {}");
+});
+
+test("/mcp login takes a pasted address, and the session can then call the server", async () => {
+  const project = mcpProject();
+  const far = await guarded();
+  project.declare({ far: { url: far.url } });
+  project.put("~/.snaffle/config.toml", '[permissions]\nallow = ["mcp__far"]');
+  const session = await openSession(project, [echo]);
+  const signingIn = session.command("mcp", "login far");
+  await until(() => session.eventsOf("question.asked")[0]);
+  const query = new URL(/Sign in at (\S+)/.exec(session.eventsOf("note.shown").at(-1).text)[1]).searchParams;
+  far.challenge = query.get("code_challenge");
+  await session.call("session.answer", {
+    questionId: session.eventsOf("question.asked")[0].id,
+    answer: { text: `${query.get("redirect_uri")}?code=c&state=${query.get("state")}` },
+  });
+  expect(JSON.stringify(await signingIn)).toContain("far: connected");
+  expect((await session.say("Call it.")).text).toContain("echo got {}");
 });
