@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { bash, createProject } from "../support/project.ts";
+import { bash, call, createProject } from "../support/project.ts";
 import { JSON_OUT, reads } from "./support.ts";
 
 const touches = Array.from({ length: 30 }, (_, n) => bash(`touch ${n}`));
@@ -74,4 +74,12 @@ test("an answer that is finished on the last step is done, if its check passes",
   expect([run.code, run.stdout]).toEqual([0, "Four.\n"]);
   const red = await createProject().play(steps(), { args: ["--max-turns", "2", "--verify", "false"] });
   expect([red.code, red.requests.length]).toEqual([4, 2]);
+});
+
+test("once the time limit has stopped a sub-agent, the run ends at its limit too", async () => {
+  const tasks = [{ agent: "worker", brief: "Wait." }];
+  const run = await createProject().play([call("delegate", { tasks }), bash("sleep 600")], {
+    args: ["--timeout", "4s"],
+  });
+  expect(run.code).toBe(4);
 });

@@ -1,7 +1,19 @@
 import { existsSync, readdirSync, readFileSync, readlinkSync, statSync } from "node:fs";
 import { expect, test } from "vitest";
 import { openTerminal } from "../terminal/support.ts";
-import { bash, call, createProject, delegate, JSON_OUTPUT, resultsOf, ROOT, scripts, task, write } from "./support.ts";
+import {
+  bash,
+  briefOf,
+  call,
+  createProject,
+  delegate,
+  JSON_OUTPUT,
+  resultsOf,
+  ROOT,
+  scripts,
+  task,
+  write,
+} from "./support.ts";
 
 const apart = (brief) => task(brief, "worker", { worktree: true });
 const left = (project) => readdirSync(project.path("~/.snaffle/worktrees")).filter((name) => !name.endsWith(".base"));
@@ -189,4 +201,14 @@ test("in a worktree, a rule does not let a program from the project's own PATH o
     args: ["--worktree", "--allowedTools", "Bash(gh pr list:*)"],
   });
   expect(run.result(0).text).toContain("Refused");
+});
+
+test("full paths in a brief lead into the worktree", async () => {
+  const project = started();
+  const { workspace } = project;
+  const run = await project.play([delegate(apart(`Edit ${workspace}/old.txt, as in ${workspace}-old.`))]);
+
+  expect(briefOf(run.requests[1])).toMatch(
+    new RegExp(`^Edit \\S+/worktrees/worker-1-\\w+/old.txt, as in ${workspace}-old.$`),
+  );
 });

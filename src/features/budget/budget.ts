@@ -12,7 +12,7 @@ export interface Budget {
   readonly limits: Amounts;
   readonly startedAt: number;
   /** A sub-agent's budget has the same object as its parent's. */
-  readonly used: { steps: number; dollars: number };
+  readonly used: { steps: number; dollars: number; ranOutOfTime?: boolean };
   /** The sessions above this one, each of which must still be able to report. */
   readonly depth: number;
 }
@@ -27,15 +27,13 @@ const LOW_SHARE = 0.8;
 /** Of money and time, for each session above. */
 const SPARED_SHARE = 0.1;
 
-export function openBudget({ max_turns, max_budget_usd, timeout }: Settings, startedAt: number): Budget | undefined {
+export function openBudget({ max_turns, max_budget_usd, timeout }: Settings, startedAt: number): Budget {
   const limits = {
     steps: max_turns ?? Infinity,
     dollars: max_budget_usd ?? Infinity,
     ms: timeout === undefined ? Infinity : toMs(timeout),
   };
-  return KINDS.some((kind) => limits[kind] < Infinity)
-    ? { limits, startedAt, used: { steps: 0, dollars: 0 }, depth: 0 }
-    : undefined;
+  return { limits, startedAt, used: { steps: 0, dollars: 0 }, depth: 0 };
 }
 
 export function left({ limits, used, startedAt, depth }: Budget, kind: Kind): number {

@@ -1,18 +1,8 @@
-// Holds a run to its budget: a notice when little is left, a last step for a report, then the outcome `limit`.
-import { UsageError } from "../../base/errors.ts";
-import type { Model } from "../../plugin/model.ts";
-import { type Ending, type Plugin, type PluginApi, SUB_AGENT, type Turn } from "../../plugin/plugin.ts";
+// Limits on steps, money and time. Nothing more loads for a run that has none.
+import type { Plugin } from "../../plugin/plugin.ts";
 import { callsOf, promptTokens } from "../../protocol/parts.ts";
-import { type Budget, type Kind, left, openBudget, reasonFor, shortOf, whatIsLeftIfLow } from "./budget.ts";
-
-const LAST_STEP =
-  "The budget is spent. This is your last reply, and no call in it will run. Report where things stand: what is done, what you checked, and what is left. If nothing at all is left, end with the line TASK COMPLETE.";
-const COMPLETE = /(^|\n)[\s*]*TASK COMPLETE[.*]*$/;
-/** The last step starts with at least this share of the time left. */
-const TIME_FOR_REPORT = 0.05;
-
-const unpriced = ({ name }: Model) =>
-  `--max-budget-usd cannot be kept, because the price of ${name} is unknown. Set its \`price\` under [providers.NAME.models.ID] in config.toml, or use --max-turns or --timeout.`;
+import type { Budget } from "./budget.ts";
+import type { Keeper } from "./keeper.ts";
 
 /** By session: the budget of its latest turn. */
 const budgets = new WeakMap<object, Budget | undefined>();
@@ -21,21 +11,16 @@ export const budget: Plugin = {
   name: "budget",
   setup(api) {
     const above = api.parent && budgets.get(api.parent.api.session);
-    let keeper: ReturnType<typeof keep> | undefined;
+    let keeper: Keeper | undefined;
 
     api.on("onInput", async () => {
-      if (api.settings.max_budget_usd === undefined) return;
-      const model = await api.model();
-      if (!model.facts.price) throw new UsageError(unpriced(model));
+      if (api.settings.max_budget_usd !== undefined) (await import("./keeper.ts")).checkPriced(await api.model());
     });
-    api.on("beforeStep", (turn) => {
-      if (!keeper) {
-        const opened = api.parent
-          ? above && { ...above, depth: above.depth + 1 }
-          : openBudget(api.settings, turn.startedAt);
-        budgets.set(api.session, opened);
-        keeper = opened && keep(api, opened, turn);
-      }
+    api.on("beforeStep", async (turn) => {
+      const { max_turns, max_budget_usd, timeout } = api.settings;
+      const limited = api.parent ? above : (max_turns ?? max_budget_usd ?? timeout);
+      if (limited !== undefined) keeper ??= (await import("./keeper.ts")).keep(api, turn, above);
+      budgets.set(api.session, keeper?.budget);
       return keeper?.beforeStep();
     });
     api.on("afterReply", (reply) => keeper?.afterReply(promptTokens(reply.usage), callsOf(reply.parts).length > 0));
@@ -46,87 +31,3 @@ export const budget: Plugin = {
     });
   },
 };
-
-/** One turn's dealings with a budget. */
-function keep(api: PluginApi, budget: Budget, turn: Turn) {
-  const { report } = turn;
-  const limit = (kind: Kind): Ending => ({ outcome: "limit", reason: reasonFor(budget, kind) });
-  const timer = budget.limits.ms < Infinity ? setTimeout(() => turn.abort(limit("ms")), left(budget, "ms")) : undefined;
-  /** Held back for the request in flight, so that sub-agents that ask at once cannot all spend the same money. */
-  let reserved = 0;
-  let output = 0;
-  let cachedTokens = 0;
-  let askedAt = 0;
-  let slowestReplyMs = 0;
-  let warned = false;
-  let ending: Ending | undefined;
-
-  function reserve(dollars: number): void {
-    budget.used.dollars += dollars - reserved;
-    reserved = dollars;
-  }
-
-  // Requests outside the conversation, such as summaries, count too. Sub-agents charge for their own.
-  const stopCharging = api.session.listen(({ event }) => {
-    if (event?.type !== "model.responded" || event.aside === SUB_AGENT) return;
-    budget.used.dollars += event.cost ?? 0;
-    if (!event.aside) output += event.usage.output;
-  });
-
-  /** What a step costs with the prompt cached, and what the next one adds for the part that is not. */
-  function forecast(): { usual: number; next: number } {
-    const { price } = turn.model.facts;
-    if (!price) return { usual: 0, next: 0 };
-    const { tokens } = api.session;
-    const usual = (tokens * price.cacheRead + (output / (report.steps || 1)) * price.output) / 1e6;
-    const fresh = report.steps > 0 ? Math.max(0, tokens - cachedTokens) : 0;
-    return { usual, next: usual + (fresh * (Math.max(price.input, price.cacheWrite) - price.cacheRead)) / 1e6 };
-  }
-
-  function beforeStep(): Ending | undefined {
-    if (ending) return ending;
-    if (budget.limits.dollars < Infinity && (report.cost === null || !turn.model.facts.price))
-      return { outcome: "limit", reason: unpriced(turn.model) };
-    const { usual, next } = forecast();
-    const spent = shortOf(budget, { steps: 1, dollars: next, ms: 0 });
-    if (spent) return limit(spent);
-
-    const ms = Math.max(2 * slowestReplyMs, timer ? budget.limits.ms * TIME_FOR_REPORT : 0);
-    // Before the first step there is nothing to report.
-    const ends = report.steps > 0 && shortOf(budget, { steps: 2, dollars: next + Math.max(next, 2 * usual), ms });
-    const little = !warned && whatIsLeftIfLow(budget);
-    if (ends) {
-      ending = limit(ends);
-      api.tell(LAST_STEP);
-    } else if (little) {
-      warned = true;
-      api.tell(`This run has ${little} left. Finish what matters most, and leave the work in a sound state.`);
-      api.note(`The budget has ${little} left.`);
-    }
-    budget.used.steps++;
-    // A first request finds nothing cached.
-    reserve(report.steps > 0 ? next : (api.session.tokens * (turn.model.facts.price?.input ?? 0)) / 1e6);
-    askedAt = Date.now();
-  }
-
-  return {
-    beforeStep,
-    afterReply(tokens: number, hasCalls: boolean) {
-      reserve(0);
-      cachedTokens = tokens;
-      // One slow reply counts for less with each quick one after it.
-      slowestReplyMs = Math.max(Date.now() - askedAt, slowestReplyMs / 2);
-      if (ending && hasCalls) turn.abort(ending);
-    },
-    /** Only the model knows whether its last reply is a report or a finished answer. */
-    ending(): Ending | undefined {
-      if (!ending || !COMPLETE.test(report.result)) return ending;
-      report.result = report.result.replace(COMPLETE, "").trim();
-    },
-    close() {
-      clearTimeout(timer);
-      reserve(0);
-      stopCharging();
-    },
-  };
-}

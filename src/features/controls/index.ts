@@ -1,8 +1,8 @@
 // What the user steers a session with: its model, its mode, mentions of files, and the model's own questions.
-import type { Plugin } from "../../plugin/plugin.ts";
+import type { Plugin, PluginApi } from "../../plugin/plugin.ts";
 import { PERMISSION_MODES } from "../../protocol/names.ts";
+import { textOf } from "../../protocol/parts.ts";
 import { askTool } from "./ask.ts";
-import { attachMentions } from "./mentions.ts";
 import { MODE_MEANINGS } from "./modes.ts";
 
 const COMMANDS = {
@@ -12,6 +12,16 @@ const COMMANDS = {
   rename: { description: "Name this session", argument: "[NAME]" },
   export: { description: "Save this conversation as Markdown", argument: "[FILE]" },
 };
+
+/** What the user has said since the last reply, and since mentions were last read. */
+function newWords({ session }: PluginApi): string {
+  const { messages } = session.prompt;
+  const last = messages.findLastIndex((message) => message.role !== "user" || message.source === "controls");
+  return messages
+    .slice(last + 1)
+    .flatMap((message) => (message.role === "user" && message.source === "user" ? textOf(message.parts) : []))
+    .join("\n");
+}
 
 export const controls: Plugin = {
   name: "controls",
@@ -33,7 +43,10 @@ export const controls: Plugin = {
         },
       });
     }
-    api.on("beforeStep", (turn) => attachMentions(api, turn));
+    api.on("beforeStep", async (turn) => {
+      const words = newWords(api);
+      if (words.includes("@")) await (await import("./mentions.ts")).attachMentions(api, turn, words);
+    });
     if (api.attended && !api.settings.bare) api.tool(askTool(api));
   },
 };

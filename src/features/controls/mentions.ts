@@ -7,24 +7,14 @@ import { textOf, textPart, toParts } from "../../protocol/parts.ts";
 const MENTION = /(?<=^|[\s(])@(?:"([^"\n]{1,1000})"|(\S{1,1000}))/g;
 const MOST_FILES = 20;
 
-/** What the user has said since the last reply, and since mentions were last read. */
-function newWords({ session }: PluginApi): string {
-  const { messages } = session.prompt;
-  const last = messages.findLastIndex((message) => message.role !== "user" || message.source === "controls");
-  return messages
-    .slice(last + 1)
-    .flatMap((message) => (message.role === "user" && message.source === "user" ? textOf(message.parts) : []))
-    .join("\n");
-}
-
-export async function attachMentions(api: PluginApi, turn: Turn): Promise<void> {
+export async function attachMentions(api: PluginApi, turn: Turn, words: string): Promise<void> {
   const locate = (path: string) =>
     resolve(
       api.places.workspace,
       path.replace(/^~(?=\/)/, () => api.places.userHome),
     );
   // A name is taken as it stands before it is taken to end a sentence. One that is no file, such as @types/node, is just a word.
-  const mentioned = [...newWords(api).matchAll(MENTION)].flatMap(
+  const mentioned = [...words.matchAll(MENTION)].flatMap(
     ([, quoted, bare = ""]) =>
       [quoted ?? bare, bare.replace(/[.,;:!?)'"]+$/, "")].find(
         (path) => /[^./]/.test(path) && existsSync(locate(path)),

@@ -42,6 +42,12 @@ async function modelFor(api: PluginApi, wanted: string): Promise<string> {
   return wanted.startsWith(provider) ? wanted : provider + wanted;
 }
 
+/** A parent names files by their full paths, which lead out of a child's worktree. */
+export const inWordsOf = ({ places }: PluginApi, { worktree }: Task, text: string): string =>
+  text.replaceAll(places.workspace, (found, at: number) =>
+    !worktree || /^([\w-]|\.\w)/.test(text.slice(at + found.length)) ? found : worktree.path,
+  );
+
 export async function openChild(api: PluginApi, id: string, order: Order, worktree?: Worktree, turn?: Turn) {
   const { settings } = api;
   const child = await api.spawnSession({
@@ -69,7 +75,7 @@ export async function openChild(api: PluginApi, id: string, order: Order, worktr
     child.session.listen(({ event, failure }) => (event?.type === "turn.ended" || failure) && end());
   });
   const task = { id, about: oneLine(order.brief, 80), log: child.session.path, worktree };
-  return { task, child, brief: order.brief, ended } satisfies Running;
+  return { task, child, brief: inWordsOf(api, task, order.brief), ended } satisfies Running;
 }
 
 /** Gives a function that runs a child to its end once there is room for it. */

@@ -4,7 +4,7 @@ import type { PluginApi, Turn } from "../../plugin/plugin.ts";
 import type { Effect, ToolContext, ToolResult } from "../../plugin/tool.ts";
 import { textOf, toParts } from "../../protocol/parts.ts";
 import type { View } from "../../protocol/views.ts";
-import { countAgainstTree, createRunner, openChild, type Running } from "./children.ts";
+import { countAgainstTree, createRunner, inWordsOf, openChild, type Running } from "./children.ts";
 import type { DelegateInput, Roster, Task } from "./index.ts";
 import { factsOf, reportOn, statusOf } from "./report.ts";
 import { isUntouched, keptBecause, mergeBack, pathsToMerge } from "./worktree/merge.ts";
@@ -173,8 +173,9 @@ export function createTeam(api: PluginApi, roster: Roster) {
     if (action === "steer") {
       if (!running || factsOf(task).ended) throw new UserError(`${task.id} has ended. Start another with a new brief.`);
       if (!text.trim()) throw new UserError("Give the words in text.");
-      if (running.brief) running.brief += `\n\n${text}`;
-      else await running.child.send(text);
+      const words = inWordsOf(api, task, text);
+      if (running.brief) running.brief += `\n\n${words}`;
+      else await running.child.send(words);
       return `${task.id} reads it before its next step.`;
     }
     if (action === "merge") {
