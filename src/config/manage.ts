@@ -1,12 +1,12 @@
 // What `snaffle config` and /config do.
 import { join, relative } from "node:path";
+import { attempt } from "../base/attempt.ts";
 import { UsageError } from "../base/errors.ts";
 import { isWithin } from "../base/files.ts";
 import { oneLine } from "../base/text.ts";
 import type { Places } from "../plugin/services.ts";
 import type { Settings } from "../plugin/settings.ts";
 import type { View } from "../protocol/views.ts";
-import { attempt } from "./attempt.ts";
 import { settingsProblems } from "./check.ts";
 import { DEFAULTS } from "./defaults.ts";
 import {

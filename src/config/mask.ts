@@ -17,8 +17,6 @@ function spellings(value: string): string[] {
   return [value, JSON.stringify(value).slice(1, -1), encodeURIComponent(value.toWellFormed()), ...parts];
 }
 
-export type Masks = ReturnType<typeof createMasks>;
-
 export function createMasks() {
   const labels = new Map<string, string>();
   const withheld = new Set<string>();

@@ -1,10 +1,10 @@
 // What the user trusts when a project's file names a program: how it is started, and the scripts that it names.
 import { readFileSync, statSync } from "node:fs";
 import { relative, resolve } from "node:path";
+import { attempt } from "../base/attempt.ts";
 import { isWithin } from "../base/files.ts";
 import type { Declaration } from "../plugin/found.ts";
 import type { Places } from "../plugin/services.ts";
-import { attempt } from "./attempt.ts";
 import { holdsSecret, itemsOf, keyName } from "./layers.ts";
 import type { Want } from "./trust.ts";
 import { digest } from "./wants.ts";

@@ -1,10 +1,10 @@
 // Reads each kind of source into checked values.
 import { parseEnv } from "node:util";
+import { attempt } from "../base/attempt.ts";
 import { codeOf, UsageError } from "../base/errors.ts";
 import { readText } from "../base/files.ts";
 import type { Env } from "../plugin/services.ts";
 import type { SettingsLayer } from "../plugin/settings.ts";
-import { attempt } from "./attempt.ts";
 import { isTable, type Table } from "./layers.ts";
 import { isOrdinary } from "./ordinary.ts";
 

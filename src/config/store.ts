@@ -1,9 +1,9 @@
 // The home's small private files: JSON with a version and named entries.
 import { dirname } from "node:path";
+import { attempt } from "../base/attempt.ts";
 import { UsageError } from "../base/errors.ts";
 import { readText, realPath, writeAtomically } from "../base/files.ts";
 import { withLock } from "../base/lock.ts";
-import { attempt } from "./attempt.ts";
 import { isTable } from "./layers.ts";
 import { makePrivateFolder } from "./places.ts";
 

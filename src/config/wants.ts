@@ -1,8 +1,8 @@
 // Which of a project's settings need the user's trust. A setting that is not known to be harmless does.
+import { attempt } from "../base/attempt.ts";
 import { toMs } from "../base/duration.ts";
 import { isWithin, readText, realPath } from "../base/files.ts";
 import type { Settings } from "../plugin/settings.ts";
-import { attempt } from "./attempt.ts";
 import { concealed, type Entry, isTable, keyName, namesPaths, providerOf, valueAt } from "./layers.ts";
 import type { Want } from "./trust.ts";
 

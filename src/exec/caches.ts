@@ -1,9 +1,10 @@
 // Package managers get caches of snaffle's own, since programs outside the sandbox trust what is in the user's.
 import { existsSync, mkdirSync, symlinkSync } from "node:fs";
 import { basename, join } from "node:path";
+import { attempt } from "../base/attempt.ts";
 import { readText, writeAtomically } from "../base/files.ts";
 import type { Env } from "../plugin/services.ts";
-import { attempt, entryAt, smallText } from "./boundary/look.ts";
+import { entryAt, smallText } from "./boundary/look.ts";
 
 const FOLDER_OF: Record<string, string> = {
   npm_config_cache: "npm",

@@ -3,9 +3,10 @@ import { execFileSync } from "node:child_process";
 import { accessSync, constants, readFileSync, readlinkSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { attempt } from "../base/attempt.ts";
 import { isWithin } from "../base/files.ts";
 import { accessUnder, type Layout } from "./boundary/boundary.ts";
-import { attempt, namesIn, targetOf } from "./boundary/look.ts";
+import { namesIn, targetOf } from "./boundary/look.ts";
 
 /** Each job has its own value in this variable, which its descendants inherit even when they leave its session. */
 export const JOB_VARIABLE = "SNAFFLE_JOB";

@@ -1,11 +1,11 @@
 // Chooses what confines a command, and gathers what the sandbox has to say about it.
 import { mkdirSync, mkdtempSync, rmdirSync, rmSync } from "node:fs";
+import { attempt } from "../base/attempt.ts";
 import { messageOf, UserError } from "../base/errors.ts";
 import { once } from "../base/once.ts";
 import { oneLine } from "../base/text.ts";
 import type { Limits, RunRequest, RunResult, SandboxKind } from "../plugin/services.ts";
 import type { Layout, LiveBoundary } from "./boundary/boundary.ts";
-import { attempt } from "./boundary/look.ts";
 import { limitedLayout } from "./boundary/limits.ts";
 import { createBubblewrap } from "./bubblewrap/bubblewrap.ts";
 import { prepareCaches } from "./caches.ts";

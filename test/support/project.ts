@@ -16,7 +16,7 @@ import { dirname, join, resolve } from "node:path";
 import { expect, onTestFinished } from "vitest";
 import { scriptedModel } from "../../src/testing/index.ts";
 
-export { bash, call, edit, read, scriptedModel, write } from "../../src/testing/index.ts";
+export { bash, call, edit, read, write } from "../../src/testing/index.ts";
 
 export const BIN = process.env.SNAFFLE_TEST_BIN ?? resolve(import.meta.dirname, "../../bin/snaffle.js");
 export const KEY = "sk-test-4f9c2b7e81d0";

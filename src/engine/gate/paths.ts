@@ -1,7 +1,7 @@
 // Which files may be read or written unasked.
 import { basename, join, relative, resolve } from "node:path";
+import { attempt } from "../../base/attempt.ts";
 import { isWithin, realPath } from "../../base/files.ts";
-import { attempt } from "../../config/attempt.ts";
 import type { Boundary, Env, Places } from "../../plugin/services.ts";
 import { type Concern, grave, routine } from "./concern.ts";
 

@@ -11,16 +11,9 @@ import {
   realpathSync,
   type Stats,
 } from "node:fs";
+import { attempt } from "../../base/attempt.ts";
 
 const LARGEST_FILE = 4 * 2 ** 20;
-
-export function attempt<Value>(work: () => Value): Value | undefined {
-  try {
-    return work();
-  } catch {
-    return undefined;
-  }
-}
 
 /** What is at the path itself, links not followed. */
 export const entryAt = (path: string): Stats | undefined => attempt(() => lstatSync(path, { throwIfNoEntry: false }));

@@ -2,8 +2,9 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { closeSync, fstatSync, openSync } from "node:fs";
 import type { Socket } from "node:net";
+import { attempt } from "../../base/attempt.ts";
 import { head } from "../../base/text.ts";
-import { attempt, namesIn } from "../boundary/look.ts";
+import { namesIn } from "../boundary/look.ts";
 import { PIPED_FD } from "../job.ts";
 import { proxyVariables } from "../network/sockets.ts";
 import { readProc, signal } from "../processes.ts";

@@ -1,10 +1,11 @@
 // The boundary as bubblewrap's mounts.
 import { closeSync, constants, mkdirSync, openSync, readlinkSync } from "node:fs";
 import { dirname } from "node:path";
+import { attempt } from "../../base/attempt.ts";
 import { isWithin } from "../../base/files.ts";
 import type { Env } from "../../plugin/services.ts";
 import { type Access, accessUnder, type Rules } from "../boundary/boundary.ts";
-import { attempt, entryAt, targetOf } from "../boundary/look.ts";
+import { entryAt, targetOf } from "../boundary/look.ts";
 import { emptyFileIn } from "../caches.ts";
 import { O_PATH } from "../job.ts";
 import { readProc } from "../processes.ts";

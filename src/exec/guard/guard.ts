@@ -2,11 +2,12 @@
 // that does not exist yet. These are compared after each command instead, and what it planted is put back.
 import { readlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { attempt } from "../../base/attempt.ts";
 import { isWithin } from "../../base/files.ts";
 import type { Places } from "../../plugin/services.ts";
 import { accessUnder, type LiveBoundary } from "../boundary/boundary.ts";
 import { STARTUP_FILES } from "../boundary/known-paths.ts";
-import { attempt, entryAt, namesIn, smallFile, targetOf } from "../boundary/look.ts";
+import { entryAt, namesIn, smallFile, targetOf } from "../boundary/look.ts";
 import { gitControls } from "../boundary/repositories.ts";
 
 export type Held =

@@ -10,11 +10,11 @@ import {
   writeFileSync,
 } from "node:fs";
 import { basename, join, resolve } from "node:path";
+import { attempt } from "../../base/attempt.ts";
 import { messageOf } from "../../base/errors.ts";
 import { realPath } from "../../base/files.ts";
 import { randomId } from "../../base/ids.ts";
 import { inert, oneLine } from "../../base/text.ts";
-import { attempt } from "../boundary/look.ts";
 import { withoutPlanted } from "./git-config.ts";
 import type { Change, GuardParts, Held } from "./guard.ts";
 

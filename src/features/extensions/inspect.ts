@@ -1,8 +1,8 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
+import { attempt } from "../../base/attempt.ts";
 import { UserError } from "../../base/errors.ts";
 import { count } from "../../base/text.ts";
-import { attempt } from "../../config/attempt.ts";
 import { readPlugin } from "../../config/declarations.ts";
 import { nothingFound, pluginPaths } from "../../config/found.ts";
 import { wantToRun } from "../../config/programs.ts";

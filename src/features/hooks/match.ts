@@ -1,8 +1,8 @@
 // Which hooks can run here, and which of them an event is for.
 import { relative } from "node:path";
 import picomatch from "picomatch";
+import { attempt } from "../../base/attempt.ts";
 import { didYouMean } from "../../base/nearest.ts";
-import { attempt } from "../../config/attempt.ts";
 import type { Table } from "../../config/layers.ts";
 import type { Declaration } from "../../plugin/found.ts";
 import type { Finding } from "../../plugin/plugin.ts";

@@ -1,9 +1,9 @@
 // Runs one hook, and reads its answer.
+import { attempt } from "../../base/attempt.ts";
 import { messageOf } from "../../base/errors.ts";
 import { isWithin, realPath } from "../../base/files.ts";
 import { parseJson } from "../../base/json.ts";
 import { head, oneLine, shellQuote } from "../../base/text.ts";
-import { attempt } from "../../config/attempt.ts";
 import { isTable, type Table } from "../../config/layers.ts";
 import { runFilter } from "../../plugin/filter.ts";
 import type { Declaration } from "../../plugin/found.ts";

@@ -1,8 +1,8 @@
 // AGENTS.md and its kin: those that always hold are in the system prompt, and the rest arrive when a call touches their files.
 import { existsSync } from "node:fs";
+import { attempt } from "../../base/attempt.ts";
 import { isWithin, locate } from "../../base/files.ts";
 import { once } from "../../base/once.ts";
-import { attempt } from "../../config/attempt.ts";
 import type { Finding, Plugin } from "../../plugin/plugin.ts";
 import { foldersDownTo, projectTop } from "../../plugin/scopes.ts";
 import type { Effect } from "../../plugin/tool.ts";

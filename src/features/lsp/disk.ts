@@ -1,7 +1,7 @@
 // Finds the files that have changed since a server last heard, as after a command.
 import { execFile } from "node:child_process";
 import { statSync } from "node:fs";
-import { attempt } from "../../config/attempt.ts";
+import { attempt } from "../../base/attempt.ts";
 import { languageOf, type Spec } from "./config.ts";
 
 const PROJECT_FILE = /\.(json|toml|lock|mod|sum|work|cfg|ini)$/;

@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import type { Diagnostic, DocumentDiagnosticReport } from "vscode-languageserver-protocol";
-import { attempt } from "../../config/attempt.ts";
+import { attempt } from "../../base/attempt.ts";
 import { languageOf } from "./config.ts";
 import { connect, type Launch, uriOf } from "./connection.ts";
 import { CHANGED, trackFiles } from "./disk.ts";

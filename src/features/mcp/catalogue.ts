@@ -1,9 +1,9 @@
 // What a server offers. It is cached, so that no request has to wait for a server to start.
 import { join } from "node:path";
 import type { Prompt } from "@modelcontextprotocol/client";
+import { attempt } from "../../base/attempt.ts";
 import { readText, writeAtomically } from "../../base/files.ts";
 import { shortHash } from "../../base/ids.ts";
-import { attempt } from "../../config/attempt.ts";
 import type { Declared } from "../../config/mcp.ts";
 import type { PluginApi } from "../../plugin/plugin.ts";
 

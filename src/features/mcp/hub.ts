@@ -1,8 +1,8 @@
 // A session's servers, and what the model and the user are offered of them.
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
+import { attempt } from "../../base/attempt.ts";
 import { head } from "../../base/text.ts";
-import { attempt } from "../../config/attempt.ts";
 import { type Declared, declaredServers } from "../../config/mcp.ts";
 import type { PluginApi, Turn } from "../../plugin/plugin.ts";
 import type { Disposer, Session } from "../../plugin/services.ts";

@@ -1,9 +1,9 @@
 // Asks a server what it offers, and keeps what the model can be shown.
 import type { Client, Tool } from "@modelcontextprotocol/client";
 import { Meta } from "typebox/schema";
+import { attempt } from "../../base/attempt.ts";
 import { head, oneLine } from "../../base/text.ts";
 import { problemsWith } from "../../base/validate.ts";
-import { attempt } from "../../config/attempt.ts";
 import { isTable, type Table } from "../../config/layers.ts";
 import { type Catalogue, type Entry, prefixOf, safeName, VERSION } from "./catalogue.ts";
 import type { Launch } from "./launch.ts";

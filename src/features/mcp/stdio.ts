@@ -3,10 +3,10 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { deserializeMessage, type Transport } from "@modelcontextprotocol/client";
+import { attempt } from "../../base/attempt.ts";
 import { codeOf, UserError } from "../../base/errors.ts";
 import { linesOf } from "../../base/lines.ts";
 import { inert, oneLine, tail } from "../../base/text.ts";
-import { attempt } from "../../config/attempt.ts";
 import type { Launch } from "./launch.ts";
 
 const MOST_MESSAGE_MB = 64;

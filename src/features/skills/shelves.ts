@@ -1,8 +1,8 @@
 // Where skills are kept, and what was found there the last time.
 import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { attempt } from "../../base/attempt.ts";
 import { writeAtomically } from "../../base/files.ts";
 import { shortHash } from "../../base/ids.ts";
-import { attempt } from "../../config/attempt.ts";
 import { pluginPaths } from "../../config/found.ts";
 import type { EnabledPlugin } from "../../plugin/found.ts";
 import { foldersDownTo, projectTop } from "../../plugin/scopes.ts";

@@ -1,8 +1,8 @@
 import { execFileSync } from "node:child_process";
 import { accessSync, constants } from "node:fs";
+import { attempt } from "../../base/attempt.ts";
 import { ifExists, messageOf, UserError } from "../../base/errors.ts";
 import { inert } from "../../base/text.ts";
-import { attempt } from "../../config/attempt.ts";
 import { type Config, loadStandingConfig } from "../../config/load.ts";
 import { placesFor } from "../../config/places.ts";
 import type { Finding, PluginApi } from "../../plugin/plugin.ts";

@@ -1,7 +1,7 @@
 // A recursive search names no secret file, yet prints any line of one that matches.
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { attempt } from "../../../config/attempt.ts";
+import { attempt } from "../../../base/attempt.ts";
 import { type Concern, grave } from "../concern.ts";
 import { displayPath, isSecretFile, type Terrain } from "../paths.ts";
 import { hasFlag, type Invocation, isKnown, type NamedPath, operandsOf } from "../shell/invocation.ts";

@@ -1,8 +1,8 @@
 // The hosts that the user's package managers fetch from. Only sources that the agent cannot have written count.
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { attempt } from "../../../base/attempt.ts";
 import { readText } from "../../../base/files.ts";
-import { attempt } from "../../../config/attempt.ts";
 import { linkFree, type Terrain } from "../paths.ts";
 
 const VARIABLES =
