@@ -46,7 +46,8 @@ test.for([
 ])("the policy follows the model's facts: %s", async ([, facts, collapses]) => {
   const project = createProject();
   project.put("~/.snaffle/config.toml", priced(facts));
-  await project.play(reads(project, 28, 2200));
+  // Bare, so that the count does not depend on the size of the default tools.
+  await project.play(reads(project, 28, 2200), { args: ["--bare"] });
   expect(edits(project.events())).toHaveLength(collapses);
 });
 
