@@ -40,7 +40,6 @@ test("the packed package runs its main job, and its library has types", { timeou
   const options = [
     "--noEmit",
     "--strict",
-    "--skipLibCheck",
     "--module",
     "nodenext",
     "--types",
