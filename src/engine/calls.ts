@@ -46,8 +46,14 @@ export async function runCalls(engine: Engine, parts: CallPart[], turn: Turn, cu
 }
 
 /** A call that a plugin makes. It takes the same way as the model's, but its result is for the plugin alone. */
-export async function callTool(engine: Engine, name: string, args: object, turn: Turn): Promise<ToolResult> {
-  const part = { type: "call", id: INNER_CALL + randomId(), name, args: JSON.stringify(args) } as const;
+export async function callTool(
+  engine: Engine,
+  name: string,
+  args: object,
+  turn: Turn,
+  id = INNER_CALL + randomId(),
+): Promise<ToolResult> {
+  const part = { type: "call", id, name, args: JSON.stringify(args) } as const;
   const call = await prepareCall(engine, part, turn.signal).catch(failureFrom);
   return "content" in call ? call : runCall(engine, call, turn);
 }

@@ -41,7 +41,7 @@ export function pluginApi(plugin: string, agent: Agent): PluginApi {
     configure: agent.configure,
     reloadSettings: agent.reloadSettings,
     spawnSession: agent.children.spawn,
-    callTool: (name, args, turn) => callTool(engine, name, args, turn),
+    callTool: (...given) => callTool(engine, ...given),
     diagnose: async () => (await Promise.all(registry.hooks.diagnose.map(async (hook) => hook()))).flat(),
     tools: () => [...byName(registry.tools).values()],
     isHidden: (tool) => isHidden(registry, tool),

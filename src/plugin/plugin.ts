@@ -196,8 +196,11 @@ export interface PluginApi extends Services {
   /** Opens a session below this one, with the same plugins. It asks its questions here, and is stopped when this one is. */
   spawnSession(request: ChildRequest): Promise<Child>;
 
-  /** Runs a tool as the model would, through the gate and into the log. The model does not see the result. */
-  callTool(name: string, args: object, turn: Turn): Promise<ToolResult>;
+  /**
+   * Runs a tool as the model would, through the gate and into the log. The model does not see the result.
+   * A call whose result stands in for another's takes that call's id, with a suffix.
+   */
+  callTool(name: string, args: object, turn: Turn, id?: string): Promise<ToolResult>;
 
   /** What every plugin's `diagnose` hook says. */
   diagnose(): Promise<Finding[]>;

@@ -212,3 +212,13 @@ test("full paths in a brief lead into the worktree", async () => {
     new RegExp(`^Edit \\S+/worktrees/worker-1-\\w+/old.txt, as in ${workspace}-old.$`),
   );
 });
+
+test("undo goes on past a --worktree run", async () => {
+  const project = started();
+  await project.play([write("a", "a")]);
+  await project.play([write("b", "b")], { args: ["--worktree"] });
+  await project.snaffle(["undo", "--yes"]);
+  expect(["a", "b"].map(project.has)).toEqual([true, false]);
+  await project.snaffle(["undo", "--yes"]);
+  expect(project.has("a")).toBe(false);
+});

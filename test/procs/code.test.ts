@@ -84,7 +84,5 @@ test.for(["for (;;);", "/(a+)+b/.test('a'.repeat(99))"])("%s can be interrupted"
   await until(() => project.has("begun") && project.events().some(({ type }) => type === "tool.finished"));
   run.child.kill("SIGINT");
   await run.ended;
-  expect(project.events().findLast(({ type }) => type === "tool.finished").parts[0].text).toMatch(
-    /^Interrupted by the user/,
-  );
+  expect(project.events().findLast(({ type }) => type === "tool.finished").parts[0].text).toMatch(/^Interrupted\./);
 });

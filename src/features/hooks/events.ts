@@ -9,6 +9,9 @@ import { textOf, textPart, toParts } from "../../protocol/parts.ts";
 import { flawOf, type HookEvent, isFor, type ToolUse, usesOf } from "./match.ts";
 import { type Answer, leavesSandbox, runHook, titleOf } from "./run.ts";
 
+/** Ends the id of a call with a hook's arguments, which is not reworded again. */
+const REWORDED = "_reworded";
+
 const MOST_BLOCKS = 3;
 const MODES = { manual: "default", ask: "acceptEdits", yolo: "bypassPermissions", strict: "dontAsk" };
 
@@ -33,8 +36,6 @@ export function attachHooks(api: PluginApi): void {
   const warned = new Set<string>();
   const background = new Set<Promise<unknown>>();
   const newInputs = new WeakMap<Call, Table>();
-  /** Calls under way with new arguments, which hooks do not get to change again. */
-  let reworded = 0;
   let turn: Turn | undefined;
   let started = false;
   let blocks = 0;
@@ -134,8 +135,7 @@ export function attachHooks(api: PluginApi): void {
   api.on("authorize", async (call) => {
     const answers = await fireFor("PreToolUse", call);
     const changes = answers.findLast(({ newInput }) => newInput)?.newInput;
-    if (changes && !(reworded > 0 && call.id.startsWith("inner_")))
-      newInputs.set(call, { ...(call.args as Table), ...changes });
+    if (changes && !call.id.endsWith(REWORDED)) newInputs.set(call, { ...(call.args as Table), ...changes });
     tell(answers);
     if (gather(answers, "block")) return { decision: "deny", reason: gather(answers, "block") };
     if (gather(answers, "ask")) return { decision: "ask", reason: gather(answers, "ask") };
@@ -144,8 +144,7 @@ export function attachHooks(api: PluginApi): void {
     const args = newInputs.get(call);
     // New arguments pass the gate in their own right.
     if (args && !isDeepStrictEqual(args, call.args)) {
-      reworded++;
-      return api.callTool(call.tool.name, args, current).finally(() => reworded--);
+      return api.callTool(call.tool.name, args, current, call.id + REWORDED);
     }
     const result = await next().catch((error: unknown): ToolResult => {
       if (current.signal.aborted) throw error;

@@ -6,6 +6,7 @@ import { type Outcome, standing, undoLast } from "../../features/undo/revert/act
 import { turnsIn } from "../../features/undo/revert/history.ts";
 import { startOf, turnsWith } from "../../features/undo/store/journal.ts";
 import { openStore } from "../../features/undo/store/store.ts";
+import { IN_WORKTREE } from "../../features/undo/turns.ts";
 import type { PluginApi } from "../../plugin/plugin.ts";
 import type { Ask } from "../../plugin/services.ts";
 import { findSession, listSessions, readEvents, readHeader } from "../../session/shelf.ts";
@@ -25,7 +26,7 @@ function turnsOfFolder(api: PluginApi): string[] {
   const newest = startOf(standing(api, [...turns]).at(-1) ?? "0");
   for (const { id, updatedAt } of listSessions(home, workspace)) {
     if (updatedAt < newest) break;
-    for (const turn of turnsIn(readEvents(home, id))) turns.add(turn);
+    for (const turn of turnsIn(readEvents(home, id))) if (!turn.endsWith(IN_WORKTREE)) turns.add(turn);
   }
   return [...turns].sort();
 }
