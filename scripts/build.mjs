@@ -29,7 +29,6 @@ async function buildExecutable() {
       {
         plugins: [lightenPiTui, quickPath],
         checks: { emptyImportMeta: false, ineffectiveDynamicImport: false },
-        treeshake: { moduleSideEffects: (id) => (id.includes("/typebox/") ? false : undefined) },
         preserveEntrySignatures: "allow-extension",
       },
     )

@@ -15,9 +15,6 @@ const OPTIONAL = {
   instructions: "src/features/instructions/load.ts",
 };
 
-/** TypeBox's index imports these, though only the validator uses them. */
-const ONLY_FOR_VALIDATION = /typebox\/build\/(system\/(hashing|locale)|type\/script)\//;
-
 export function stageOf() {
   let stages;
   return (id, context) => {
@@ -29,7 +26,7 @@ export function stageOf() {
 function assign(context) {
   const stages = new Map();
   function add(id, stage) {
-    if (ONLY_FOR_VALIDATION.test(id) || stages.get(id) === stage || stages.get(id) === "main") return;
+    if (stages.get(id) === stage || stages.get(id) === "main") return;
     if (stage in OPTIONAL && stages.has(id)) return;
     // What two stages share goes in the first chunk, so that neither has to load the other.
     stages.set(id, stages.has(id) ? "main" : stage);

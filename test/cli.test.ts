@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import manifest from "../package.json";
+import { parseFlags } from "../src/main/cli.ts";
 import { SUBCOMMANDS } from "../src/main/subcommands.ts";
 import { createProject } from "./support/project.ts";
 
@@ -25,6 +26,19 @@ test.for([
   expect([code, stdout, stderr]).toEqual([2, "", expect.stringMatching(/^snaffle: .*\n$/)]);
   expect(stderr).toContain(message);
   expect(project.logs()).toEqual([]);
+});
+
+test("flags are read in each usual spelling", async () => {
+  const flags = {
+    go: { type: "boolean", short: "g" },
+    name: { type: "string", short: "n", multiple: true },
+    pick: { type: "string", bare: "" },
+  };
+  const argv = ["a", "-gnx", "--name=y=z w", "-n", "-1", "--pick", "--name", "- item", "-", "--", "--go"];
+  expect(await parseFlags(argv, flags)).toEqual({
+    args: ["a", "-", "--go"],
+    values: { go: true, name: ["x", "y=z w", "-1", "- item"], pick: "" },
+  });
 });
 
 test("--version, and --help for every command", async () => {

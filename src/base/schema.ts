@@ -1,11 +1,11 @@
-// TypeBox builds plain JSON Schema and infers its type, so one definition serves the compiler, the model and the validator.
-import * as T from "typebox";
+// Shapes that recur. A schema is plain JSON with an inferred type, so one definition serves the compiler, the model and the validator.
+import * as T from "./json-schema.ts";
 
 /** One of some strings. It states its `type`, which some model services insist on. */
 export const Choice = <const Values extends readonly string[]>(values: Values, options?: T.TSchemaOptions) =>
   T.Unsafe<Values[number]>({ type: "string", enum: values, ...options });
 
-/** An object with any keys. `T.Record` would load TypeBox's whole type engine at start-up. */
+/** An object with any keys. */
 export const Dictionary = <Value extends T.TSchema>(value: Value, options?: T.TSchemaOptions) =>
   T.Unsafe<Record<string, T.Static<Value>>>({ type: "object", additionalProperties: value, ...options });
 

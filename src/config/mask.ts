@@ -30,7 +30,7 @@ export function createMasks() {
   /** `forCommands`: it is masked in text, but is not snaffle's to keep from the user's programs. */
   function learn(name: string, given: string, forCommands = false): void {
     const value = given.trim();
-    if (!isMaskable(value)) return;
+    if (withheld.has(value) || !isMaskable(value)) return;
     if (!forCommands) for (const needle of spellings(value)) withheld.add(needle);
     if (labels.has(value)) return;
     for (const needle of spellings(value)) if (!labels.has(needle)) labels.set(needle, `[secret:${name}]`);

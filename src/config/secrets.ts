@@ -49,7 +49,7 @@ const CREDENTIAL_NAME = /(^|_)(TOKEN|SECRET|PASSWORD|PASSWD|(API|ACCESS|PRIVATE|
 
 /** What an ordinary variable holds that the model should not see when it runs `env`. Paths and numbers are no secrets. */
 const credentialIn = (name: string, value: string): string =>
-  /^[\w+]+:\/\/[^/:]*:([^/]+)@/.exec(value)?.[1] ??
+  (value.includes("@") ? /^[\w+]+:\/\/[^/:]*:([^/]+)@/.exec(value)?.[1] : undefined) ??
   (CREDENTIAL_NAME.test(name) && !/^([.~]?\/[\w./ -]*[./][\w-]+|\d+)$/.test(value) ? value : "");
 
 export function createSecrets({ places, env, config }: SecretSources): Secrets {
@@ -84,7 +84,8 @@ export function createSecrets({ places, env, config }: SecretSources): Secrets {
       const [kind, name] = isTable(value) ? partsOf(value as SecretRef) : [];
       if (kind === "env") learnVariable(name!);
     }
-    for (const [name, value = ""] of Object.entries(env)) masks.learn(name, credentialIn(name, value), true);
+    for (const [name, value = ""] of Object.entries(env))
+      if (value.length >= 8 && !variables.has(name)) masks.learn(name, credentialIn(name, value), true);
     // An untrusted folder's keys are kept from the model too, but it cannot hide other text by calling that a key.
     for (const { path, value } of learned.skipped.flatMap(({ values }) => entriesOf(values)))
       if (holdsSecret(path) && /^[\w+=-]{16,}$/.test(value as string)) masks.learn(keyName(path), value as string);

@@ -1,5 +1,4 @@
 // What a subcommand is, and how its arguments are read.
-import { parseArgs } from "node:util";
 import { UsageError } from "../base/errors.ts";
 
 export interface Flag {
@@ -41,48 +40,46 @@ export const WORKSPACE_FLAG = {
 } as const;
 const HELP_FLAG = { type: "boolean", short: "h", help: "Show this help" } as const;
 
-/** A prompt such as "- fix this" starts with a dash, but no flag's name holds a space. */
-const isProse = (arg: string) => /^-[^=]*\s/.test(arg);
-/** Hides a leading dash from the parser. No argument can hold this character. */
-const SHIELD = "\0";
+/** A prompt such as "- fix this" starts with a dash, and so does a negative number, but no flag's name holds a space. */
+const isFlag = (arg: string) => arg[0] === "-" && /^-[^\d\s][^\s=]*(=|$)/.test(arg);
 
+/** `util.parseArgs` has neither optional values nor prose that starts with a dash, and takes over a millisecond to load. */
 export async function parseFlags(argv: string[], flags: Flags): Promise<{ args: string[]; values: FlagValues<Flags> }> {
-  const options: Flags = { ...flags, help: HELP_FLAG };
-  const entries = Object.entries(options);
-  const shielded = argv.map((arg, index) => {
-    const [name, flag] = entries.find(([long, { short }]) => arg === `--${long}` || arg === `-${short}`) ?? [];
-    if (flag?.bare !== undefined && (argv[index + 1] ?? "-").startsWith("-")) return `--${name}=${flag.bare}`;
-    return isProse(arg) ? SHIELD + arg : arg;
-  });
-  // The parser checks each option that it is given, which for all of a run's takes most of a millisecond.
-  const used = entries.filter(([name, { short }]) => short || argv.some((arg) => arg.startsWith(`--${name}`)));
-  const { values, positionals, tokens } = parseArgs({
-    args: shielded,
-    options: Object.fromEntries(used),
-    strict: false,
-    tokens: true,
-  });
-  for (const token of tokens) {
-    if (token.kind !== "option") continue;
-    const flag = Object.hasOwn(options, token.name) ? options[token.name] : undefined;
-    if (!flag)
-      throw new UsageError(
-        `There is no flag ${token.rawName}.${await suggest(token.name, Object.keys(options), "--")}`,
-      );
-    if (flag.type === "boolean" && token.inlineValue) throw new UsageError(`${token.rawName} takes no value.`);
-    if (
-      flag.type === "string" &&
-      (token.value === undefined || (!token.inlineValue && /^--?[a-z]/i.test(token.value)))
-    ) {
-      throw new UsageError(`${token.rawName} needs a value: ${token.rawName} ${flag.value}.`);
-    }
+  const options = Object.entries<Flag>({ ...flags, help: HELP_FLAG });
+  const values: Record<string, boolean | string | string[]> = {};
+  const args: string[] = [];
+  const rest = [...argv];
+  for (let arg = rest.shift(); arg !== undefined; arg = rest.shift()) {
+    if (arg === "--") args.push(...rest.splice(0));
+    else if (!isFlag(arg)) args.push(arg);
+    else await take(arg);
   }
-  const unshield = <Value>(value: Value) => (typeof value === "string" ? value.replace(SHIELD, "") : value);
-  const plain = Object.entries(values).map(([name, value]) => [
-    name,
-    Array.isArray(value) ? value.map(unshield) : unshield(value),
-  ]);
-  return { args: positionals.map(unshield), values: Object.fromEntries(plain) };
+  return { args, values: values as FlagValues<Flags> };
+
+  async function take(arg: string): Promise<void> {
+    const isLong = arg.startsWith("--");
+    const given = isLong ? arg.split("=")[0]! : arg.slice(0, 2);
+    const [name, flag] = options.find(([long, { short }]) => given === (isLong ? `--${long}` : `-${short}`)) ?? [];
+    if (!name || !flag)
+      throw new UsageError(
+        `There is no flag ${given}.${await suggest(
+          given.slice(isLong ? 2 : 1),
+          options.map(([long]) => long),
+          "--",
+        )}`,
+      );
+    const attached = arg === given ? undefined : arg.slice(given.length + Number(isLong));
+    if (flag.type === "boolean") {
+      if (isLong && attached !== undefined) throw new UsageError(`${given} takes no value.`);
+      // Short flags may be run together, as in -cp.
+      if (attached) rest.unshift(`-${attached}`);
+      values[name] = true;
+      return;
+    }
+    const value = attached ?? (rest[0] === undefined || isFlag(rest[0]) ? flag.bare : rest.shift());
+    if (value === undefined) throw new UsageError(`${given} needs a value: ${given} ${flag.value}.`);
+    values[name] = flag.multiple ? [...((values[name] as string[] | undefined) ?? []), value] : value;
+  }
 }
 
 async function suggest(word: string, known: readonly string[], prefix = ""): Promise<string> {

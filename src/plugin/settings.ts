@@ -1,5 +1,5 @@
 // Every key of config.toml. Only checking a value loads this module; everything else takes its types.
-import * as T from "typebox";
+import * as T from "../base/json-schema.ts";
 import { Choice, Closed, Dictionary } from "../base/schema.ts";
 import { PERMISSION_MODES, THINKING_LEVELS, WIRES } from "../protocol/names.ts";
 

@@ -1,5 +1,5 @@
 // What people, tools and models say, in a form that belongs to no provider.
-import * as T from "typebox";
+import * as T from "../base/json-schema.ts";
 import { Dictionary } from "../base/schema.ts";
 
 export const TextPart = T.Object({ type: T.Literal("text"), text: T.String() });

@@ -1,5 +1,5 @@
 // The log's events. A session is nothing but a list of these.
-import * as T from "typebox";
+import * as T from "../base/json-schema.ts";
 import { Choice, Dictionary, Nullable } from "../base/schema.ts";
 import { Part, ReplyPart, ToolSpec, Usage } from "./content.ts";
 import { MODEL_FAULTS, OUTCOMES, PERMISSION_MODES, THINKING_LEVELS } from "./names.ts";

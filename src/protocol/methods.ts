@@ -1,5 +1,5 @@
 // What a client can ask of a host.
-import * as T from "typebox";
+import * as T from "../base/json-schema.ts";
 import { Choice, Dictionary, Nullable } from "../base/schema.ts";
 import { Usage } from "./content.ts";
 import { choiceFields, type Delta, type Event } from "./events.ts";

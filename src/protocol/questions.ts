@@ -1,5 +1,5 @@
 // Approvals and the model's own questions are one mechanism: a logged question that any client may answer.
-import * as T from "typebox";
+import * as T from "../base/json-schema.ts";
 import { Choice } from "../base/schema.ts";
 import { View } from "./views.ts";
 

@@ -1,5 +1,5 @@
 // What a tool or a command shows to people. Each front draws these kinds once, so a feature needs no UI code.
-import * as T from "typebox";
+import * as T from "../base/json-schema.ts";
 import { Choice, Nullable } from "../base/schema.ts";
 
 export const FileDiff = T.Object({

@@ -1,6 +1,6 @@
 // POST /message: a conversation for each `chat_id`, for programs that only want a reply.
 import { setTimeout as sleep } from "node:timers/promises";
-import * as T from "typebox";
+import * as T from "../base/json-schema.ts";
 import { parseJson } from "../base/json.ts";
 import { problemsWith } from "../base/validate.ts";
 import { usageRecord } from "../client/record.ts";

@@ -1,7 +1,7 @@
 // A session as one file that can be resumed elsewhere.
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import * as T from "typebox";
+import * as T from "../base/json-schema.ts";
 import { ifExists, UsageError } from "../base/errors.ts";
 import { writeAtomically } from "../base/files.ts";
 import { parseJson } from "../base/json.ts";

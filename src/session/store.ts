@@ -1,6 +1,7 @@
 import {
   appendFileSync,
   closeSync,
+  existsSync,
   fdatasync,
   fstatSync,
   ftruncateSync,
@@ -28,7 +29,8 @@ const SYNC_DELAY_MS = 1000;
 
 /** The whole lines of a file, read a piece at a time. A torn last line is left out. */
 export function* readLines(path: string, fromByte = 0): Generator<string> {
-  const file = ifExists(() => openSync(path, "r"));
+  // Every new session comes here, and the first error that Node throws is slow to make.
+  const file = existsSync(path) ? ifExists(() => openSync(path, "r")) : undefined;
   if (file === undefined) return;
   try {
     let buffer = Buffer.allocUnsafe(FIRST_READ_BYTES);

@@ -1,4 +1,4 @@
-import * as T from "typebox";
+import * as T from "../../base/json-schema.ts";
 import { oneLine } from "../../base/text.ts";
 import type { Plugin, Turn } from "../../plugin/plugin.ts";
 

@@ -1,5 +1,5 @@
 // Keeps the context cheap and inside the window. docs/context.md states the policy.
-import * as T from "typebox";
+import * as T from "../../base/json-schema.ts";
 import type { Model, ModelError } from "../../plugin/model.ts";
 import type { Plugin, PluginApi, Turn } from "../../plugin/plugin.ts";
 import type { Call } from "../../plugin/tool.ts";

@@ -1,4 +1,4 @@
-import * as T from "typebox";
+import * as T from "../../base/json-schema.ts";
 import type { PluginApi } from "../../plugin/plugin.ts";
 import { defineTool } from "../../plugin/tool.ts";
 

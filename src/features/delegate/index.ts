@@ -1,5 +1,5 @@
 // `delegate`: sub-agents with a context of their own.
-import * as T from "typebox";
+import * as T from "../../base/json-schema.ts";
 import { once } from "../../base/once.ts";
 import { Choice } from "../../base/schema.ts";
 import type { Plugin, PluginApi, Turn } from "../../plugin/plugin.ts";

@@ -1,7 +1,7 @@
 // Lamps: tools in any language, one sandboxed process a call.
 import { existsSync, mkdirSync } from "node:fs";
 import { basename, join } from "node:path";
-import * as T from "typebox";
+import * as T from "../../base/json-schema.ts";
 import { createCapture } from "../../base/capture.ts";
 import { messageOf, UserError } from "../../base/errors.ts";
 import { locate } from "../../base/files.ts";

@@ -1,5 +1,5 @@
 // Reading and changing files, pictures and PDFs included. Only the tools' faces load at start-up.
-import * as T from "typebox";
+import * as T from "../../base/json-schema.ts";
 import { locate } from "../../base/files.ts";
 import { once } from "../../base/once.ts";
 import type { Plugin, PluginApi } from "../../plugin/plugin.ts";

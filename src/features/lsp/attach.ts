@@ -1,5 +1,5 @@
 // Adds the tool and the hooks to a session that has a server. The client itself loads on first use.
-import * as T from "typebox";
+import * as T from "../../base/json-schema.ts";
 import { locate } from "../../base/files.ts";
 import { once } from "../../base/once.ts";
 import { Choice } from "../../base/schema.ts";

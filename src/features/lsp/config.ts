@@ -1,6 +1,6 @@
 // Which servers there are: the user's lsp.json, then plugins' and the project's.
 import { extname, join } from "node:path";
-import * as T from "typebox";
+import * as T from "../../base/json-schema.ts";
 import { messageOf } from "../../base/errors.ts";
 import { Closed, Dictionary } from "../../base/schema.ts";
 import { serversIn } from "../../config/declarations.ts";

@@ -1,7 +1,7 @@
 // From a server as its file has it, in Claude Code's or Codex's words, to how it is reached now.
 import { mkdirSync } from "node:fs";
 import { basename, join } from "node:path";
-import * as T from "typebox";
+import * as T from "../../base/json-schema.ts";
 import { toMs } from "../../base/duration.ts";
 import { UserError } from "../../base/errors.ts";
 import { locate } from "../../base/files.ts";

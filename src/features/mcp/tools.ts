@@ -1,5 +1,5 @@
 // A server's tools as the model's. Those that are not on its list are found with one tool and called with another.
-import * as T from "typebox";
+import * as T from "../../base/json-schema.ts";
 import { UserError } from "../../base/errors.ts";
 import { parseJson } from "../../base/json.ts";
 import { oneLine } from "../../base/text.ts";

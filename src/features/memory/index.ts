@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import * as T from "typebox";
+import * as T from "../../base/json-schema.ts";
 import { messageOf } from "../../base/errors.ts";
 import { count } from "../../base/text.ts";
 import type { Finding, Plugin } from "../../plugin/plugin.ts";

@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import * as T from "typebox";
+import * as T from "../../base/json-schema.ts";
 import { realPath } from "../../base/files.ts";
 import { once } from "../../base/once.ts";
 import type { Plugin } from "../../plugin/plugin.ts";

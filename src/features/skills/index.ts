@@ -1,4 +1,4 @@
-import * as T from "typebox";
+import * as T from "../../base/json-schema.ts";
 import { messageOf, UserError } from "../../base/errors.ts";
 import { isWithin } from "../../base/files.ts";
 import { head, oneLine } from "../../base/text.ts";

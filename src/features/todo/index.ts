@@ -1,5 +1,5 @@
 // The model's own list of steps. Its latest result is the list, which compaction keeps.
-import * as T from "typebox";
+import * as T from "../../base/json-schema.ts";
 import { UserError } from "../../base/errors.ts";
 import { Choice } from "../../base/schema.ts";
 import type { Plugin } from "../../plugin/plugin.ts";

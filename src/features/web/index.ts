@@ -1,5 +1,5 @@
 // `web_fetch` and `web_search`. Only their faces load at start-up.
-import * as T from "typebox";
+import * as T from "../../base/json-schema.ts";
 import { once } from "../../base/once.ts";
 import type { Plugin } from "../../plugin/plugin.ts";
 

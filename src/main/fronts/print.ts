@@ -22,14 +22,16 @@ export async function runPrint(words: string, params: Params<"session.open">, fl
   return withSession(params, async (session, api) => {
     api.on("duringStep", once(restOptimisers));
     let signalled: number | undefined;
-    for (const [signal, code] of Object.entries(SIGNAL_EXIT_CODES)) {
-      process.on(signal, () => {
-        // The first signal stops the turn in good order. A second does not wait for that.
-        if (signalled) process.exit(code);
-        signalled = code;
-        session.call("session.interrupt", {}).catch(() => {});
-      });
+    function stop(code: number): void {
+      // The first signal stops the turn in good order. A second does not wait for that.
+      if (signalled) process.exit(code);
+      signalled = code;
+      session.call("session.interrupt", {}).catch(() => {});
     }
+    // Until the prompt has been sent there is nothing to interrupt, and a signal ends the process as it would any.
+    setImmediate(() => {
+      for (const [signal, code] of Object.entries(SIGNAL_EXIT_CODES)) process.on(signal, () => stop(code));
+    });
     const { outcome } = await print(session, { prompt, attachments, format });
     return signalled ?? EXIT_CODES[outcome];
   });

@@ -1,5 +1,5 @@
 // Managed processes: the `process` tool and its commands. The rest loads when one of them is used.
-import * as T from "typebox";
+import * as T from "../../../base/json-schema.ts";
 import { once } from "../../../base/once.ts";
 import { Choice } from "../../../base/schema.ts";
 import type { PluginApi } from "../../../plugin/plugin.ts";

@@ -1,5 +1,5 @@
 // Proof of "done": snaffle runs the user's check itself.
-import * as T from "typebox";
+import * as T from "../../../base/json-schema.ts";
 import { Closed } from "../../../base/schema.ts";
 import { once } from "../../../base/once.ts";
 import { oneLine, shellQuote } from "../../../base/text.ts";
