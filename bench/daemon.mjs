@@ -1,5 +1,5 @@
 // The daemon under load: many sessions at once, then killed again and again.
-//   node bench/daemon.mjs [--sessions 200] [--kills 200]
+//   node bench/daemon.mjs [--sessions 200] [--kills 200] [--reads]
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
@@ -11,7 +11,11 @@ import { bash, read, scriptedModel } from "../dist/testing.js";
 import { BIN, median, range, scratch, text } from "./scratch.mjs";
 
 const { values } = parseArgs({
-  options: { sessions: { type: "string", default: "200" }, kills: { type: "string", default: "200" } },
+  options: {
+    sessions: { type: "string", default: "200" },
+    kills: { type: "string", default: "200" },
+    reads: { type: "boolean" },
+  },
 });
 const STEPS = 30;
 /** Sessions join over 20 seconds, so all are at work together for the ten after that. */
@@ -47,7 +51,7 @@ async function pings(connection, count) {
   return times;
 }
 
-/** Each session has a workspace of its own, and the model takes a second over each step. One step in five is a command. */
+/** Each session has a workspace of its own, and the model takes a second over each step. One step in five is a command, or with --reads none. */
 async function load() {
   const place = scratch();
   const [last, added] = [new Map(), []];
@@ -58,7 +62,7 @@ async function load() {
     const done = request.blocks.filter(({ kind }) => kind === "result").length;
     return done === STEPS
       ? "Done."
-      : { delayMs: 1000, calls: [done % 5 === 4 ? bash(`echo ${done} > out`) : read(`${done}.txt`)] };
+      : { delayMs: 1000, calls: [done % 5 === 4 && !values.reads ? bash(`echo ${done} > out`) : read(`${done}.txt`)] };
   }
   const model = await scriptedModel([], { otherwise: step, forgetful: true });
   await (await startDaemon(place, model)).stop();
@@ -88,6 +92,7 @@ async function load() {
     "idle ping, median ms": idlePing,
     "ping under load, median ms": median(await busyPing),
     "added to a step, median ms": median(added),
+    "added to a step, 90th percentile ms": percentile(added, 0.9),
     "added to a step, 99th percentile ms": percentile(added, 0.99),
     "daemon memory a session, MB": (most - idleMegabytes) / values.sessions,
   };

@@ -15,9 +15,9 @@ export interface ExecParts extends BoundaryParts {
 const WARM_AFTER_MS = 2;
 /** A look at the disk and the ports that is older than this is made anew for a command, if warming was skipped since. */
 const STALE_MS = 1000;
-/** Many of a daemon's sessions never run a command, so only this many sandboxes are started on the chance. */
-const MOST_UNUSED = 4;
-const unused = new Set<object>();
+/** A start takes 100 ms of processor time. When many sessions open at once, the others try again at their next step. */
+const MOST_STARTING = 2;
+const starting = new Set<object>();
 
 export function createExec(parts: ExecParts): Exec {
   const boundary = createBoundary(parts);
@@ -40,14 +40,15 @@ export function createExec(parts: ExecParts): Exec {
     // Whatever fails here fails again, and is reported, when a command needs it.
     return load()
       .then((loaded) => loaded.warm())
-      .catch(() => {});
+      .catch(() => {})
+      .finally(() => starting.delete(boundary));
   }
 
   /** Costs nothing unless a command has run since the last time. */
   function warm(): void {
     if (state === "warm" || state === "skipped") return void (state = "skipped");
-    if (state === "cold" && unused.size >= MOST_UNUSED) return;
-    if (state === "cold") unused.add(boundary);
+    if (state === "cold" && starting.size >= MOST_STARTING) return;
+    if (state === "cold") starting.add(boundary);
     state = "warm";
     warming ??= setTimeout(warmNow, WARM_AFTER_MS);
   }
@@ -60,7 +61,6 @@ export function createExec(parts: ExecParts): Exec {
     sandbox: async () => (await load()).sandbox(),
     warm,
     async run(request) {
-      unused.delete(boundary);
       if (warming) void warmNow();
       else if (state === "skipped" && Date.now() - warmedAt > STALE_MS) await warmNow();
       state = "used";
@@ -68,7 +68,7 @@ export function createExec(parts: ExecParts): Exec {
     },
     async close() {
       closed = true;
-      unused.delete(boundary);
+      starting.delete(boundary);
       clearTimeout(warming);
       await (await loading)?.close();
     },

@@ -131,6 +131,7 @@ export function createRunner(parts: ExecParts, boundary: LiveBoundary) {
 
   async function tend(): Promise<void> {
     tending = undefined;
+    if (running.size === 0 && !wasBusy && !linkedPorts) return;
     tendSoon();
     await catchUp();
     await tendPorts();
