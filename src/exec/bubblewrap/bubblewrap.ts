@@ -4,7 +4,7 @@ import { isWithin } from "../../base/files.ts";
 import type { RunRequest, RunResult } from "../../plugin/services.ts";
 import type { Sandbox, SandboxParts, Terms } from "../sandbox.ts";
 import { type Box, createBox } from "./box.ts";
-import { type Mount, planMounts, readSocketTable } from "./mounts.ts";
+import { type Mount, planMounts } from "./mounts.ts";
 
 /** What a shell reports for a command that was killed. */
 const KILLED = 137;
@@ -38,13 +38,13 @@ export function createBubblewrap(parts: SandboxParts): Sandbox {
     return box !== boxes.find((each) => !taken.has(each)) || mounts.some(({ key }) => !box.covers.has(key));
   }
 
-  function freeBox(socketTable?: string): Box {
+  function freeBox(): Box {
     if (closed) throw new Error("The session is closed.");
     const terms = parts.terms();
-    if (plan?.terms !== terms) plan = { terms, mounts: planMounts(terms, socketTable) };
+    if (plan?.terms !== terms) plan = { terms, mounts: planMounts(terms) };
     for (const box of boxes) if (!taken.has(box) && isOutdated(box, terms, plan.mounts)) retire(box);
     let box = boxes.find((each) => !taken.has(each));
-    if (!box) boxes.push((box = createBox(parts, terms, planMounts(terms, socketTable))));
+    if (!box) boxes.push((box = createBox(parts, terms, planMounts(terms))));
     return box;
   }
 
@@ -86,13 +86,8 @@ export function createBubblewrap(parts: SandboxParts): Sandbox {
 
   return {
     kind: "bubblewrap",
-    prepare: () =>
-      twice(async () => {
-        // The first box has no time to lose.
-        const socketTable = boxes.length > 0 ? await readSocketTable() : undefined;
-        // While a command runs, there is no knowing that a second box will be needed.
-        if ([...taken].every((box) => lent.has(box))) await freeBox(socketTable).prepare();
-      }),
+    // While a command runs, there is no knowing that a second box will be needed.
+    prepare: () => twice(async () => ([...taken].every((box) => lent.has(box)) ? freeBox().prepare() : undefined)),
     run,
     isBusy() {
       for (const box of boxes) if (occupied.has(box) && box.isAlive() && !box.hasProcesses()) occupied.delete(box);

@@ -1,5 +1,5 @@
 // The boundary as bubblewrap's mounts.
-import { closeSync, constants, mkdirSync, openSync, readFile, readlinkSync } from "node:fs";
+import { closeSync, constants, mkdirSync, openSync, readlinkSync } from "node:fs";
 import { dirname } from "node:path";
 import { attempt } from "../../base/attempt.ts";
 import { isWithin } from "../../base/files.ts";
@@ -21,25 +21,30 @@ export interface Mount {
 
 const ancestors = (path: string): string[] => (path === "/" ? [] : [...ancestors(dirname(path)), dirname(path)]);
 
-/** Socket files at which other programs listen. A network namespace does not hide those. */
-function sockets(env: Env, table: string): string[] {
+/** The table is this long only with dozens of sandboxes. It then takes milliseconds to read, so they share each reading for a moment. */
+const SHARED = { fromBytes: 32 * 1024, forMs: 250 };
+let lastLook = { at: 0, bytes: 0, paths: [] as (string | undefined)[] };
+
+function boundPaths() {
+  if (lastLook.bytes >= SHARED.fromBytes && Math.abs(Date.now() - lastLook.at) < SHARED.forMs) return lastLook.paths;
+  const table = readProc("/proc/net/unix");
   // Listening sockets, and those for datagrams. Nearly all rows are of sockets without a name.
   const rows = table.split("\n").filter((row) => row.includes(" /"));
   const paths = rows.map((row) => /^\S+ \S+ \S+ (?:00010000 \S+|\S+ 0002) \S+ +\d+ (\/.*)/.exec(row)?.[1]);
+  lastLook = { at: Date.now(), bytes: table.length, paths };
+  return paths;
+}
+
+/** Socket files at which other programs listen. A network namespace does not hide those. */
+function sockets(env: Env): string[] {
   const named = [env.SSH_AUTH_SOCK, env.DOCKER_HOST?.replace("unix://", ""), env.TMUX?.split(",")[0]];
-  return [...new Set([...paths, ...named])]
+  return [...new Set([...boundPaths(), ...named])]
     .flatMap((path) => (path && !isWithin(path, "/run") && targetOf(path)) || [])
     .filter((path) => !isWithin(path, "/dev") && entryAt(path)?.isSocket());
 }
 
-const SOCKET_TABLE = "/proc/net/unix";
-
-/** Reads the kernel's table of sockets off the event loop. With hundreds of sandboxes, it takes the kernel milliseconds. */
-export const readSocketTable = (): Promise<string | undefined> =>
-  new Promise((done) => readFile(SOCKET_TABLE, "utf8", (_, table) => done(table)));
-
 /** In the order of mounting. */
-export function planMounts({ layout, env }: Terms, socketTable = readProc(SOCKET_TABLE)): Mount[] {
+export function planMounts({ layout, env }: Terms): Mount[] {
   for (const folder of layout.hooks) {
     if (!entryAt(folder) && entryAt(`${dirname(folder)}/objects`)) attempt(() => mkdirSync(folder));
   }
@@ -62,7 +67,7 @@ export function planMounts({ layout, env }: Terms, socketTable = readProc(SOCKET
     }
     add(path, access);
   }
-  for (const path of sockets(env, socketTable)) if (accessUnder(mounted, path) !== "hidden") add(path, "hidden");
+  for (const path of sockets(env)) if (accessUnder(mounted, path) !== "hidden") add(path, "hidden");
   return [...mounts.values()].sort((a, b) => a.path.length - b.path.length);
 }
 
