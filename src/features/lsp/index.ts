@@ -10,8 +10,7 @@ export const lsp: Plugin = {
 
     async function look(): Promise<void> {
       const wanted =
-        api.found.declarations.some(({ kind }) => kind === "lsp") ||
-        existsSync(join(api.places.home, "lsp.json"));
+        api.found.declarations.some(({ kind }) => kind === "lsp") || existsSync(join(api.places.home, "lsp.json"));
       detach?.();
       detach = wanted && !api.settings.bare ? await (await import("./attach.ts")).attach(api) : undefined;
     }
