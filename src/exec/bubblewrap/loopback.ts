@@ -28,12 +28,12 @@ function listenersIn(net: string): Address[] {
 }
 
 const SHARED_FOR_MS = 250;
-let lastLook = { at: 0, found: [] as Address[] };
+let lastLook = { at: 0, by: "", found: [] as Address[] };
 
-/** The kernel's tables take milliseconds to read, so all sessions of a process share each reading for a moment. */
-function listenersOutside(fresh: boolean): Address[] {
-  if (fresh || Math.abs(Date.now() - lastLook.at) > SHARED_FOR_MS)
-    lastLook = { at: Date.now(), found: listenersIn("/proc/net") };
+/** The kernel's tables take milliseconds to read, so a sandbox makes do with another's reading of a moment ago. */
+function listenersOutside(fresh: boolean, by: string): Address[] {
+  if (fresh || lastLook.by === by || Math.abs(Date.now() - lastLook.at) > SHARED_FOR_MS)
+    lastLook = { at: Date.now(), by, found: listenersIn("/proc/net") };
   return lastLook.found;
 }
 
@@ -71,7 +71,7 @@ export function createLoopback(porter: Porter, hosts: Hosts, insideNet: string) 
     /** Brings the stand-ins up to date, and says whether the proxy is there. */
     async lookOutside(fresh: boolean): Promise<boolean> {
       const outside = new Map(
-        listenersOutside(fresh)
+        listenersOutside(fresh, insideNet)
           .filter(({ port }) => !published.get(port)?.listening)
           .map((address) => [keyOf(address), address]),
       );

@@ -28,10 +28,7 @@ export async function runPrint(words: string, params: Params<"session.open">, fl
       signalled = code;
       session.call("session.interrupt", {}).catch(() => {});
     }
-    // Until the prompt has been sent there is nothing to interrupt, and a signal ends the process as it would any.
-    setImmediate(() => {
-      for (const [signal, code] of Object.entries(SIGNAL_EXIT_CODES)) process.on(signal, () => stop(code));
-    });
+    for (const [signal, code] of Object.entries(SIGNAL_EXIT_CODES)) process.on(signal, () => stop(code));
     const { outcome } = await print(session, { prompt, attachments, format });
     return signalled ?? EXIT_CODES[outcome];
   });
