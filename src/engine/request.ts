@@ -55,7 +55,6 @@ export async function request(
       tools,
       messages,
       cacheKey: session.id,
-      readBlob: session.blobs.read,
       onDelta() {},
       onSent() {},
       ...options,

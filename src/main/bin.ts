@@ -1,7 +1,9 @@
 // The executable. It loads the bundle's chunks through V8's code cache, which spares each start their compilation.
+// The cache is only a help: snaffle runs the same without it, so its failures are passed over.
 // Paths are joined by hand: quick-path.ts says why.
 import { mkdirSync, openSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { Script } from "node:vm";
+import { attempt } from "../base/attempt.ts";
 
 /** The main chunk's file name, which holds a hash of the whole build. */
 declare const MAIN_CHUNK: string;
@@ -36,7 +38,7 @@ function load(specifier: string): unknown {
   if (known) return known.exports;
 
   const filename = `${__dirname}/${name}`;
-  const cachedData = cache ? unlessItFails(() => readFileSync(`${cache}/${name}.${phase}`)) : undefined;
+  const cachedData = cache ? attempt(() => readFileSync(`${cache}/${name}.${phase}`)) : undefined;
   const script = new Script(readFileSync(pinned.get(name) ?? filename, "latin1"), { filename, cachedData });
   if (!cachedData || script.cachedDataRejected) uncached.set(`${name}.${phase}`, script);
   const module = { exports: {} };
@@ -56,15 +58,6 @@ function load(specifier: string): unknown {
   return module.exports;
 }
 
-/** The cache is only a help: snaffle runs the same without it. */
-function unlessItFails<Value>(work: () => Value): Value | undefined {
-  try {
-    return work();
-  } catch {
-    return undefined;
-  }
-}
-
 function makeCaches(): void {
   for (const [name, script] of uncached) made.set(name, script.createCachedData());
   uncached.clear();
@@ -82,11 +75,11 @@ function saveCache(parent: string, folder: string): void {
   }
 }
 
-setTimeout(unlessItFails, PIN_AFTER_MS, pinChunks).unref();
+setTimeout(attempt, PIN_AFTER_MS, pinChunks).unref();
 process.on("exit", (code) => {
   // A run that failed has not shown which functions matter.
   if (code === 0) makeCaches();
-  if (code === 0 && caches && cache && made.size > 0) unlessItFails(() => saveCache(caches, cache));
+  if (code === 0 && caches && cache && made.size > 0) attempt(() => saveCache(caches, cache));
 });
 const { main, onTuning } = load(`./${MAIN_CHUNK}`) as typeof import("./main.ts");
 onTuning.push(makeCaches, (change) => (phase = change));

@@ -64,7 +64,6 @@ export interface Wording extends Prompt {
 }
 
 export interface ModelRequest extends Wording {
-  readBlob(name: string): Buffer;
   signal: AbortSignal;
   /** The request has left this process, so other work no longer delays it. */
   onSent(): void;

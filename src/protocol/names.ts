@@ -29,3 +29,6 @@ export type ModelFault = (typeof MODEL_FAULTS)[number];
 
 /** The version of the log's format, written in each `session.created`. */
 export const LOG_VERSION = 1;
+
+/** A slash command and its argument. A path such as /usr/bin is none. */
+export const SLASH_COMMAND = /^\/([\w:-]+)(?:\s+([^]*))?$/;

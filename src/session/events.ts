@@ -1,4 +1,5 @@
 import { UserError } from "../base/errors.ts";
+import { parseJson } from "../base/json.ts";
 import type { Event } from "../protocol/events.ts";
 import { LOG_VERSION } from "../protocol/names.ts";
 
@@ -22,12 +23,8 @@ export function* parseEvents(lines: Iterable<string>, path: string, after = 0): 
 }
 
 function parseEvent(line: string): Event | undefined {
-  try {
-    const event = JSON.parse(line) as Event;
-    return typeof event.seq === "number" ? event : undefined;
-  } catch {
-    return undefined;
-  }
+  const event = parseJson(line) as Event | null | undefined;
+  return typeof event?.seq === "number" ? event : undefined;
 }
 
 /** A copy with `clean` applied to every string in it. */

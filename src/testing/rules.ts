@@ -1,4 +1,5 @@
 // What every model service answers with a 400.
+import { parseJson } from "../base/json.ts";
 import { type Block, insist } from "./types.ts";
 
 export function checkRequest(body: Record<string, unknown>, blocks: Block[]): void {
@@ -35,10 +36,4 @@ function checkCalls(blocks: Block[]): void {
   insist(open.size === 0, `the call ${[...open][0]} has no result`);
 }
 
-function isJsonObject(text: string): boolean {
-  try {
-    return JSON.parse(text).constructor === Object;
-  } catch {
-    return false;
-  }
-}
+const isJsonObject = (text: string) => parseJson(text)?.constructor === Object;

@@ -14,7 +14,7 @@ import { UserError } from "../../base/errors.ts";
 import type { SessionClient } from "../../client/session.ts";
 import type { EventOf, TurnReport } from "../../protocol/events.ts";
 import type { SessionStatus, Update } from "../../protocol/methods.ts";
-import { type Approval, PERMISSION_MODES } from "../../protocol/names.ts";
+import { type Approval, PERMISSION_MODES, SLASH_COMMAND } from "../../protocol/names.ts";
 import { callsOf } from "../../protocol/parts.ts";
 import { inputOf } from "./prompt.ts";
 import { agentWords, contentOf, type Drawing, textContent, translator } from "./updates.ts";
@@ -143,7 +143,7 @@ export async function converse(session: SessionClient, editor: AgentContext, dra
       cancelled = false;
       if (!greeted) await greet();
       const { text, attachments } = inputOf(blocks);
-      const [, name, argument = ""] = /^\/([\w:-]+)(?:\s+([^]*))?$/.exec(text) ?? [];
+      const [, name, argument = ""] = SLASH_COMMAND.exec(text) ?? [];
       const command = (await session.call("session.commands", {})).find((each) => each.name === name && !each.message);
       try {
         if (cancelled) return "cancelled";

@@ -13,14 +13,13 @@ import type {
   Update,
   WorkspaceStatus,
 } from "../../protocol/methods.ts";
+import { SLASH_COMMAND } from "../../protocol/names.ts";
 import { textOf } from "../../protocol/parts.ts";
 import { FRONT_COMMANDS, type FrontCommand } from "./commands.ts";
 import type { Face, Surroundings } from "./face.ts";
 import { createRelay } from "./relay.ts";
 
-/** A path such as /usr/bin is no command. */
-const SLASH_COMMAND = /^\/([\w:-]+)(?:\s+([^]*))?$/;
-/** Nor is a picture in Markdown. */
+/** A picture in Markdown is no command. */
 export const SHELL_COMMAND = /^!(?!\[[^\n]*\]\()/;
 const CHANGES_STATUS = new Set([
   "session.configured",
