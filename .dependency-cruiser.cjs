@@ -2,7 +2,8 @@
 const LAYERS = [
   ["main"],
   ["ui", "testing"],
-  ["servers", "fleet", "agents"],
+  ["servers", "fleet"],
+  ["agents"],
   ["client"],
   ["host"],
   ["features"],

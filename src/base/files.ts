@@ -49,13 +49,13 @@ export const locate = (path: string, from: { workspace: string; userHome: string
   );
 
 /** Replaces a file in one step, so that no reader sees half of it. An existing file keeps its mode and owner. */
-export function writeAtomically(path: string, content: string | Uint8Array, mode?: number): void {
+export function writeAtomically(path: string, content: string | Uint8Array, mode?: number, flush = false): void {
   const before = statSync(path, { throwIfNoEntry: false });
   const draft = join(dirname(path), `.snaffle-${randomId()}.tmp`);
   mkdirSync(dirname(path), { recursive: true });
   const file = openSync(draft, "wx", before?.mode ?? mode);
   try {
-    writeFileSync(file, content);
+    writeFileSync(file, content, { flush });
     if (before) takeOver(file, before);
     renameSync(draft, path);
   } catch (error) {

@@ -2,6 +2,7 @@
 import { messageOf, UserError } from "../base/errors.ts";
 import { randomId } from "../base/ids.ts";
 import { once } from "../base/once.ts";
+import { createQueue } from "../base/queue.ts";
 import type { Engine } from "../engine/engine.ts";
 import { type RunningTurn, startTurn } from "../engine/loop.ts";
 import { recover } from "../engine/recovery.ts";
@@ -46,15 +47,9 @@ export function createAgent({ engine, services, settings, questions, children, w
   const users = new Set<object>();
   let running: RunningTurn | undefined;
   /** Input and the commands that need an idle session take their turns in this line. */
-  let line: Promise<unknown> = Promise.resolve();
+  const inLine = createQueue();
   let closed = false;
   let interruptions = 0;
-
-  function inLine<Value>(work: () => Promise<Value>): Promise<Value> {
-    const result = line.then(work);
-    line = result.catch(() => {});
-    return result;
-  }
 
   async function model(name = settings.current.model): Promise<Model> {
     if (!models.has(name)) models.set(name, await openModel(registry.providers, name));

@@ -1,27 +1,34 @@
 // The host owns open sessions and implements the protocol's methods.
 import { version } from "../../package.json";
+import { once } from "../base/once.ts";
 import { placesFor } from "../config/places.ts";
 import { commandsIn } from "../engine/registry.ts";
 import type { Disposer } from "../plugin/services.ts";
 import { ProtocolError } from "../protocol/errors.ts";
-import type { Connection, MethodName, Notification, Params, Result } from "../protocol/methods.ts";
+import type { Connection, News, Notification, SESSION_METHODS } from "../protocol/methods.ts";
 import { listSessions } from "../session/shelf.ts";
 import type { Agent } from "./agent.ts";
 import type { HostOptions } from "./open.ts";
 import { createPool, type Pool } from "./pool.ts";
+import type { Client, Handlers, Resident } from "./resident.ts";
 import { type Peer, subscribe } from "./subscription.ts";
-
-type Handlers = { [Name in MethodName]: (params: Params<Name>) => Result<Name> | Promise<Result<Name>> };
 
 export interface Host {
   pool: Pool;
   /** A transport passes `congestion`, so that a slow client can be left to catch up. */
   connect(congestion?: Peer["congestion"]): Connection;
+  /** Takes on a resident's methods and plugins. */
+  admit(resident: Resident): void;
+  /** Tells each client that has subscribed to the topic. */
+  announce(news: News): void;
   close(): Promise<void>;
 }
 
 export function createHost(options: HostOptions): Host {
-  const pool = createPool(options);
+  const plugins = [...options.plugins];
+  const pool = createPool({ ...options, plugins });
+  const residents: Resident[] = [];
+  const topicsOf = new Map<Peer, string[]>();
 
   /** A handler for a method that names its session. One that gives nothing answers null. */
   const on =
@@ -34,10 +41,11 @@ export function createHost(options: HostOptions): Host {
     throw new ProtocolError("noSuchMethod", "This host is not a daemon.");
   }
 
-  const handlersFor = (peer: Peer, subscriptions: Map<string, Disposer>): Handlers => ({
+  const handlersFor = (peer: Peer, subscriptions: Map<string, Disposer>): Handlers<keyof typeof SESSION_METHODS> => ({
     ping: () => ({ version }),
     "daemon.status": () => daemon().status(),
     "daemon.stop": () => (daemon().stop(), null),
+    "news.subscribe": ({ topics }) => (topicsOf.set(peer, topics), null),
     "session.open": async (params) => (await pool.open(params)).status(),
     async "session.close"({ session }) {
       const agent = await pool.close(session);
@@ -100,21 +108,44 @@ export function createHost(options: HostOptions): Host {
   return {
     pool,
     close: pool.closeAll,
+    admit(resident) {
+      residents.push(resident);
+      plugins.push(...(resident.plugins ?? []));
+    },
+    announce(news) {
+      for (const [peer, topics] of topicsOf)
+        if (topics.includes(news.topic) && !peer.congestion()) peer.notify({ news });
+    },
     connect(congestion = () => undefined) {
       const listeners = new Set<(notification: Notification) => void>();
       const subscriptions = new Map<string, Disposer>();
-      const handlers = handlersFor(
-        { congestion, notify: (notification) => listeners.forEach((listener) => listener(notification)) },
-        subscriptions,
-      );
-      return {
-        call: async (method, params) => handlers[method](params),
+      const disposers: Disposer[] = [() => void topicsOf.delete(client)];
+      const connection: Connection = {
+        async call(method, params) {
+          const handle = handlers[method] ?? residentHandlers()[method];
+          if (handle) return handle(params);
+          throw new ProtocolError(
+            "noSuchMethod",
+            `Only a daemon has the method ${method}. \`snaffle daemon start\` starts one.`,
+          );
+        },
         listen(listener) {
           listeners.add(listener);
           return () => void listeners.delete(listener);
         },
-        close: () => subscriptions.forEach((end) => end()),
+        close: () => [...subscriptions.values(), ...disposers.splice(0)].forEach((end) => end()),
       };
+      const client: Client = {
+        connection,
+        congestion,
+        notify: (notification) => listeners.forEach((listener) => listener(notification)),
+        onClose: (dispose) => void disposers.push(dispose),
+      };
+      const handlers: Partial<Handlers> = handlersFor(client, subscriptions);
+      const residentHandlers = once((): Partial<Handlers> =>
+        Object.assign({}, ...residents.map((resident) => resident.methods?.(client))),
+      );
+      return connection;
     },
   };
 }

@@ -8,6 +8,7 @@ import { files } from "../features/files/index.ts";
 import { guards } from "../features/guards/index.ts";
 import { hooks } from "../features/hooks/index.ts";
 import { instructions } from "../features/instructions/index.ts";
+import { lean } from "../features/lean/index.ts";
 import { lsp } from "../features/lsp/index.ts";
 import { mcp } from "../features/mcp/index.ts";
 import { memory } from "../features/memory/index.ts";
@@ -32,6 +33,7 @@ export const BUILT_IN_PLUGINS: Plugin[] = [
   providers,
   prompt,
   profiles,
+  lean,
   instructions,
   memory,
   skills,

@@ -34,4 +34,15 @@ export const SUBCOMMANDS: Record<string, { summary: string; load(): Promise<{ de
   attach: { summary: "Open the terminal UI on a session in the daemon", load: () => import("./commands/attach.ts") },
   trace: { summary: "Show each step of a session, or its exact requests", load: () => import("./commands/trace.ts") },
   acp: { summary: "Serve an editor over the Agent Client Protocol", load: () => import("./commands/acp.ts") },
+  demo: { summary: "Watch a scripted tour, with no key and no network", load: () => import("./commands/demo.ts") },
+  web: { summary: "Open the web UI", load: () => import("./commands/web.ts") },
+  agents: { summary: "List, make, run or inspect folder agents", load: () => import("./commands/agents.ts") },
+  schedules: {
+    summary: "List, run, pause or remove schedules and reminders",
+    load: () => import("./commands/schedules.ts"),
+  },
+  chat: { summary: "Connect Telegram, Discord or Twitch", load: () => import("./commands/chat.ts") },
+  service: { summary: "Run the daemon at login, with systemd or launchd", load: () => import("./commands/service.ts") },
+  batch: { summary: "Run a file of tasks, on one machine or many", load: () => import("./commands/batch.ts") },
+  worker: { summary: "Take batch tasks from PostgreSQL", load: () => import("./commands/worker.ts") },
 };

@@ -24,6 +24,8 @@ export interface Route {
   method: "GET" | "POST" | "PUT" | "DELETE";
   /** `:name` stands for one segment, which is given in `params`. */
   path: string;
+  /** It needs no token: it is public, or checks a signature of its own. */
+  open?: boolean;
   handle(
     request: Request,
     context: { params: Record<string, string>; connection: Connection },

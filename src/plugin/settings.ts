@@ -2,44 +2,11 @@
 import * as T from "../base/json-schema.ts";
 import { Choice, Closed, Dictionary } from "../base/schema.ts";
 import { PERMISSION_MODES, THINKING_LEVELS, WIRES } from "../protocol/names.ts";
+import { ChatSettings } from "./sections/chat.ts";
+import { amount, duration, flag, list, secret, section, text, url, whole } from "./sections/fields.ts";
+import { WebhookSettings } from "./sections/webhooks.ts";
 
-const text = (description: string) => T.Optional(T.String({ description, title: "text in quotes" }));
-const flag = (description: string) => T.Optional(T.Boolean({ description, title: "true or false" }));
-const whole = (description: string, minimum = 1) =>
-  T.Optional(T.Integer({ description, minimum, title: `a whole number of at least ${minimum}` }));
-const amount = (description: string) =>
-  T.Optional(T.Number({ description, minimum: 0, title: "a number that is not negative" }));
-const list = (description: string) =>
-  T.Optional(T.Array(T.String(), { description, title: 'a list such as ["a", "b"]' }));
-const url = (description: string) =>
-  T.Optional(
-    T.String({ description, pattern: "^https?://[^/\\s]", title: "a URL that starts with http:// or https://" }),
-  );
-const section = <Properties extends T.TProperties>(properties: Properties) =>
-  T.Optional(Closed(properties, { title: "a table" }));
-const duration = (description: string) =>
-  T.Optional(
-    T.Unsafe<string | number>({
-      description,
-      type: ["string", "number"],
-      pattern: "^(\\d+(\\.\\d+)?|(\\d+(\\.\\d+)? ?(ms|s|m|h|d) ?)+)$",
-      exclusiveMinimum: 0,
-      title: 'a duration such as "90s", "20m" or "1h30m"',
-    }),
-  );
-
-const SecretRef = Closed({
-  secretRef: T.String({ pattern: "^(secret|env|keychain):." }),
-  prefix: T.Optional(T.String()),
-});
-export type SecretRef = T.Static<typeof SecretRef>;
-
-const secret = (description: string) =>
-  T.Unsafe<string | SecretRef>({
-    description,
-    anyOf: [T.String(), SecretRef],
-    title: 'text, or { secretRef = "secret:NAME" }, with env:NAME or keychain:SERVICE[/ACCOUNT] as the other kinds',
-  });
+export type { SecretRef } from "./sections/fields.ts";
 
 const ModelSettings = Closed({
   window: whole("The context window, in tokens"),
@@ -158,6 +125,9 @@ export const SettingsSchema = Closed({
       T.Unsafe<Record<string, unknown>>({ type: "object", title: "a table", description: "A plugin's own settings" }),
     ),
   ),
+
+  chat: ChatSettings,
+  webhooks: WebhookSettings,
 
   theme: text("dark, light, or the name of a file in the home's themes folder"),
 });

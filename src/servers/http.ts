@@ -4,6 +4,7 @@ import { finished } from "node:stream/promises";
 import { getRequestListener, type HttpBindings } from "@hono/node-server";
 import { Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
+import { matchedRoutes } from "hono/route";
 import { version } from "../../package.json";
 import { messageOf, UserError } from "../base/errors.ts";
 import { once } from "../base/once.ts";
@@ -33,7 +34,7 @@ const urlOf = (text: string | undefined) => (text && URL.canParse(text) ? new UR
 /** The Host check defeats DNS rebinding, and the Origin check keeps other sites' pages out, those on other local ports too. */
 function refusalOf(
   headers: IncomingHttpHeaders,
-  path: string,
+  open: boolean,
   { allowedHosts, admits }: HttpOptions,
 ): [401 | 403, string] | undefined {
   const target = urlOf(`http://${headers.host ?? ""}`);
@@ -42,7 +43,7 @@ function refusalOf(
   }
   if (headers.origin !== undefined && urlOf(headers.origin)?.host !== target.host)
     return [403, "Requests from other origins are refused."];
-  if (path !== "/health" && !admits(/^Bearer +(\S+)$/i.exec(headers.authorization ?? "")?.[1])) {
+  if (!open && !admits(/^Bearer +(\S+)$/i.exec(headers.authorization ?? "")?.[1])) {
     return [401, "Send the header `Authorization: Bearer TOKEN`. `snaffle token` prints the token."];
   }
 }
@@ -50,6 +51,10 @@ function refusalOf(
 function createApp(options: HttpOptions) {
   const { host, routes, log } = options;
   const app = new Hono<{ Bindings: HttpBindings }>();
+  const open = new Set([
+    "GET /health",
+    ...routes.flatMap((route) => (route.open ? `${route.method} ${route.path}` : [])),
+  ]);
   app.use(async (context, next) => {
     const { method, path } = context.req;
     const entry = {
@@ -59,7 +64,8 @@ function createApp(options: HttpOptions) {
     } as const;
     const startedAt = Date.now();
     log({ ...entry, direction: "in" });
-    const refusal = refusalOf(context.env.incoming.headers, path, options);
+    const first = matchedRoutes(context).find((route) => route.method !== "ALL");
+    const refusal = refusalOf(context.env.incoming.headers, open.has(`${first?.method} ${first?.path}`), options);
     if (refusal)
       context.res = context.json(
         { error: refusal[1] },
@@ -110,7 +116,7 @@ export function httpServer(options: HttpOptions): Server {
   return createServer(getRequestListener(createApp(options).fetch)).on("upgrade", async (request, raw, head) => {
     raw.on("error", () => raw.destroy());
     const [status, error] =
-      refusalOf(request.headers, "/rpc", options) ?? (request.url === "/rpc" ? [] : [404, "The WebSocket is at /rpc."]);
+      refusalOf(request.headers, false, options) ?? (request.url === "/rpc" ? [] : [404, "The WebSocket is at /rpc."]);
     options.log({ level: "info", layer: "http", direction: "out", text: `upgrade: ${status ?? 101}` });
     if (status) {
       const header = `HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\ncontent-type: application/json\r\nconnection: close`;

@@ -79,15 +79,17 @@ function saveFlags({ json: _json, ...given }: Flags, workspace: string): void {
 }
 
 async function runInForeground(flags: Flags): Promise<void> {
-  const [{ startDaemon }, { BUILT_IN_PLUGINS }] = await Promise.all([
+  const [{ startDaemon }, { BUILT_IN_PLUGINS }, { residentsOf }] = await Promise.all([
     import("../../servers/daemon/daemon.ts"),
     import("../plugins.ts"),
+    import("../residents.ts"),
   ]);
   const routes = await (await import("../../features/extensions/load.ts")).routesOfPlugins(placesFor("/", process.env));
   const daemon = await startDaemon({
     ...(await optionsOf(flags)),
     env: { ...process.env },
     plugins: [...BUILT_IN_PLUGINS, routes],
+    residentsOf,
   });
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, daemon.stop);
   // A fault in one session must not end the others.

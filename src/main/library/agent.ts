@@ -5,6 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { messageOf } from "../../base/errors.ts";
 import { once } from "../../base/once.ts";
+import { createQueue } from "../../base/queue.ts";
 import { openSession, type SessionClient } from "../../client/session.ts";
 import { createHost } from "../../host/host.ts";
 import type { Plugin } from "../../plugin/plugin.ts";
@@ -117,7 +118,7 @@ export async function createAgent(options: AgentOptions = {}): Promise<Agent> {
 
   const sessionId = session.opened.id;
   let listener: RunOptions["onUpdate"];
-  let line: Promise<unknown> = Promise.resolve();
+  const inLine = createQueue();
   await session.watch(session.opened.seq, (update) => {
     if (approve && update.event?.type === "question.asked") answerWith(approve, session, update.event).catch(() => {});
     listener?.(update);
@@ -148,11 +149,7 @@ export async function createAgent(options: AgentOptions = {}): Promise<Agent> {
     }
   }
 
-  function run(prompt: string, runOptions: RunOptions = {}): Promise<RunResult> {
-    const result = line.then(() => runNow(prompt, runOptions));
-    line = result.catch(() => {});
-    return result;
-  }
+  const run = (prompt: string, runOptions: RunOptions = {}) => inLine(() => runNow(prompt, runOptions));
 
   async function* stream(prompt: string, { signal }: RunOptions = {}): AsyncGenerator<Update> {
     const left = new AbortController();

@@ -9,6 +9,7 @@ import { tryLock } from "../../base/lock.ts";
 import { socketPath } from "../../client/connect.ts";
 import { makePrivateFolder, placesFor } from "../../config/places.ts";
 import { createHost } from "../../host/host.ts";
+import type { Residence, Resident } from "../../host/resident.ts";
 import type { Plugin } from "../../plugin/plugin.ts";
 import type { Env } from "../../plugin/services.ts";
 import type { DaemonStatus } from "../../protocol/methods.ts";
@@ -22,6 +23,7 @@ import { openState } from "./state.ts";
 export interface DaemonOptions {
   env: Env;
   plugins: Plugin[];
+  residentsOf(residence: Residence): Resident[];
   /** Where sessions that name no workspace work. */
   workspace: string;
   /** 0 takes any free port. */
@@ -69,9 +71,17 @@ export async function startDaemon(options: DaemonOptions): Promise<Daemon> {
   const stopping = new AbortController();
   const stop = () => stopping.abort();
   const host = createHost({ env, plugins, keeper: { ...state, idleMs }, daemon: { status, stop } });
+  const residents = options.residentsOf({
+    home,
+    env,
+    workspace,
+    host,
+    log: (level, text) => log({ level, layer: "daemon", text }),
+  });
+  residents.forEach(host.admit);
   await ensureToken(home);
   const admits = (token: unknown) => isToken(home, token);
-  const routes = [messageRoute(workspace, state), ...plugins.flatMap((plugin) => plugin.routes ?? [])];
+  const routes = [messageRoute(workspace, state), ...[...residents, ...plugins].flatMap((each) => each.routes ?? [])];
   const address = bind.includes(":") ? `[${bind}]` : bind;
   const allowedHosts = [address, ...options.allowedHosts.map((name) => name.toLowerCase())];
 
@@ -120,9 +130,12 @@ export async function startDaemon(options: DaemonOptions): Promise<Daemon> {
     );
   }
 
+  await Promise.all(residents.map(async (resident) => resident.start?.()));
+
   const stopped = once(stopping.signal, "abort").then(async () => {
     for (const server of Object.values(servers)) server.close();
-    await Promise.race([host.close(), sleep(SETTLE_MS, undefined, { ref: false })]);
+    const closed = Promise.allSettled(residents.map(async (resident) => resident.stop?.())).then(host.close);
+    await Promise.race([closed, sleep(SETTLE_MS, undefined, { ref: false })]);
     log({ level: "info", layer: "daemon", text: "Stopped." });
     // Lets the last answers reach their clients.
     await sleep(20);

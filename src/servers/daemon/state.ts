@@ -1,22 +1,17 @@
 // What the daemon must know after a crash, as a log of its own: how each session was opened, and which chat has which.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { UserError } from "../../base/errors.ts";
-import { writeAtomically } from "../../base/files.ts";
 import { parseJson } from "../../base/json.ts";
 import type { Keeper } from "../../host/pool.ts";
 import type { Env } from "../../plugin/services.ts";
 import type { Params } from "../../protocol/methods.ts";
+import { openJournal } from "../../session/journal.ts";
 import { logPath } from "../../session/shelf.ts";
-import { fileStore, readLines } from "../../session/store.ts";
 import type { Chats } from "../message.ts";
 
 type OpenParams = Params<"session.open">;
 
-const VERSION = 1;
-
 type Entry =
-  | { type: "version"; version: number }
   /** `inherited` names the variables whose values were the daemon's own. `needsClient`: its client sent an API key. */
   | { type: "awake"; id: string; params: OpenParams; inherited: string[]; needsClient?: boolean }
   | { type: "asleep" | "forgotten"; id: string }
@@ -46,17 +41,12 @@ export interface DaemonState extends Omit<Keeper, "idleMs">, Chats {
 }
 
 export function openState(home: string, env: Env): DaemonState {
-  const path = join(home, "daemon.jsonl");
   const sessions = new Map<string, Extract<Entry, { type: "awake" }>>();
   const awake = new Set<string>();
   const chats = new Map<string, string>();
 
   function fold(entry: Entry): unknown {
     switch (entry.type) {
-      case "version":
-        if (entry.version > VERSION)
-          throw new UserError(`${path} was written by a newer snaffle. Update snaffle to start its daemon.`);
-        return;
       case "awake":
         return [sessions.set(entry.id, entry), awake.add(entry.id)];
       case "asleep":
@@ -68,26 +58,17 @@ export function openState(home: string, env: Env): DaemonState {
     }
   }
 
-  for (const line of readLines(path)) fold((parseJson(line) ?? {}) as Entry);
+  function* snapshot(): Generator<Entry> {
+    for (const [id, entry] of sessions) yield* awake.has(id) ? [entry] : [entry, { type: "asleep", id } as const];
+    for (const [chat, id] of chats) yield { type: "chat", chat, id };
+  }
+
+  const path = join(home, "daemon.jsonl");
+  const { record } = openJournal({ path, version: 1, fold, snapshot, replacer: withoutSecrets });
   for (const id of sessions.keys()) if (!existsSync(logPath(home, id)) && !awake.has(id)) sessions.delete(id);
   // Without its key, a session would fail, or go on with another's. It waits for its client to open it again.
   const keyless = new Set([...sessions.values()].filter(({ needsClient }) => needsClient));
   for (const { id } of keyless) awake.delete(id);
-  // Each start writes the log anew, so it grows with the sessions and not with their use.
-  const current: Entry[] = [
-    { type: "version", version: VERSION },
-    ...[...sessions.values()].flatMap((entry): Entry[] =>
-      awake.has(entry.id) ? [entry] : [entry, { type: "asleep", id: entry.id }],
-    ),
-    ...[...chats].map(([chat, id]): Entry => ({ type: "chat", chat, id })),
-  ];
-  writeAtomically(path, current.map((entry) => `${JSON.stringify(entry)}\n`).join(""), 0o600);
-
-  const store = fileStore(path);
-  function record(entry: Entry): void {
-    store.append(JSON.stringify(entry, withoutSecrets));
-    fold(entry);
-  }
 
   return {
     wereAwake: [...awake],

@@ -1,0 +1,3 @@
+import { defineSubcommand } from "../cli.ts";
+
+export default defineSubcommand({ usage: {}, flags: {}, examples: [], async run() {} });

@@ -1,0 +1,3 @@
+// Folder agents.
+
+export const AGENT_METHODS = {};

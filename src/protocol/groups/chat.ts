@@ -1,0 +1,3 @@
+// Chat gateways.
+
+export const CHAT_METHODS = {};

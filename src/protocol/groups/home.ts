@@ -1,0 +1,3 @@
+// The web UI's home.
+
+export const HOME_METHODS = {};

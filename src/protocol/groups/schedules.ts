@@ -1,0 +1,3 @@
+// Schedules and reminders.
+
+export const SCHEDULE_METHODS = {};

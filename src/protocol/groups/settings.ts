@@ -1,0 +1,3 @@
+// Settings, as forms.
+
+export const SETTINGS_METHODS = {};

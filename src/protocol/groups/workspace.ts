@@ -1,0 +1,3 @@
+// A session's changes, files and terminal.
+
+export const WORKSPACE_METHODS = {};
