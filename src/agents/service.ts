@@ -92,6 +92,8 @@ export interface Run extends RunRequest {
   begunAt?: number;
   /** Set once it has ended. A run that could not begin has the outcome `error`, a reason, and no session. */
   report?: TurnReport;
+  /** The size of the conversation's context at its end. */
+  tokens?: number;
 }
 
 export interface Runs {
@@ -108,6 +110,8 @@ export interface Runs {
   open(conversation?: Conversation): Run[];
   /** Hears of each run as it is queued, begins and ends. */
   listen(listener: (run: Run) => void): Disposer;
+  /** Ends one run as `interrupted`, whether it waits or works. */
+  cancel(id: string): Promise<void>;
   /** Interrupts the conversation's work, and ends its waiting runs as `interrupted`. */
   stop(conversation: Conversation): Promise<void>;
   /** The next message starts with an empty context. */
@@ -122,6 +126,8 @@ export interface Agents {
   list(): Promise<FolderAgent[]>;
   /** By id, or by a name that only one has. Throws a UserError that names the others. A `Conversation` needs the id. */
   find(name: string): Promise<FolderAgent>;
+  /** Sets keys of AGENT.md for the user, and keeps its comments. Null removes a key. */
+  setKeys(id: string, change: (keys: Record<string, unknown>) => Record<string, unknown>): Promise<void>;
   /** Hears, soon after, that an agent has come, gone or been redefined. */
   onChange(listener: () => void): Disposer;
   runs: Runs;

@@ -107,6 +107,12 @@ export const AGENT_METHODS = {
     { agent },
     Nullable(T.String()),
   ),
+  "agents.saveAvatar": method(
+    "Replaces avatar.svg, or with null removes it",
+    { agent, svg: Nullable(T.String()) },
+    AgentDetail,
+  ),
+  "agents.remove": method("Stops an agent, and moves its folder to `agents-removed` in the home", { agent }, Nothing),
   "agents.review": method(
     "Grants what waits for the user, or puts back what held before",
     { agent, revision, approve: T.Boolean() },
