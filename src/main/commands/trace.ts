@@ -2,18 +2,17 @@ import { statSync, watchFile } from "node:fs";
 import { UsageError } from "../../base/errors.ts";
 import { parseJson } from "../../base/json.ts";
 import { count, inert, oneLine } from "../../base/text.ts";
+import { describer, EVENT_LAYERS, type TraceLine } from "../../client/trace.ts";
 import { placesFor } from "../../config/places.ts";
 import type { Provider } from "../../plugin/model.ts";
 import type { PluginApi } from "../../plugin/plugin.ts";
 import type { Places } from "../../plugin/services.ts";
-import type { CallPart } from "../../protocol/content.ts";
 import type { Event } from "../../protocol/events.ts";
-import { callsOf } from "../../protocol/parts.ts";
 import { daemonLogPath, type LogEntry } from "../../servers/log.ts";
 import { findSession, logPath, readEvents } from "../../session/shelf.ts";
 import { readLines } from "../../session/store.ts";
 import { storedSession } from "../../session/stored.ts";
-import { EVENT_LAYERS, formatTrace, type TraceLine, traceLine } from "../../ui/print/trace.ts";
+import { formatTrace } from "../../ui/print/trace.ts";
 import { defineSubcommand, oneOf, WORKSPACE_FLAG } from "../cli.ts";
 import { printLine } from "../output.ts";
 
@@ -40,18 +39,6 @@ function tail<Entry extends { at: number }>(
       const entry = parseJson(raw) as Entry | undefined;
       return entry ? [{ at: entry.at, raw, line: describe(entry) }] : [];
     });
-  };
-}
-
-/** Describes a session's events in order. Only a reply says which tool a call is to. */
-function describer(): (event: Event) => TraceLine | undefined {
-  let step = 0;
-  let calls: CallPart[] = [];
-  return (event) => {
-    if (event.type === "model.responded" && !event.aside) [step, calls] = [step + 1, callsOf(event.parts)];
-    const line = traceLine(event, step);
-    const call = "callId" in event && line?.layer === "tool" && calls.find(({ id }) => id === event.callId);
-    return call ? { ...line, text: `${call.name} ${line.text}` } : line;
   };
 }
 
