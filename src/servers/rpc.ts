@@ -90,7 +90,8 @@ async function answerRequest(request: unknown, connection: Connection, log: Log)
     session: typeof session === "string" ? oneLine(session, 40) : undefined,
     text: oneLine(method, 60),
   } as const;
-  const level = method === "ping" ? "debug" : "info";
+  // The rhythm of keystrokes says something of a password.
+  const level = method === "ping" || method.startsWith("terminal.") ? "debug" : "info";
   const startedAt = Date.now();
   log({ ...entry, level, direction: "in" });
   try {

@@ -13,7 +13,7 @@ import type { Change } from "../store/version.ts";
 import { applyPlan } from "./apply.ts";
 import { isUndone, loadTurn } from "./history.ts";
 import { planReversal } from "./plan.ts";
-import { caveats, diffsOf, isHarmless, needsAsking, outcomeLines, questionFor, titleOf } from "./words.ts";
+import { caveats, diffOf, fileChanges, isHarmless, needsAsking, outcomeLines, questionFor, titleOf } from "./words.ts";
 
 export interface Outcome {
   text: string;
@@ -44,7 +44,7 @@ export async function diffLast(api: PluginApi, turns: string[]): Promise<FileDif
   if (!id) return [];
   const journal = await loadTurn(api, store, id);
   if (!journal) throw new UserError(`Cannot show ${titleOf(id)}: ${NO_SNAPSHOTS}.`);
-  return diffsOf(store, journal.changes);
+  return fileChanges(store, journal.changes).map((change) => diffOf(store, change));
 }
 
 export async function undoLast(api: PluginApi, turns: string[], consent: Consent): Promise<Outcome> {

@@ -92,7 +92,7 @@ function textOf(store: Store, version: Version | undefined): string | undefined 
   return bytes?.includes(0) ? undefined : bytes?.toString();
 }
 
-function diffOf(store: Store, { path, before, after }: Change): FileDiff {
+export function diffOf(store: Store, { path, before, after }: Change): FileDiff {
   const [old, now] = [textOf(store, before), textOf(store, after)];
   const sides = [before, after].flatMap((version) => version ?? []);
   const notes = [
@@ -111,9 +111,8 @@ function diffOf(store: Store, { path, before, after }: Change): FileDiff {
 }
 
 /** The agent's changes only: a file that someone else edited in between appears once for each side of that. */
-export const diffsOf = (store: Store, changes: Change[]): FileDiff[] =>
+export const fileChanges = (store: Store, changes: Change[]): Change[] =>
   [...byPath(store, changes)]
     .sort(([a], [b]) => (a < b ? -1 : 1))
     .flatMap(([, runs]) => runs)
-    .filter(({ before, after }) => [before, after].some((version) => version && version.kind !== "folder"))
-    .map((change) => diffOf(store, change));
+    .filter(({ before, after }) => [before, after].some((version) => version && version.kind !== "folder"));

@@ -35,7 +35,7 @@ export function headOf(workspace: string): string | undefined {
  * `ls-files` and `cat-file` run no hooks or filters. What they could still start is a file monitor.
  * Whatever git could not give is copied, or reported as missing.
  */
-const git = (run: Run, args: string[], input?: string) =>
+export const git = (run: Run, args: string[], input?: string) =>
   run("git", ["--no-pager", "--no-replace-objects", "--no-optional-locks", "-c", "core.fsmonitor=", ...args], input);
 
 function indexOf(workspace: string) {
