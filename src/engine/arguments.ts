@@ -1,4 +1,5 @@
 // From a call as the model wrote it to one that a tool can be given.
+import { attempt } from "../base/attempt.ts";
 import { messageOf, UserError } from "../base/errors.ts";
 import { parseJson } from "../base/json.ts";
 import { once } from "../base/once.ts";
@@ -13,7 +14,7 @@ export const loadValidator = once(() => import("../base/validate.ts"));
 /** Throws an error that tells the model what to mend. */
 export async function prepareCall({ session, registry }: Engine, part: CallPart, signal: AbortSignal): Promise<Call> {
   const { id, name } = part;
-  const written = parseArguments(part.args);
+  const written = await parseArguments(part.args);
   const routed = await firstAnswer(registry.hooks.routeCall, name, written, signal);
   const offered = session.context.tools.map((spec) => spec.name);
   const tool = routed?.tool ?? registry.tools.findLast((each) => each.name === name && offered.includes(name));
@@ -29,7 +30,10 @@ export async function prepareCall({ session, registry }: Engine, part: CallPart,
     Object.entries(routed?.args ?? written).flatMap(([key, value]) => {
       // Models write null for an argument that they mean to leave out, and put numbers, booleans and lists in quotes.
       if (value === null) return fits(key, null) ? [[key, null]] : [];
-      const unquoted = typeof value === "string" && fits(key, value) === false ? parseJson(value) : undefined;
+      const unquoted =
+        typeof value === "string" && fits(key, value) === false
+          ? parseJson(value.replace(/^(True|False)$/, (word) => word.toLowerCase()))
+          : undefined;
       return [[key, unquoted !== undefined && fits(key, unquoted) ? unquoted : value]];
     }),
   );
@@ -38,13 +42,17 @@ export async function prepareCall({ session, registry }: Engine, part: CallPart,
   return { id, tool, args, target: oneLine(tool.target?.(args) ?? "", 200), effects: await tool.effects(args) };
 }
 
-function parseArguments(text: string): object {
+async function parseArguments(text: string): Promise<object> {
   let args: unknown;
   try {
     args = JSON.parse(text.trim() || "{}");
   } catch (error) {
-    throw new UserError(`Nothing was run: the arguments are not valid JSON (${messageOf(error)}).`);
+    const { parseLiteral } = await import("./written/literal.ts");
+    args = attempt(() => parseLiteral(text));
+    if (!args) throw new UserError(`Nothing was run: the arguments are not valid JSON (${messageOf(error)}).`);
   }
+  // Some servers encode them twice.
+  if (typeof args === "string") args = parseJson(args);
   if (typeof args !== "object" || args === null || Array.isArray(args))
     throw new UserError("Nothing was run: the arguments must be a JSON object.");
   return args;

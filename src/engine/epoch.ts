@@ -15,6 +15,8 @@ export async function refreshEpoch({ session, registry }: Engine, model: Model):
     if (text) sections[source.name] = session.clean(text);
   }
 
+  for (const hook of registry.hooks.onEpoch) hook({ sections, tools }, model);
+
   const known = session.context.sections;
   if (!known || JSON.stringify(tools) !== JSON.stringify(session.context.tools)) {
     session.append({ type: "epoch.started", sections, tools });

@@ -22,6 +22,7 @@ export const emptyRegistry = (): Registry => ({
     readOnly: [],
     onInput: [],
     hideTool: [],
+    onEpoch: [],
     routeCall: [],
     beforeStep: [],
     duringStep: [],

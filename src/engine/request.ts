@@ -3,6 +3,7 @@ import { randomId } from "../base/ids.ts";
 import { type Model, ModelError, type ModelRequest, type Prompt, type Reply } from "../plugin/model.ts";
 import type { Turn } from "../plugin/plugin.ts";
 import type { ReplyPart } from "../protocol/content.ts";
+import { callsOf, textOf } from "../protocol/parts.ts";
 import type { Engine } from "./engine.ts";
 import { firstAnswer, runAll } from "./registry.ts";
 
@@ -64,7 +65,9 @@ export async function request(
       session.append({ type: "model.failed", model: model.name, fault: error.fault, message: error.message });
     throw error;
   }
-  const parts = withUniqueCallIds(reply.parts, session.context.callIds);
+  const recover = !aside && tools.length > 0 && mayHoldWrittenCalls(reply);
+  const written = recover ? (await import("./written/index.ts")).withWrittenCalls(reply.parts, prompt) : reply.parts;
+  const parts = withUniqueCallIds(written, session.context.callIds);
   session.append({
     type: "model.responded",
     model: model.name,
@@ -75,6 +78,10 @@ export async function request(
   });
   return { ...reply, parts };
 }
+
+/** A written call ends its reply with a bracket or a fence. Most answers do not, and so load nothing. */
+const mayHoldWrittenCalls = ({ stop, parts }: Reply) =>
+  stop === "end" && callsOf(parts).length === 0 && /([>}\])]|```)$/.test(textOf(parts).trimEnd().slice(-3));
 
 /** Local servers give calls no id, or the same ids in every reply. */
 function withUniqueCallIds(parts: ReplyPart[], earlier: ReadonlySet<string>): ReplyPart[] {

@@ -33,7 +33,6 @@ export const BUILT_IN_PLUGINS: Plugin[] = [
   providers,
   prompt,
   profiles,
-  lean,
   instructions,
   memory,
   skills,
@@ -55,6 +54,8 @@ export const BUILT_IN_PLUGINS: Plugin[] = [
   delegate,
   mcp,
   code,
+  // It guesses at a mistyped name only once MCP has not known it.
+  lean,
   // The answer is checked last, once the work has passed.
   verify,
   structured,

@@ -1,6 +1,6 @@
 // The interface that built-in features and users' plugins share.
 import type { TSchema } from "typebox";
-import type { Part } from "../protocol/content.ts";
+import type { Part, ToolSpec } from "../protocol/content.ts";
 import type { Choices, EventOf, TurnReport } from "../protocol/events.ts";
 import type { Attachment, CommandResult, Connection } from "../protocol/methods.ts";
 import type { Outcome } from "../protocol/names.ts";
@@ -103,6 +103,8 @@ export interface Hooks {
   onInput(input: Input): Soon<void>;
   /** Says `true` to keep a tool from the model. It is asked at the start of each turn. */
   hideTool(tool: Tool): boolean;
+  /** The system prompt and the tool list are about to be settled for this model. Change them in place. */
+  onEpoch(draft: { sections: Record<string, string>; tools: ToolSpec[] }, model: Model): void;
   /** Says which tool a call is for, where that is not on the list that the model was sent. `hideTool` and the gate still apply. */
   routeCall(name: string, args: object, signal: AbortSignal): Soon<{ tool: Tool; args: object } | void>;
   /** A request is about to be made. An ending stops the turn instead. */

@@ -41,6 +41,12 @@ export const SettingsSchema = Closed({
   wire: T.Optional(Choice(WIRES, { description: "Replaces the wire of the provider in `model`" })),
   context_window: whole("Replaces the window of `model`, in tokens", 1024),
   providers: T.Optional(Dictionary(ProviderSettings)),
+  lean: flag("Fewer tools and a plainer prompt. Left out, it is on for windows of up to 32,768 tokens"),
+  local: section({
+    download: flag("The built-in model may install its runtime and download weights without asking"),
+    gpu: T.Optional(Choice(["auto", "cuda", "vulkan", "off"], { description: "What the built-in model runs on" })),
+    threads: whole("The processor threads that the built-in model uses"),
+  }),
   proxy: url("The proxy for snaffle's own requests, in place of HTTPS_PROXY and HTTP_PROXY"),
   ca_file: text("A PEM file of certificate authorities to trust beside the usual ones"),
   request_timeout: duration("How long a model may stay silent"),

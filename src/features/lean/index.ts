@@ -1,3 +1,43 @@
+// Help for small models: less to read, and slips in a call forgiven where they have one reading.
+import type { Model } from "../../plugin/model.ts";
 import type { Plugin } from "../../plugin/plugin.ts";
+import { textOf } from "../../protocol/parts.ts";
+import { keysOf, slim, SMALL_WINDOW } from "./slim.ts";
 
-export const lean: Plugin = { name: "lean", setup() {} };
+const LOOKS_LIKE_CALL = /<\/?tool_call>|<function=|"name":\s*"\w+",\s*"(arguments|parameters)":/;
+const NOT_CALLED =
+  "Nothing was run. To use a tool, send the call alone, with valid arguments and no words after it. If you have finished, give your answer.";
+
+export const lean: Plugin = {
+  name: "lean",
+  setup(api) {
+    const isLean = ({ facts }: Model) => api.settings.lean ?? facts.window <= SMALL_WINDOW;
+    let unlisted: string[] = [];
+    let reminded = false;
+
+    api.on("onEpoch", (draft, model) => {
+      unlisted = isLean(model) ? slim(draft, model.facts.window) : [];
+    });
+
+    // A tool that is only left off the list still works, since a skill or a hint may name it.
+    api.on("routeCall", async (name, args) => {
+      const listed = api.session.prompt.tools.map((spec) => spec.name);
+      const named = api.tools().findLast((tool) => tool.name === name);
+      const keys = named && keysOf(named);
+      if (keys && listed.includes(name) && Object.keys(args).every((key) => keys.includes(key))) return;
+      const usable = api.tools().filter((tool) => listed.includes(tool.name) || unlisted.includes(tool.name));
+      const { meantArguments, meantTool } = await import("./slips.ts");
+      const tool = named ?? meantTool(name, usable);
+      return tool && usable.includes(tool) ? { tool, args: meantArguments(args, tool) } : undefined;
+    });
+
+    // What could be a call or an example is not run. The model is asked which, once.
+    api.on("beforeTurnEnd", (reply, { model }) => {
+      if (reminded || !isLean(model) || !LOOKS_LIKE_CALL.test(textOf(reply.parts))) return;
+      reminded = true;
+      api.tell(NOT_CALLED);
+      return "continue";
+    });
+    api.on("afterTurn", () => void (reminded = false));
+  },
+};

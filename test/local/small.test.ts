@@ -1,0 +1,154 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { withWrittenCalls } from "../../src/engine/written/index.ts";
+import { parseLiteral } from "../../src/engine/written/literal.ts";
+import { bash, call, createProject, read } from "../support/project.ts";
+
+const JSON_CALL = '{"name": "bash", "arguments": {"command": "ls -a"}}';
+const TAGGED = `<tool_call>\n${JSON_CALL}\n</tool_call>`;
+const said = (text) => ({ role: "user", source: "user", parts: [{ type: "text", text }] });
+const callsIn = (text, messages = [said("Do the task.")]) =>
+  withWrittenCalls([{ type: "text", text }], { system: "", tools: [{ name: "bash" }], messages } as never).flatMap(
+    (part) => (part.type === "call" ? [[part.name, JSON.parse(part.args)]] : []),
+  );
+
+test.for([
+  TAGGED,
+  `I will list the files.\n\n${TAGGED}\n`,
+  `Let me look at example.py.<tool_call>${JSON_CALL}`,
+  JSON_CALL,
+  `\`\`\`json\n${JSON_CALL}\n\`\`\``,
+  `<tool_call>[${JSON_CALL}]</tool_call>`,
+  "<tool_call>{'name': 'bash', 'arguments': {'command': 'ls -a',}}</tool_call>",
+  '{"type": "function", "function": {"name": "bash", "arguments": "{\\"command\\": \\"ls -a\\"}"}}',
+  '<|python_tag|>{"name": "bash", "parameters": {"command": "ls -a"}}<|eom_id|>',
+  '<function=bash>{"command": "ls -a"}</function>',
+  "<tool_call>\n<function=bash>\n<parameter=command>\nls -a\n</parameter>\n</function>\n</tool_call>",
+  "<tool_call>bash\n<arg_key>command</arg_key>\n<arg_value>ls -a</arg_value>\n</tool_call>",
+  '<minimax:tool_call><invoke name="bash"><parameter name="command">ls -a</parameter></invoke></minimax:tool_call>',
+  `[TOOL_CALLS][${JSON_CALL}]`,
+  '[TOOL_CALLS]bash[ARGS]{"command": "ls -a"}',
+  '<｜tool▁calls▁begin｜><｜tool▁call▁begin｜>function<｜tool▁sep｜>bash\n```json\n{"command": "ls -a"}\n```<｜tool▁call▁end｜><｜tool▁calls▁end｜>',
+  '<|tool_calls_section_begin|><|tool_call_begin|>functions.bash:0<|tool_call_argument_begin|>{"command": "ls -a"}<|tool_call_end|><|tool_calls_section_end|>',
+  '<|channel|>commentary to=functions.bash <|constrain|>json<|message|>{"command": "ls -a"}<|call|>',
+  '[bash(command="ls -a")]',
+  "<|tool_call_start|>[bash(command='ls -a')]<|tool_call_end|>",
+])("a call is read from %j", (text) => {
+  expect(callsIn(text)).toEqual([["bash", { command: "ls -a" }]]);
+});
+
+test.for([
+  `For example:\n\n${TAGGED}`,
+  `I could run this, but will not:\n${TAGGED}`,
+  `The file says:\n${TAGGED}`,
+  `Here:\n\`\`\`xml\n${TAGGED}\n\`\`\``,
+  `\`\`\`\n${TAGGED}\n\`\`\``,
+  `Write \`<tool_call>${JSON_CALL}</tool_call>\``,
+  `> <tool_call>${JSON_CALL}</tool_call>`,
+  `Thus:\n\n    <tool_call>${JSON_CALL}</tool_call>`,
+  `${TAGGED}\nThat is how a call is written.`,
+  `Next:\n\`\`\`json\n${JSON_CALL}\n\`\`\``,
+  '{"name": "left-pad", "arguments": {}}',
+  '{"name": "bash", "description": "Runs", "parameters": {"type": "object"}}',
+  '{"name": "bash"}',
+  '<tool_call>{"name": "bash", "arguments": {"command": "rm -r build/a"</tool_call>',
+  '<tool_call>{"name": "bash", "arguments": {"command": "dir C:\\new\\dir"}}</tool_call>',
+  'print(end="")',
+])("no call is read from %j", (text) => {
+  expect(callsIn(text)).toEqual([]);
+});
+
+test("a call that was asked for as text, or that a file holds, is not run", () => {
+  expect(callsIn(TAGGED, [said("Show me a tool call that lists files.")])).toEqual([]);
+  const text = JSON.stringify(JSON.parse(JSON_CALL), null, 2).replace(/^/gm, "7\t");
+  const file = { role: "results", results: [{ parts: [{ type: "text", text }] }] };
+  expect(callsIn(TAGGED, [said("What is in the file?"), file])).toEqual([]);
+  expect(callsIn(TAGGED, [said("Use bash to run the command `ls -a`.")])).toHaveLength(1);
+});
+
+test("any JSON reads as itself, and any text survives as an argument", () => {
+  const same = fc.property(fc.json(), (json) => void expect(parseLiteral(json)).toEqual(JSON.parse(json)));
+  fc.assert(same, { seed: 1 });
+  const pieces = fc.array(fc.oneof(fc.string(), fc.constantFrom("</tool_call>", "<tool_call>", "```", "\n", "}")));
+  const survives = fc.property(pieces, fc.boolean(), (list, tagged) => {
+    const json = JSON.stringify({ name: "bash", arguments: { command: `x${list.join("")}` } });
+    expect(callsIn(tagged ? `<tool_call>${json}</tool_call>` : json)).toEqual([["bash", JSON.parse(json).arguments]]);
+  });
+  fc.assert(survives, { seed: 1 });
+});
+
+test("written calls run, go back as real calls, and pass the gate", async () => {
+  const project = createProject();
+  const tagged = (name, args) => `<tool_call>${JSON.stringify({ name, arguments: args })}</tool_call>`;
+  const steps = [
+    `On it.\n${tagged("write", { file_path: "a.txt", content: "A" })}\n${tagged("Bash", { cmd: "cat a.txt" })}`,
+    tagged("write_file", { path: "b.txt", content: "B" }),
+  ];
+  const run = await project.play(steps, { wire: "chat", args: ["--disallowedTools", "Edit(b.txt)"] });
+  expect(project.text("a.txt")).toBe("A");
+  const results = run.requests[2].blocks.filter(({ kind }) => kind === "result");
+  expect(results[1].text).toContain("A");
+  expect(run.requests[1].text).not.toContain("<tool_call>");
+  expect(results[2].text).toContain("Refused");
+  expect(project.has("b.txt")).toBe(false);
+});
+
+test("slips with one reading are forgiven, and others go back as errors", async () => {
+  const project = createProject();
+  project.put("a.txt", "one\n");
+  const run = await project.play(
+    [
+      call("functions.raed", { filePath: "a.txt" }),
+      call("str_replace", { arguments: { path: "a.txt", old_str: "one", new_str: "two", replace_all: "True" } }),
+      call("bash", "{'comand': 'echo a\necho b',}"),
+      call("cash", { command: "touch no" }),
+      call("write", { path: "no", filename: "other", content: "" }),
+      call("bash", '{"command": "touch no'),
+    ],
+    { wire: "chat" },
+  );
+  expect(project.text("a.txt")).toBe("two\n");
+  expect(run.result(2).text).toContain("a\nb");
+  expect(run.result(3).text).toContain('no tool called "cash"');
+  expect(run.result(4).text).toContain("file_path is missing");
+  expect(run.result(5).text).toContain("not valid JSON");
+  expect(project.has("no")).toBe(false);
+});
+
+test("another name does not reach a tool that the user has turned off", async () => {
+  const project = createProject();
+  const steps = [call("shell", { command: "touch no" }), call("Bash", { command: "touch no" })];
+  await project.play(steps, { window: 8192, args: ["--disallowedTools", "Bash"] });
+  expect(project.has("no")).toBe(false);
+});
+
+test("the window chooses the tools and the prompt, and the setting overrules it", async () => {
+  const project = createProject();
+  const first = async (window) => (await project.play([], { window })).requests[0];
+  const [tiny, small, large] = [await first(8192), await first(32_768), await first(65_536)];
+  expect(tiny.tools).toEqual(["read", "write", "edit", "bash", "grep"]);
+  expect(tiny.text).not.toContain("Skills.");
+  expect(tiny.text.length).toBeLessThan(large.text.length / 3);
+  expect(small.tools).toContain("skill");
+  expect(small.tools).not.toContain("delegate");
+  expect(large.tools).toContain("delegate");
+  project.put("~/.snaffle/config.toml", "lean = false\n");
+  expect((await first(8192)).tools).toEqual(large.tools);
+});
+
+test("tools and arguments that are off the list still work", async () => {
+  const project = createProject();
+  project.put("sub/a.txt", "one\n");
+  const steps = [call("find", { pattern: "*.txt" }), bash("ls", { cwd: "sub" }), read("sub/a.txt")];
+  const run = await project.play(steps, { window: 8192 });
+  expect(run.result(0).text).toContain("sub/a.txt");
+  expect(run.result(1).text).toContain("a.txt");
+});
+
+test("a small model is asked once about a call that could be an example", async () => {
+  const unsure = `Next:\n\`\`\`json\n${JSON_CALL}\n\`\`\``;
+  const run = await createProject().play([unsure, unsure], { window: 8192 });
+  expect(run.requests).toHaveLength(2);
+  expect(run.requests[1].text).toContain("Nothing was run");
+  expect(run.stdout).toContain("ls -a");
+});
