@@ -10,7 +10,7 @@ import { fingerprint } from "./fingerprint.ts";
 
 const TEST_FOLDER = /(^|\/)(tests?|__tests__|specs?|e2e|testdata|__snapshots__)\//i;
 const TEST_FILE = /(^|\/)(tests?[_.][^/]*|conftest\.py|[^/]*([._-](test|spec)s?\.[^/]+|[a-z](Tests?|Spec)\.\w+))$/;
-const testsAmong = (paths: string[]) => paths.filter((path) => TEST_FOLDER.test(path) || TEST_FILE.test(path));
+export const testsAmong = (paths: string[]) => paths.filter((path) => TEST_FOLDER.test(path) || TEST_FILE.test(path));
 
 export type Checker = ReturnType<typeof createChecker>;
 
