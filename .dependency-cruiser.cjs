@@ -48,5 +48,6 @@ module.exports = {
       { path: inAny(["engine", "session", "providers"]) },
     ),
   ],
-  options: { parser: "swc", doNotFollow: { path: "node_modules" }, exclude: "node_modules" },
+  // Its parser reads no JSX, so .oxlintrc.json holds the web UI to the same rule.
+  options: { parser: "swc", doNotFollow: { path: "node_modules" }, exclude: "node_modules|\\.tsx$" },
 };

@@ -2,6 +2,7 @@
 import { chmodSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { rolldown } from "rolldown";
+import { buildWeb } from "./build-web.mjs";
 import { writeCatalogue } from "./catalogue.mjs";
 import { stageOf } from "./chunks.mjs";
 import { licencesOf } from "./licences.mjs";
@@ -22,7 +23,7 @@ const quickPath = {
     id === "node:path" && !importer.includes("node_modules") ? resolve("src/main/quick-path.ts") : null,
 };
 
-async function buildExecutable() {
+async function buildExecutable(webModules) {
   const { output } = await (
     await bundle(
       { main: "src/main/main.ts" },
@@ -48,7 +49,7 @@ async function buildExecutable() {
       `(function(exports,require,module,__filename,__dirname){${escapeNonAscii(code)}\n})`,
     );
   }
-  writeFileSync("bin/LICENSES.txt", licencesOf(output.flatMap(({ moduleIds }) => moduleIds)));
+  writeFileSync("bin/LICENSES.txt", licencesOf([...webModules, ...output.flatMap(({ moduleIds }) => moduleIds)]));
   const launcher = await bundle("src/main/bin.ts", {
     transform: { define: { MAIN_CHUNK: JSON.stringify(output[0].fileName) } },
   });
@@ -77,5 +78,5 @@ async function buildLibrary() {
 for (const folder of ["bin", "dist"]) rmSync(folder, { recursive: true, force: true });
 await writeCatalogue();
 await buildCodeWorker();
-await buildLibrary();
-await buildExecutable();
+const [webModules] = await Promise.all([buildWeb(), buildLibrary()]);
+await buildExecutable(webModules);

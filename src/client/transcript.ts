@@ -26,12 +26,14 @@ export type Entry =
 export interface Transcript {
   entries: Entry[];
   /** The reply that is streaming in. It is void if the request fails. */
-  draft: { text: string; thinking: string; call?: string };
+  draft: { text: string; thinking: string; call?: string; status?: string };
   /** Input that the model has not been given yet. */
   queued: Map<string, EventOf<"input.queued">>;
   questions: Map<string, Question>;
   /** Calls without a result. */
   openCalls: Map<string, ToolEntry>;
+  /** By the `seq` of the turn's end. */
+  ratings: Map<number, EventOf<"turn.rated">>;
   /** When the running turn began. */
   runningSince?: number;
 }
@@ -45,6 +47,7 @@ export const emptyTranscript = (): Transcript => ({
   queued: new Map(),
   questions: new Map(),
   openCalls: new Map(),
+  ratings: new Map(),
 });
 
 /** Changes the transcript in place. Entries are only ever added at the end, or taken from it by a rewind. */
@@ -58,6 +61,7 @@ export function foldTranscript(transcript: Transcript, { event, delta, failure }
 
 function foldDelta({ draft, openCalls }: Transcript, delta: Delta): void {
   if (delta.type === "call") draft.call = delta.name;
+  else if (delta.type === "status") draft.status = delta.text;
   else if (delta.type !== "output") draft[delta.type] += delta.text;
   else {
     const entry = openCalls.get(delta.callId);
@@ -83,6 +87,8 @@ function foldEvent(transcript: Transcript, event: Event): unknown {
       transcript.runningSince = undefined;
       transcript.draft = emptyDraft();
       return entries.push({ kind: "end", seq, report: event });
+    case "turn.rated":
+      return transcript.ratings.set(event.turn, event);
     case "model.responded":
       return event.aside ?? addReply(transcript, event);
     case "model.failed":

@@ -1,7 +1,13 @@
 import { spawn } from "node:child_process";
-import type { PluginApi } from "./plugin.ts";
+import type { Env, Places, Secrets } from "./services.ts";
 
-export function openBrowser({ env, secrets, places }: PluginApi, url: string): void {
+interface Opener {
+  env: Env;
+  places: Places;
+  secrets: Pick<Secrets, "childEnv">;
+}
+
+export function openBrowser({ env, secrets, places }: Opener, url: string): void {
   const hasDesktop = env.DISPLAY || env.WAYLAND_DISPLAY;
   const program = env.BROWSER || (process.platform === "darwin" ? "open" : hasDesktop && "xdg-open");
   if (!program) return;

@@ -53,6 +53,8 @@ export const choiceFields = {
 export const Choices = T.Object(choiceFields, { description: "What a user may change while a session lives" });
 export type Choices = T.Static<typeof Choices>;
 
+export const ratingFields = { rating: Nullable(Choice(["up", "down"])), note: T.Optional(T.String()) };
+
 export const EventBody = T.Union([
   event("session.created", "The first line of every log", {
     version: T.Integer(),
@@ -136,6 +138,10 @@ export const EventBody = T.Union([
     text: T.String(),
     view: T.Optional(View),
   }),
+  event("turn.rated", "What the user thought of a turn. The latest counts, and the model is not told", {
+    turn: T.Integer({ description: "The `seq` of its `turn.ended`" }),
+    ...ratingFields,
+  }),
   event("plugin.recorded", "A plugin's own state", { plugin: T.String(), data: T.Unknown() }),
 ]);
 export type EventBody = T.Static<typeof EventBody>;
@@ -148,6 +154,10 @@ export const Delta = T.Union(
   [
     T.Object({ type: Choice(["text", "thinking"]), text: T.String() }),
     T.Object({ type: T.Literal("call"), name: T.String() }, { description: "The model has begun to write a call" }),
+    T.Object(
+      { type: T.Literal("status"), text: T.String() },
+      { description: "What the model is waiting for, such as a download. Empty text ends it" },
+    ),
     T.Object({ type: T.Literal("output"), callId: T.String(), text: T.String() }),
   ],
   { description: "Work in progress, pushed to clients and never logged" },

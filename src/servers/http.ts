@@ -15,9 +15,11 @@ import { ERROR_CODES, ProtocolError } from "../protocol/errors.ts";
 import { MOST_MESSAGE_BYTES, webSocketChannel } from "./channels.ts";
 import type { Log } from "./log.ts";
 import { serveRpc } from "./rpc.ts";
+import { isSignedIn } from "./web/cookie.ts";
 
 export interface HttpOptions {
   host: Host;
+  home: string;
   routes: Route[];
   /** Names, beside loopback's, under which the daemon may be reached. */
   allowedHosts: string[];
@@ -35,7 +37,7 @@ const urlOf = (text: string | undefined) => (text && URL.canParse(text) ? new UR
 function refusalOf(
   headers: IncomingHttpHeaders,
   open: boolean,
-  { allowedHosts, admits }: HttpOptions,
+  { home, allowedHosts, admits }: HttpOptions,
 ): [401 | 403, string] | undefined {
   const target = urlOf(`http://${headers.host ?? ""}`);
   if (!target || ![...LOOPBACK, ...allowedHosts].includes(target.hostname)) {
@@ -43,7 +45,7 @@ function refusalOf(
   }
   if (headers.origin !== undefined && urlOf(headers.origin)?.host !== target.host)
     return [403, "Requests from other origins are refused."];
-  if (!open && !admits(/^Bearer +(\S+)$/i.exec(headers.authorization ?? "")?.[1])) {
+  if (!open && !admits(/^Bearer +(\S+)$/i.exec(headers.authorization ?? "")?.[1]) && !isSignedIn(home, headers)) {
     return [401, "Send the header `Authorization: Bearer TOKEN`. `snaffle token` prints the token."];
   }
 }
@@ -60,7 +62,7 @@ function createApp(options: HttpOptions) {
     const entry = {
       level: path === "/health" ? "debug" : "info",
       layer: "http",
-      text: `${method} ${oneLine(path, 100)}`,
+      text: `${method} ${oneLine(path.replace(/^(\/signin\/).*/, "$1…"), 100)}`,
     } as const;
     const startedAt = Date.now();
     log({ ...entry, direction: "in" });

@@ -1,4 +1,4 @@
-import { createHash, randomBytes, timingSafeEqual } from "node:crypto";
+import { createHash, createHmac, randomBytes, timingSafeEqual } from "node:crypto";
 import { join } from "node:path";
 import { readText, writeAtomically } from "../base/files.ts";
 import { withLock } from "../base/lock.ts";
@@ -17,9 +17,17 @@ export function ensureToken(home: string, replace = false): Promise<string> {
   });
 }
 
+const digest = (text: string) => createHash("sha256").update(text).digest();
+
+/** Compares in a time that tells nothing. */
+export const isSame = (given: unknown, secret: string | undefined): boolean =>
+  Boolean(secret) && typeof given === "string" && timingSafeEqual(digest(given), digest(secret!));
+
 /** The file is read each time, so that a replaced token stops working at once. */
-export function isToken(home: string, given: unknown): boolean {
+export const isToken = (home: string, given: unknown): boolean => isSame(given, storedToken(home));
+
+/** What only the token's holder can make of `text`. */
+export function signature(home: string, text: string): string | undefined {
   const token = storedToken(home);
-  const digest = (text: string) => createHash("sha256").update(text).digest();
-  return Boolean(token) && typeof given === "string" && timingSafeEqual(digest(given), digest(token!));
+  return token && createHmac("sha256", token).update(text).digest("base64url");
 }

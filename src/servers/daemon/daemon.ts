@@ -86,7 +86,7 @@ export async function startDaemon(options: DaemonOptions): Promise<Daemon> {
   const allowedHosts = [address, ...options.allowedHosts.map((name) => name.toLowerCase())];
 
   const servers = {
-    http: httpServer({ host, routes, allowedHosts, admits, log }),
+    http: httpServer({ host, home, routes, allowedHosts, admits, log }),
     tcp: socketServer(host, log, admits),
     local: socketServer(host, log),
   };

@@ -9,7 +9,7 @@ import type { View } from "../../protocol/views.ts";
 import { entryText } from "../print/lines.ts";
 import { viewText } from "../print/view.ts";
 import type { Desk } from "./desk.ts";
-import { exact } from "./exact.ts";
+import { exact } from "../shared/exact.ts";
 import type { Face } from "./face.ts";
 
 /** Lines that come this close together were pasted, and are one message. */

@@ -5,11 +5,11 @@ import { formatCost } from "../../../base/format.ts";
 import { count, oneLine } from "../../../base/text.ts";
 import type { Entry } from "../../../client/transcript.ts";
 import type { TurnReport } from "../../../protocol/events.ts";
-import type { Outcome } from "../../../protocol/names.ts";
 import { textOf } from "../../../protocol/parts.ts";
 import { checkLine } from "../../print/lines.ts";
+import { ENDINGS } from "../../shared/words.ts";
 import type { Shown } from "../face.ts";
-import { band, bold, type Colour, italic, muted, paint, theme } from "../theme.ts";
+import { band, bold, italic, muted, paint, theme } from "../theme.ts";
 import { drawCard } from "./card.ts";
 import { clean, clip, firstLines, hang, indent, moreLines, wrap } from "./layout.ts";
 import { drawMarkdown, drawPiece } from "./markdown.ts";
@@ -20,14 +20,6 @@ export type Block = (Entry | Shown | { kind: "piece"; piece: Piece } | { kind: "
   seq: number;
 };
 
-const ENDINGS: Record<Outcome, [Colour, string]> = {
-  done: ["muted", "Done"],
-  blocked: ["warning", "Done, with calls refused"],
-  interrupted: ["warning", "Interrupted"],
-  limit: ["warning", "Stopped at a limit"],
-  check_failed: ["error", "The check still fails"],
-  error: ["error", "Failed"],
-};
 const INPUT_LINES = 12;
 const MOST_FILES_NAMED = 6;
 

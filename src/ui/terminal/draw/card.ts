@@ -3,7 +3,7 @@ import { formatMs } from "../../../base/duration.ts";
 import { count, oneLine, tail } from "../../../base/text.ts";
 import type { ToolEntry } from "../../../client/transcript.ts";
 import { textOf } from "../../../protocol/parts.ts";
-import { exact } from "../exact.ts";
+import { targetOf } from "../../shared/words.ts";
 import { visibleWidth } from "../pi.ts";
 import { bold, type Colour, muted, paint } from "../theme.ts";
 import { diffCounts, drawDiff } from "./diff.ts";
@@ -19,16 +19,6 @@ const MARKS: Record<ToolEntry["state"], [Colour, string]> = {
 const OUTPUT_LINES = 5;
 const VIEW_LINES = 16;
 const SLOW_MS = 2000;
-
-/** A call that has not started has no target yet. Its first argument is most often that. */
-function targetOf({ target, call }: ToolEntry): string {
-  const first =
-    target ||
-    /^\s*\{\s*"\w+"\s*:\s*"((?:[^"\\]|\\.){0,200})/
-      .exec(call.args)?.[1]
-      ?.replace(/\\([n"\\])/g, (_, escaped) => (escaped === "n" ? " " : escaped));
-  return oneLine(exact(first ?? ""), 400);
-}
 
 /** A result of many lines that has no view, as a search gives, is only counted. */
 function isCounted({ result }: ToolEntry): boolean {

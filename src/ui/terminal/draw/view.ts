@@ -2,7 +2,7 @@
 import { formatCount } from "../../../base/format.ts";
 import type { View, ViewOf } from "../../../protocol/views.ts";
 import { viewText } from "../../print/view.ts";
-import { exact } from "../exact.ts";
+import { exact } from "../../shared/exact.ts";
 import { bold, type Colour, colourless, muted, paint } from "../theme.ts";
 import { drawDiff } from "./diff.ts";
 import { highlight } from "./highlight.ts";

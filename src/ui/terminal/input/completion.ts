@@ -1,41 +1,9 @@
 // The list under the editor that completes a /command or an @path.
+import { commandsLike, type Completion, pathsLike, wordAt } from "../../shared/completion.ts";
 import type { Desk } from "../desk.ts";
-import { drawRows, moved, type Row } from "./list.ts";
-
-export interface Completion extends Row {
-  /** Replaces the word. */
-  text: string;
-  /** Enter on it also sends the line. */
-  sends?: boolean;
-}
+import { drawRows, moved } from "./list.ts";
 
 const MOST_ROWS = 9;
-const COMMAND = /^\/[\w:-]*$/;
-const MENTION = /(?<=^|[\s(])@(?:"[^"]{0,300}|[^\s"]{0,300})$/;
-
-function commandsLike({ commands }: Desk, word: string): Completion[] {
-  const wanted = word.slice(1).toLowerCase();
-  // Enter on a bare slash must change nothing.
-  const rank = (name: string) => (name === (wanted || "help") ? 0 : name.startsWith(wanted) ? 1 : 2);
-  return commands
-    .filter(({ name }) => name.includes(wanted))
-    .sort((a, b) => rank(a.name) - rank(b.name))
-    .map(({ name, description, argument }) => ({
-      label: `/${name}`,
-      detail: argument ? `${description}  ${argument}` : description,
-      text: `/${name} `,
-      sends: !argument || argument.startsWith("["),
-    }));
-}
-
-async function pathsLike(desk: Desk, word: string): Promise<Completion[]> {
-  const paths = (await desk.session?.call("workspace.paths", { query: word.replace(/^@"?/, "") })) ?? [];
-  return paths.map((path) => {
-    // After a folder, completion goes on.
-    const [quote, open] = [/\s/.test(path) ? '"' : "", path.endsWith("/")];
-    return { label: path, text: `@${quote}${path}${open ? "" : `${quote} `}` };
-  });
-}
 
 export function createCompleter(desk: Desk, onChange: () => void) {
   /** The word before the cursor, and the word that the rows were found for. Only where they agree can a row be taken. */
@@ -55,7 +23,7 @@ export function createCompleter(desk: Desk, onChange: () => void) {
     await new Promise((go) => setTimeout(go, 5));
     while (word.startsWith("@") && word !== foundFor) {
       const wanted = word;
-      const completions = await pathsLike(desk, wanted).catch(() => []);
+      const completions = await pathsLike(desk.session, wanted).catch(() => []);
       if (wanted === word) found(wanted, completions);
     }
     searching = false;
@@ -65,10 +33,10 @@ export function createCompleter(desk: Desk, onChange: () => void) {
   return {
     /** `before` is the cursor's line up to the cursor, and `alone` says that the draft holds nothing else. */
     follow(before: string, alone: boolean): void {
-      const next = alone && COMMAND.test(before) ? before : (MENTION.exec(before.slice(-310))?.[0] ?? "");
+      const next = wordAt(before, alone);
       if (next === word) return;
       word = next;
-      if (!word.startsWith("@")) found(word, word ? commandsLike(desk, word) : []);
+      if (!word.startsWith("@")) found(word, word ? commandsLike(desk.commands, word) : []);
       else if (!searching) void search();
     },
     /** Gives the word and its completion for a key that takes one, and otherwise whether the key was the list's. */

@@ -1,9 +1,9 @@
 // Every question is drawn here: approvals, the model's own questions, and the pickers of commands.
-import { oneLine } from "../../../base/text.ts";
 import type { Answer, Question } from "../../../protocol/questions.ts";
 import { clean, clip, wrap } from "../draw/layout.ts";
 import { drawView } from "../draw/view.ts";
-import { exact } from "../exact.ts";
+import { exact } from "../../shared/exact.ts";
+import { headingOf } from "../../shared/words.ts";
 import { CURSOR_MARKER, fuzzyFilter, Input } from "../pi.ts";
 import { bold, muted, paint, theme } from "../theme.ts";
 import { drawChoices, drawRows, moved, type Row } from "./list.ts";
@@ -15,14 +15,6 @@ type Option = Row & { choice?: string };
 const MOST_NUMBERED = 8;
 const MOST_ROWS = 12;
 const SEARCHED_CHARACTERS = 2000;
-
-/** An approval's title is a tool and its target. The target is left to the view, where that shows it in full. */
-function headingOf({ kind, title, view }: Question): string {
-  if (kind !== "approval") return title;
-  const [, tool, target = ""] = /^(\S+) (.+?)…?$/.exec(title) ?? [];
-  const shown = view?.type === "terminal" ? view.command : view?.type === "diff" ? view.files[0]?.path : undefined;
-  return `Allow ${tool && shown && oneLine(shown, 400).startsWith(target) ? `this ${tool} call` : title}?`;
-}
 
 export type Dialog = ReturnType<typeof createDialog>;
 

@@ -1,7 +1,7 @@
 // A list to choose from, for dialogs and completion.
 import { oneLine } from "../../../base/text.ts";
 import { clean, clip, hang, pad, widest, wrap } from "../draw/layout.ts";
-import { exact } from "../exact.ts";
+import { exact } from "../../shared/exact.ts";
 import { bold, muted, paint } from "../theme.ts";
 
 export interface Row {

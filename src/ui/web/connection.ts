@@ -1,0 +1,91 @@
+// The page's one line to the daemon, which it takes up again whenever it is lost.
+import { signal } from "@preact/signals";
+import { type Line, rpcConnection } from "../../client/rpc.ts";
+import { ProtocolError } from "../../protocol/errors.ts";
+import type { Connection, Notification } from "../../protocol/methods.ts";
+
+const RETRY_MS = { least: 200, most: 3000 };
+const PING = { everyMs: 20_000, patienceMs: 10_000 };
+
+export const link = signal<"connecting" | "up" | "down" | "signed-out">("connecting");
+/** Counts the connections so far. What a connection holds, such as a subscription, must be set up again when it changes. */
+export const connections = signal(0);
+
+let current: Connection | undefined;
+const listeners = new Set<(notification: Notification) => void>();
+const topics = new Set<string>();
+
+export const call: Connection["call"] = (method, params) =>
+  current?.call(method, params) ?? Promise.reject(new ProtocolError("closed", "The daemon is out of reach."));
+
+export const listen: Connection["listen"] = (listener) => {
+  listeners.add(listener);
+  return () => void listeners.delete(listener);
+};
+
+const subscribe = () => call("news.subscribe", { topics: [...topics] }).catch(() => {});
+
+export function onNews(topic: string, listener: (data: unknown) => void): () => void {
+  if (topics.size < topics.add(topic).size) void subscribe();
+  return listen(({ news }) => news?.topic === topic && listener(news.data));
+}
+
+const key = () => localStorage.getItem("key") ?? "none";
+
+function openLine(): Promise<Line | undefined> {
+  const socket = new WebSocket(`${location.origin.replace("http", "ws")}/rpc`, ["snaffle", key()]);
+  const waiting: string[] = [];
+  let [wake, ended] = [() => {}, false];
+  /** A dead socket takes a minute to admit that it is closed, so the line ends without it. */
+  const close = () => ((ended = true), socket.close(), wake());
+  async function* incoming() {
+    while (!ended) {
+      if (waiting.length === 0) await new Promise<void>((resolve) => (wake = resolve));
+      yield* waiting.splice(0);
+    }
+  }
+  socket.onmessage = ({ data }) => (waiting.push(data), wake());
+  return new Promise((resolve) => {
+    socket.onopen = () => resolve({ incoming: incoming(), send: (message) => socket.send(message), close });
+    socket.onclose = () => (close(), resolve(undefined));
+  });
+}
+
+/** After a sleep or a change of network, a socket can look open and carry nothing. */
+function probe(): void {
+  const timer = setTimeout(current?.close ?? (() => {}), PING.patienceMs);
+  call("ping", {}).then(
+    () => clearTimeout(timer),
+    () => {},
+  );
+}
+
+async function use(line: Line): Promise<void> {
+  const connection = rpcConnection(line);
+  current = connection;
+  connection.listen((notification) => listeners.forEach((listener) => listener(notification)));
+  void subscribe();
+  connections.value++;
+  link.value = "up";
+  await connection.closed;
+  current = undefined;
+  link.value = "down";
+}
+
+export async function stayConnected(): Promise<never> {
+  setInterval(probe, PING.everyMs);
+  for (const name of ["online", "visibilitychange"]) addEventListener(name, probe);
+  for (let wait = RETRY_MS.least; ; wait = Math.min(2 * wait, RETRY_MS.most)) {
+    const line = await openLine();
+    if (line) await use(line).then(() => (wait = RETRY_MS.least));
+    else {
+      const answer = await fetch("/signed-in", { headers: { "x-snaffle-key": key() } }).catch(() => undefined);
+      link.value = answer?.status === 401 ? "signed-out" : "down";
+    }
+    // A link that is opened in another tab signs this one in too.
+    await new Promise((resolve) => {
+      if (link.value !== "signed-out") setTimeout(resolve, wait);
+      else addEventListener("storage", resolve, { once: true });
+    });
+  }
+}
