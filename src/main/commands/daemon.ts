@@ -15,7 +15,7 @@ import { ensureDaemon, ownHome, runningDaemon, stopDaemon } from "../daemon-cont
 import { printLine } from "../output.ts";
 import { holdHeap } from "../tuning.ts";
 
-const FLAGS = {
+export const FLAGS = {
   port: {
     type: "string",
     value: "PORT",
@@ -40,7 +40,7 @@ function portIn(text: string, name: string): number {
   throw new UsageError(`${name} must be a port from 0 to 65535, not "${text}".`);
 }
 
-async function optionsOf(flags: Flags) {
+export async function optionsOf(flags: Flags) {
   const { SNAFFLE_PORT, SNAFFLE_LOG_LEVEL } = process.env;
   const idleMs = toMs(flags.idle ?? "2m");
   if (!(idleMs > 0)) throw new UsageError(`--idle takes a duration such as 10m, not "${flags.idle}".`);
@@ -106,10 +106,12 @@ async function runInForeground(flags: Flags): Promise<void> {
   await daemon.stopped;
 }
 
+/** The arguments that give `daemon run` these flags. */
+export const argsOf = ({ json: _json, ...flags }: Flags): string[] =>
+  Object.entries(flags).flatMap(([name, values]) => [values].flat().map((value) => `--${name}=${value}`));
+
 async function start(flags: Flags): Promise<void> {
-  const args = Object.entries(flags).flatMap(([name, values]) =>
-    name === "json" ? [] : [values].flat().map((value) => `--${name}=${value}`),
-  );
+  const args = argsOf(flags);
   const { status, started } = await ensureDaemon(args);
   describe(status, started ? "has started" : "was running already", flags.json);
   if (!started && args.length > 0)

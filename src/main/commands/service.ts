@@ -1,3 +1,128 @@
-import { defineSubcommand } from "../cli.ts";
+import { spawnSync } from "node:child_process";
+import { existsSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { UsageError, UserError } from "../../base/errors.ts";
+import { realPath, writeAtomically } from "../../base/files.ts";
+import { shortHash } from "../../base/ids.ts";
+import { makePrivateFolder, placesFor } from "../../config/places.ts";
+import { defineSubcommand, oneOf } from "../cli.ts";
+import { runningDaemon, stopDaemon } from "../daemon-control.ts";
+import { printLine } from "../output.ts";
+import { launchd } from "../service/launchd.ts";
+import type { Manager, Program, Step } from "../service/manager.ts";
+import { leftBehind, programOf } from "../service/program.ts";
+import { systemd } from "../service/systemd.ts";
+import { argsOf, FLAGS, optionsOf } from "./daemon.ts";
 
-export default defineSubcommand({ usage: {}, flags: {}, examples: [], async run() {} });
+const START_MS = 15_000;
+const BY_HAND = "Without a service manager, use `snaffle daemon start`.";
+
+const execute = ([name, ...args]: string[]) => spawnSync(name!, args, { encoding: "utf8" });
+const pidOf = ({ pid }: Manager) => Number(pid.pattern.exec(execute(pid.command).stdout ?? "")?.[1]) || null;
+
+function perform(steps: Step[]): void {
+  for (const { command, mayFail } of steps) {
+    const { error, status, stderr } = execute(command);
+    if (error) throw new UserError(`${command[0]} cannot be run: ${error.message}. ${BY_HAND}`);
+    if (status !== 0 && !mayFail) throw new UserError(`\`${command.join(" ")}\` failed: ${stderr.trim()}\n${BY_HAND}`);
+  }
+}
+
+/** There is one daemon to a home, so one that is running makes way. */
+async function launch(manager: Manager, steps: Step[]): Promise<void> {
+  if (await stopDaemon()) printLine("The daemon that was running has stopped.");
+  perform(steps);
+  for (const deadline = Date.now() + START_MS; Date.now() < deadline; await sleep(100)) {
+    const daemon = await runningDaemon();
+    if (daemon) return printLine(`The service is running at ${daemon.url}. Its workspace is ${daemon.workspace}.`);
+  }
+  throw new UserError(`The service has not started, and keeps trying. This shows why: ${manager.logs}`);
+}
+
+async function checkCanLaunch(manager: Manager): Promise<void> {
+  perform(manager.steps.check);
+  const working = (await runningDaemon())?.sessions.find(({ running }) => running);
+  if (working)
+    throw new UserError(
+      `The daemon is at work in ${working.workspace}. Wait, or end that with \`snaffle daemon stop\`.`,
+    );
+}
+
+async function install(manager: Manager, program: Program): Promise<void> {
+  await checkCanLaunch(manager);
+  makePrivateFolder(program.variables.SNAFFLE_HOME!);
+  writeAtomically(manager.path, manager.definition(program), 0o644);
+  printLine(`Wrote ${manager.path}.`);
+  await launch(manager, manager.steps.install);
+  if (manager.advice) printLine(manager.advice);
+}
+
+async function status(manager: Manager, json: boolean | undefined): Promise<number> {
+  const installed = existsSync(manager.path);
+  const pid = installed ? pidOf(manager) : null;
+  const daemon = await runningDaemon();
+  const running = daemon?.pid === pid;
+  if (json) printLine(JSON.stringify({ installed, running, path: manager.path, daemon: daemon ?? null }, null, 2));
+  else if (running) printLine(`The service is running at ${daemon.url}, as process ${pid}.`);
+  else if (!installed) printLine("The service is not installed. `snaffle service install` installs it.");
+  else if (daemon) printLine("A daemon is running outside the service. `snaffle service start` takes over from it.");
+  else printLine(`The service is not running. \`snaffle service start\` starts it. Its output: ${manager.logs}`);
+  return running ? 0 : 1;
+}
+
+export default defineSubcommand({
+  usage: {
+    "service install": "Start the daemon now, at each login and after a crash. Run it again to change its flags",
+    "service uninstall": "Stop it, and remove the service. Your data stays",
+    "service start": "Start it",
+    "service stop": "Stop it until the next login",
+    "service status": "Say how it stands. The exit code is 1 if it is not running",
+  },
+  flags: {
+    ...FLAGS,
+    "dry-run": { type: "boolean", help: "Print the file and the commands, and change nothing" },
+    manager: { type: "string", value: "NAME", help: "systemd or launchd, in place of this system's" },
+  },
+  examples: ["snaffle service install --dry-run", "snaffle service install --bind 100.64.0.7 --allow-host devbox"],
+  async run([given = "status"], { "dry-run": dry, manager: chosen, json, ...flags }) {
+    const action = await oneOf(given, ["install", "uninstall", "start", "stop", "status"], "snaffle service");
+    const [stray] = action === "install" ? [] : Object.keys(flags);
+    if (stray) throw new UsageError(`--${stray} is for \`snaffle service install\`.`);
+    await optionsOf(flags);
+    const { env, platform } = process;
+    const places = placesFor(flags.workspace ?? ".", env);
+    // Each home has a daemon of its own, and so a service of its own.
+    const isUsual = places.home === realPath(join(places.userHome, ".snaffle"));
+    const name = isUsual ? "snaffle" : `snaffle-${shortHash(places.home)}`;
+    const kind = chosen ?? (platform === "darwin" ? "launchd" : "systemd");
+    const manager = { systemd, launchd }[await oneOf(kind, ["systemd", "launchd"], "--manager")](name, places, env);
+    if (action === "status") return status(manager, json);
+
+    const program = programOf(argsOf({ ...flags, workspace: places.workspace }), places, env);
+    const lacking = action === "install" ? leftBehind(program, env) : [];
+    if (lacking.length > 0)
+      process.stderr.write(
+        `warning: The service does not get ${lacking.join(", ")} from this shell. \`snaffle setup\` saves a model and its key.\n`,
+      );
+    if (dry) {
+      if (action === "install") printLine(`Would write ${manager.path}:\n\n${manager.definition(program)}`);
+      for (const { command } of manager.steps[action]) printLine(`Would run: ${command.join(" ")}`);
+      return action === "uninstall" ? printLine(`Would remove ${manager.path}`) : 0;
+    }
+
+    if (action === "install") return install(manager, program);
+    if (!existsSync(manager.path)) {
+      if (action === "start") throw new UserError("The service is not installed. Run `snaffle service install`.");
+      return printLine("The service is not installed.");
+    }
+    if (action === "start") {
+      if ((await runningDaemon())?.pid === pidOf(manager)) return printLine("The service is running already.");
+      await checkCanLaunch(manager);
+      return launch(manager, manager.steps.start);
+    }
+    perform(manager.steps[action]);
+    if (action === "uninstall") rmSync(manager.path);
+    printLine(action === "stop" ? "The service has stopped." : `Removed ${manager.path}.`);
+  },
+});
