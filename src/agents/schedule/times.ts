@@ -1,10 +1,10 @@
 // When a job is due.
 import { Cron } from "croner";
 import { attempt } from "../../base/attempt.ts";
-import { messageOf } from "../../base/errors.ts";
+import { messageOf, UserError } from "../../base/errors.ts";
 
-/** A cron expression in a zone, by default the machine's; or the time `at`, and then every `everyMs` if that is given. */
-export type Timing = { cron: string; timezone?: string } | { at: number; everyMs?: number };
+/** A cron expression, or the time `at` and then every `everyMs` if that is given. The zone defaults to the machine's. */
+export type Timing = ({ cron: string } | { at: number; everyMs?: number }) & { timezone?: string };
 
 /** The first due time after `after`, or null if there is none. */
 export type Times = (after: number) => number | null;
@@ -22,17 +22,39 @@ export function timesOf(timing: Timing): Times {
   return (after) => (after < at ? at : everyMs ? after + everyMs - ((after - at) % everyMs) : null);
 }
 
-const isZone = (timeZone: string) => attempt(() => new Intl.DateTimeFormat("en", { timeZone })) !== undefined;
+/** Such as "Mon 2027-03-01 09:00 Europe/Vienna". */
+export function showTime(at: number, timezone = new Intl.DateTimeFormat().resolvedOptions().timeZone): string {
+  const date = new Date(at);
+  const weekday = date.toLocaleDateString("en", { timeZone: timezone, weekday: "short" });
+  // Swedish writes dates the ISO way.
+  return `${weekday} ${date.toLocaleString("sv", { timeZone: timezone }).slice(0, 16)} ${timezone}`;
+}
+
+/** An ISO date and time. One without an offset is read in the zone. */
+export function instantOf(text: string, timezone?: string): number {
+  const iso = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d/.test(text) && text.replace(" ", "T");
+  const at = iso && attempt(() => new Cron(iso, { timezone }).getOnce()?.getTime());
+  if (!at) throw new UserError(`"${text}" is not a date and time such as 2027-03-01T09:00.`);
+  return at;
+}
+
+/** Each check would cost a formatter, and many agents share a zone. */
+const knownZones = new Set<string | undefined>([undefined]);
+
+export function zoneProblem(timeZone: string | undefined): string | undefined {
+  if (!knownZones.has(timeZone) && !attempt(() => new Intl.DateTimeFormat("en", { timeZone })))
+    return `"${timeZone}" is not a time zone. Use a name such as Europe/Vienna or UTC.`;
+  knownZones.add(timeZone);
+}
 
 /** What is wrong with a schedule, as a sentence. */
 export function scheduleProblem({ cron, timezone }: { cron: string; timezone?: string }): string | undefined {
-  if (timezone !== undefined && !isZone(timezone))
-    return `"${timezone}" is not a time zone. Use a name such as Europe/Vienna or UTC.`;
   const example = 'Give minute, hour, day, month and weekday, such as "0 9 * * 1-5".';
   // Croner would take a date too.
   if (cron.includes(":")) return `"${cron}" is not a cron expression. ${example}`;
   try {
     if (timesOf({ cron, timezone: "UTC" })(Date.now()) === null) return `"${cron}" is never due. ${example}`;
+    return zoneProblem(timezone);
   } catch (error) {
     return `"${cron}" is not a cron expression (${messageOf(error).replace(/^CronPattern: |\.$/g, "")}). ${example}`;
   }

@@ -10,8 +10,9 @@ export const JobRun = T.Object({
   job: T.String(),
   due: T.Integer(),
   trigger: Choice(["clock", "user", "webhook"]),
-  state: Choice(["waiting", "running", "done", "failed", "interrupted", "undelivered", "missed"], {
-    description: "`undelivered`: the run went well, and its report did not reach the chat",
+  state: Choice(["waiting", "running", "done", "blocked", "failed", "interrupted", "undelivered", "missed"], {
+    description:
+      "`blocked`: it reported, but a call was refused. `undelivered`: it went well, and its report did not reach the chat",
   }),
   times: T.Optional(T.Integer({ description: "How many due times a miss stands for, from `due` on" })),
   reason: T.Optional(T.String({ description: "Why it is not done" })),

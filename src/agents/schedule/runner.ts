@@ -1,0 +1,136 @@
+// Takes a job's run from waiting to its end, and its report to the chat.
+import { messageOf } from "../../base/errors.ts";
+import { formatDay } from "../../base/format.ts";
+import { head } from "../../base/text.ts";
+import type { Residence } from "../../host/resident.ts";
+import type { TurnReport } from "../../protocol/events.ts";
+import type { Outbox } from "../../protocol/groups/chat.ts";
+import { promptTokens } from "../../protocol/parts.ts";
+import type { Runs } from "../service.ts";
+import type { Change, Entry, Job, Ledger, Page } from "./ledger.ts";
+import { budgetReason, failedNotice, isQuiet, pausedNotice, promptFor } from "./words.ts";
+
+/** A job's own thread starts afresh once its context is larger. */
+const MOST_TOKENS = 16_000;
+const MOST_FAILURES = 5;
+const DAILY_USD = 10;
+/** Where the price is unknown, so that a budget still holds. */
+const USD_PER_TOKEN = 1e-6;
+/** An agent has a timeout of its own. */
+const TIMEOUT_MS = 3_600_000;
+const RESULT_CHARACTERS = 400;
+
+type Ending = Pick<TurnReport, "outcome" | "reason"> & Partial<TurnReport>;
+
+/** Who pays. A session cannot get round its budget by setting more reminders. */
+const accountOf = ({ to, id }: Job) => ("agent" in to ? to.agent : "session" in to ? to.session : id);
+const repeats = ({ timing }: Job) => timing !== undefined && ("cron" in timing || timing.everyMs !== undefined);
+const costOf = ({ cost, usage }: Ending) => cost ?? (usage ? (promptTokens(usage) + usage.output) * USD_PER_TOKEN : 0);
+
+export function createRunner(ledger: Ledger, runs: Runs, outbox: Outbox, log: Residence["log"]) {
+  const today = () => formatDay(Date.now());
+  const addressOf = ({ deliver }: Job) =>
+    deliver === "none" ? undefined : (deliver ?? (outbox.hasOwner() ? "owner" : undefined));
+  /** The outbox sends an id once, so a notice whose id holds the date goes once a day. */
+  const notice = (id: string, text: string) => (outbox.hasOwner() ? { id, address: "owner", text } : null);
+
+  /** Records how runs have ended, and sends what goes with them. */
+  function conclude({ job, runs: entries }: Page, change: Change): void {
+    ledger.change(job.id, change);
+    for (const { id, state, reason } of change.runs ?? []) {
+      if (reason) log("warn", `${job.id} ${state}: ${reason}`);
+      send(entries.get(id));
+    }
+  }
+
+  function send(run: Entry | undefined): void {
+    if (!run?.post) return;
+    const { id, job, post, state, delivery } = run;
+    outbox
+      .deliver(post.id, post.address, post.text)
+      .then((outcome) => {
+        const settled: Partial<Entry> = outcome.sent
+          ? { delivery: "sent" }
+          : { delivery: "failed", state: state === "done" ? "undelivered" : state, reason: outcome.reason };
+        if (ledger.pages.get(job)?.runs.has(id))
+          ledger.change(job, { runs: [{ id, post: null, ...(delivery && settled) }] });
+      })
+      .catch((error: unknown) => log("error", `${job}: ${messageOf(error)}`));
+  }
+
+  function end(page: Page, run: Entry, ending: Ending, session?: string, tokens = page.tokens): void {
+    const { job } = page;
+    const { outcome, result = "", cost, denials = [] } = ending;
+    const refused = denials.map(({ tool, target }) => `${tool} ${head(target, 100)}`).join(", ");
+    const reason = outcome === "blocked" ? `Not allowed: ${refused}` : (ending.reason ?? `It ended as ${outcome}.`);
+    const account = accountOf(job);
+    const spent = { account, day: today(), dollars: ledger.spentOn(account, today()) + costOf(ending) };
+    const ended = { id: run.id, endedAt: Date.now(), session, cost, result: head(result, RESULT_CHARACTERS) };
+    const record = (entry: Partial<Entry>, mark: Change["mark"] = {}) =>
+      conclude(page, { spent, mark: { tokens, ...mark }, runs: [{ ...ended, payload: null, ...entry }] });
+
+    if (outcome === "interrupted") return record({ state: "interrupted", reason });
+    if (outcome === "done" || outcome === "blocked") {
+      const text = outcome === "blocked" ? `${result}\n\n${reason}`.trim() : result;
+      const address = text.trim() && !isQuiet(text) && addressOf(job);
+      const report: Partial<Entry> = address ? { delivery: "pending", post: { id: run.id, address, text } } : {};
+      return record({ state: outcome, ...(outcome === "blocked" && { reason }), ...report }, { failures: 0 });
+    }
+    // The agent's own budget let it take no step. That passes with the day.
+    if (outcome === "limit" && ending.steps === 0)
+      return record({
+        state: "missed",
+        reason,
+        post: notice(`budget:${account}:${today()}`, failedNotice(job, reason)),
+      });
+    const failures = page.failures + 1;
+    const pauses = failures >= MOST_FAILURES && !page.paused;
+    const post = pauses
+      ? notice(`paused:${run.id}`, pausedNotice(job, failures, reason))
+      : notice(`failed:${job.id}:${today()}`, failedNotice(job, reason));
+    const paused = pauses ? `It failed ${failures} times in a row.` : page.paused;
+    record({ state: "failed", reason, post }, { failures, paused });
+  }
+
+  /** Whether a run that waits may begin. Over the budget, one that will come again is missed, and others wait a day. */
+  function admits(page: Page, run: Entry): boolean {
+    const { job } = page;
+    if (run.trigger === "user") return true;
+    if (page.paused) return false;
+    const [account, limit] = [accountOf(job), job.dailyUsd ?? DAILY_USD];
+    if (ledger.spentOn(account, today()) < limit) return true;
+    const reason = budgetReason(limit);
+    const post = notice(`budget:${account}:${today()}`, `${job.id} rests until tomorrow. ${reason}`);
+    if (repeats(job)) conclude(page, { runs: [{ id: run.id, state: "missed", reason, post }] });
+    else if (run.reason !== reason) conclude(page, { runs: [{ id: run.id, state: "waiting", reason, post }] });
+    return false;
+  }
+
+  /** Starting an id again starts nothing, so this also takes up a run that an earlier daemon began. */
+  async function follow(page: Page, run: Entry): Promise<void> {
+    const { job } = page;
+    if (run.state === "waiting")
+      ledger.change(job.id, { runs: [{ id: run.id, state: "running", startedAt: Date.now(), reason: "" }] });
+    await ledger.sync();
+    const ownsThread = "agent" in job.to && repeats(job);
+    const fresh = job.kind === "webhook" || (ownsThread && page.tokens > MOST_TOKENS);
+    try {
+      if (!runs.get(run.id))
+        await runs.start({
+          id: run.id,
+          to: job.to,
+          text: promptFor(page, run, fresh),
+          source: job.kind,
+          fresh,
+          timeout: "agent" in job.to ? undefined : TIMEOUT_MS,
+          deliver: addressOf(job),
+        });
+    } catch (error) {
+      return end(page, run, { outcome: "error", reason: messageOf(error) });
+    }
+    const { report, session, tokens } = await runs.ended(run.id);
+    end(page, run, report, session, tokens);
+  }
+
+  return { admits, follow, send, conclude, addressOf };
+}
