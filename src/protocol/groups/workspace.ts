@@ -5,7 +5,7 @@ import { Usage } from "../content.ts";
 import { Check } from "../events.ts";
 import { method, Nothing, session } from "../method.ts";
 import { OUTCOMES } from "../names.ts";
-import { FileDiff } from "../views.ts";
+import { FileDiff, View } from "../views.ts";
 
 export const Hunk = T.Object({
   id: T.String(),
@@ -81,6 +81,7 @@ export const WORKSPACE_METHODS = {
     { session, path, limit: T.Integer({ minimum: 1 }) },
     T.Object({ names: T.Array(T.String()), more: T.Integer() }),
   ),
+  "files.find": method("The files whose paths best match a few letters", { session, query: T.String() }, T.Array(path)),
   "files.marks": method(
     "Git's status by path. A mark on a path that ends in a slash holds for all below it",
     { session },
@@ -108,5 +109,23 @@ export const WORKSPACE_METHODS = {
       run: T.Optional(T.Integer({ minimum: 0, description: "An index into `runs`. By default the last" })),
     },
     T.Object({ runs: T.Array(Run), spans: T.Array(Span), now: T.Integer({ description: "By the host's clock" }) }),
+  ),
+  "insight.totals": method(
+    "What /context and /usage show, whether or not the session is open",
+    { session },
+    T.Object({ context: View, usage: T.Array(View) }),
+  ),
+  "insight.subAgents": method(
+    "How each of a session's sub-agents stands, by its own log",
+    { session },
+    T.Array(
+      T.Object({
+        id: T.String(),
+        about: T.String(),
+        state: Choice(["active", "done", "failed"]),
+        status: T.String(),
+        result: T.String({ description: "Its last words" }),
+      }),
+    ),
   ),
 };

@@ -3,11 +3,10 @@ import { appendFileSync, closeSync, openSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { count } from "../../../base/text.ts";
 import { once } from "../../../base/once.ts";
-import type { PluginApi } from "../../../plugin/plugin.ts";
 import { borrow, indexStamp } from "../store/git.ts";
 import { stateLine } from "../store/journal.ts";
 import { inFolder, shown, statOf, toRaw } from "../store/paths.ts";
-import { runnerFor } from "../store/programs.ts";
+import { runnerFor, type Surroundings } from "../store/programs.ts";
 import { MB, roomFor, type Store, tickOf } from "../store/store.ts";
 import { type Change, type Folders, sizeOf, surelySame } from "../store/version.ts";
 import { isSettled, openCensus, writeCensus } from "./census.ts";
@@ -30,7 +29,7 @@ const isLight = (files: Entry[]) =>
 export type Snapshots = ReturnType<typeof createSnapshots>;
 
 /** With `known`, it takes up where a killed turn left off. */
-export function createSnapshots(api: PluginApi, store: Store, statePath: string, known?: Folders) {
+export function createSnapshots(api: Surroundings, store: Store, statePath: string, known?: Folders) {
   const root = toRaw(api.places.workspace);
   const coverage = coverageFor(api);
   const watcher = createWatcher(!known);

@@ -1,7 +1,6 @@
 // Finds turns, and reads their journals, a killed turn's too.
 import { existsSync, rmSync } from "node:fs";
 import { UserError } from "../../../base/errors.ts";
-import type { PluginApi } from "../../../plugin/plugin.ts";
 import type { Event } from "../../../protocol/events.ts";
 import { HEARTBEAT_MS } from "../record/recorder.ts";
 import { createSnapshots } from "../record/snapshots.ts";
@@ -21,7 +20,7 @@ import {
   versionsIn,
 } from "../store/journal.ts";
 import { statOf } from "../store/paths.ts";
-import { runnerFor } from "../store/programs.ts";
+import { runnerFor, type Surroundings } from "../store/programs.ts";
 import type { Store } from "../store/store.ts";
 import { type Change, look } from "../store/version.ts";
 import { emptyPast, foldPast } from "../turns.ts";
@@ -36,7 +35,7 @@ export function turnsIn(events: Iterable<Event>, from = 0): string[] {
 export const isUndone = (store: Store, id: string): boolean => existsSync(fileOf(store, id, "undone"));
 
 /** What has changed since the call began that was running when snaffle was killed. */
-async function changesSince(api: PluginApi, store: Store, { id, open }: Journal): Promise<Change[]> {
+async function changesSince(api: Surroundings, store: Store, { id, open }: Journal): Promise<Change[]> {
   const known = open && !open.writes ? readState(store, id) : undefined;
   const snapshots = createSnapshots(api, store, fileOf(store, id, "state"), known ?? new Map());
   if (known) return snapshots.rescan();
@@ -47,7 +46,7 @@ async function changesSince(api: PluginApi, store: Store, { id, open }: Journal)
   });
 }
 
-async function closeKilledTurn(api: PluginApi, store: Store, journal: Journal): Promise<void> {
+async function closeKilledTurn(api: Surroundings, store: Store, journal: Journal): Promise<void> {
   const diedBy = lastWrittenAt(store, journal.id) + 2 * HEARTBEAT_MS;
   const found = (await changesSince(api, store, journal)).filter(({ before, after }) => !store.same(before, after));
   const afterKill = new Set(found.map(({ path }) => path).filter((path) => (statOf(path)?.ctimeMs ?? 0) > diedBy));
@@ -75,7 +74,7 @@ function withoutOthersWrites(store: Store, { id, changes }: Journal): Recorded[]
 }
 
 /** A finished turn's journal, with every borrowed copy fetched, or `undefined` where it has none. */
-export async function loadTurn(api: PluginApi, store: Store, id: string): Promise<Journal | undefined> {
+export async function loadTurn(api: Surroundings, store: Store, id: string): Promise<Journal | undefined> {
   if (!readJournal(store, id)) return undefined;
   const release = await claimTurn(store, id);
   if (!release) throw new UserError("The agent is still working on this turn. Wait for it to end, or interrupt it.");

@@ -11,6 +11,7 @@ import type { Check, Event } from "../../../protocol/events.ts";
 import type { Hunk, Review } from "../../../protocol/groups/workspace.ts";
 import { isRunning, readJournal, startOf } from "../store/journal.ts";
 import { onDisk } from "../store/paths.ts";
+import type { Surroundings } from "../store/programs.ts";
 import { MB, openStore, type Store } from "../store/store.ts";
 import { type Change, look, sizeOf, surelySame, type Version } from "../store/version.ts";
 import { applyPlan } from "./apply.ts";
@@ -30,7 +31,7 @@ async function turnOf(store: Store, id: string): Promise<Review["turns"][number]
 }
 
 /** The changes of one turn, or of all that stand. Call it under the store's lock, since a turn has one reader at a time. */
-async function load(api: PluginApi, store: Store, events: Iterable<Event>, only?: string) {
+async function load(api: Surroundings, store: Store, events: Iterable<Event>, only?: string) {
   const turns = await Promise.all(turnsIn(events).map((id) => turnOf(store, id)));
   const changes: Change[][] = [];
   for (const { id, state } of turns)
@@ -42,7 +43,7 @@ async function load(api: PluginApi, store: Store, events: Iterable<Event>, only?
 const idOf = ({ path, before, after }: Change) => shortHash(`${path}\0${before?.stamp}`) + shortHash(`${after?.stamp}`);
 
 /** A change beside the file as it is now. One that is not an edit to text is a single hunk. */
-function examine(api: PluginApi, store: Store, change: Change) {
+function examine(api: Surroundings, store: Store, change: Change) {
   const largest = api.settings.undo.max_file_mb * MB;
   const { path, before, after } = change;
   const diff = diffOf(store, change);
@@ -71,10 +72,9 @@ function examine(api: PluginApi, store: Store, change: Change) {
   return { file: { ...diff, hunks }, planFlip };
 }
 
-export function review(api: PluginApi, turn?: string): Promise<Review> {
+export function review(api: Surroundings, events: Event[], turn?: string): Promise<Review> {
   const store = openStore(api.places);
   return withLock(store.folder, async () => {
-    const events = [...api.session.events()];
     const { turns, changes } = await load(api, store, events, turn);
     const all = fileChanges(store, changes);
     const files = all.slice(0, MOST_FILES).map((change) => examine(api, store, change).file);

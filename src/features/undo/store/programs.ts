@@ -6,6 +6,9 @@ const PATIENCE_MS = 60_000;
 /** More would only wait for the disk, or for each other. */
 const AT_ONCE = 4;
 
+/** All that snapshots need of a session, so that its turns can be read while it is not open. */
+export type Surroundings = Pick<Services, "places" | "env" | "exec" | "settings">;
+
 export type Run = ReturnType<typeof runnerFor>;
 
 export function runnerFor({ places, env, exec }: Pick<Services, "places" | "env" | "exec">, signal?: AbortSignal) {

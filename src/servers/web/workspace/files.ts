@@ -5,14 +5,15 @@ import { join, resolve } from "node:path";
 import { codeOf, UserError } from "../../../base/errors.ts";
 import { isWithin, realPath } from "../../../base/files.ts";
 import { mediaKind } from "../../../features/files/media/kind.ts";
-import type { Services } from "../../../plugin/plugin.ts";
+import { completePath } from "../../../host/paths.ts";
 import type { FileContent } from "../../../protocol/groups/workspace.ts";
+import type { Onlooker } from "./onlooker.ts";
 
 const MOST_TEXT_BYTES = 2 ** 19;
 const MOST_PICTURE_BYTES = 10 * 2 ** 20;
 
 /** Works on the path's real place, unless that is outside the workspace or private. */
-async function at<Value>({ places, exec }: Services, path: string, work: (real: string) => Promise<Value>) {
+async function at<Value>({ places, exec }: Onlooker, path: string, work: (real: string) => Promise<Value>) {
   try {
     const real = realPath(resolve(places.workspace, path));
     if (!isWithin(real, places.workspace)) throw new UserError(`${path} leads out of the workspace.`);
@@ -25,8 +26,8 @@ async function at<Value>({ places, exec }: Services, path: string, work: (real: 
   }
 }
 
-export const list = (services: Services, path: string, limit: number) =>
-  at(services, path, async (folder) => {
+export const list = (onlooker: Onlooker, path: string, limit: number) =>
+  at(onlooker, path, async (folder) => {
     const [folders, files]: [string[], string[]] = [[], []];
     for (const entry of await readdir(folder, { withFileTypes: true })) {
       if (entry.name === ".git") continue;
@@ -38,8 +39,11 @@ export const list = (services: Services, path: string, limit: number) =>
     return { names: names.slice(0, limit), more: Math.max(0, names.length - limit) };
   });
 
-export const read = (services: Services, path: string) =>
-  at(services, path, async (real): Promise<FileContent> => {
+export const find = async ({ places }: Onlooker, query: string): Promise<string[]> =>
+  (await completePath(places, query.replace(/^[~.]*\/+/, ""))).filter((path) => !path.endsWith("/"));
+
+export const read = (onlooker: Onlooker, path: string) =>
+  at(onlooker, path, async (real): Promise<FileContent> => {
     // A pipe must not hold up the daemon.
     const file = await open(real, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
     try {
@@ -54,7 +58,7 @@ export const read = (services: Services, path: string) =>
       const text = new TextDecoder().decode(start);
       // Cut by a masker, which holds back what may be half a secret.
       const cut = bytes > bytesRead;
-      return { type: "text", bytes, cut, text: cut ? services.secrets.masker()(text) : services.secrets.mask(text) };
+      return { type: "text", bytes, cut, text: cut ? onlooker.secrets.masker()(text) : onlooker.secrets.mask(text) };
     } finally {
       await file.close();
     }

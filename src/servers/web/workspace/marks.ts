@@ -4,8 +4,8 @@ import { join, relative, resolve } from "node:path";
 import { UserError } from "../../../base/errors.ts";
 import { findRepository, git } from "../../../features/undo/store/git.ts";
 import { runnerFor } from "../../../features/undo/store/programs.ts";
-import type { Services } from "../../../plugin/plugin.ts";
 import type { FileMark } from "../../../protocol/groups/workspace.ts";
+import type { Onlooker } from "./onlooker.ts";
 
 const MOST_MARKS = 20_000;
 /** Settings that bear on what counts as a change, and name no program. */
@@ -31,8 +31,8 @@ function markOf(code: string): FileMark {
  * `git status` reads files through whatever filters the repository names. So it runs in a git folder of our own, which
  * borrows the index and the objects, has none of the settings or hooks, and turns every filter off.
  */
-async function statusOf(services: Services, top: string, gitDir: string): Promise<string | undefined> {
-  const run = runnerFor(services);
+async function statusOf(onlooker: Onlooker, top: string, gitDir: string): Promise<string | undefined> {
+  const run = runnerFor(onlooker);
   const ask = async (...args: string[]) => (await git(run, args)).output.toString().trimEnd();
   const [common, head, settings] = await Promise.all([
     ask("rev-parse", "--git-common-dir"),
@@ -40,10 +40,10 @@ async function statusOf(services: Services, top: string, gitDir: string): Promis
     ask("config", "-z", "--get-regexp", `${HARMLESS}|^extensions\\.objectformat$`),
   ]);
   if (!common) return undefined;
-  const shared = (name: string) => resolve(services.places.workspace, common, name);
+  const shared = (name: string) => resolve(onlooker.places.workspace, common, name);
   const format = settings.includes("objectformat\nsha256") ? "sha256" : "sha1";
   // In the home, where no command can write.
-  const own = mkdtempSync(join(services.places.home, "git-"));
+  const own = mkdtempSync(join(onlooker.places.home, "git-"));
   try {
     for (const name of ["refs", "info"]) mkdirSync(join(own, name));
     writeFileSync(join(own, "HEAD"), head || "ref: refs/heads/unborn");
@@ -62,10 +62,10 @@ async function statusOf(services: Services, top: string, gitDir: string): Promis
   }
 }
 
-export async function marksOf(services: Services): Promise<{ marks: Record<string, FileMark>; more: number }> {
-  const { workspace } = services.places;
+export async function marksOf(onlooker: Onlooker): Promise<{ marks: Record<string, FileMark>; more: number }> {
+  const { workspace } = onlooker.places;
   const repository = findRepository(workspace);
-  const status = repository ? await statusOf(services, repository.top, repository.gitDir) : "";
+  const status = repository ? await statusOf(onlooker, repository.top, repository.gitDir) : "";
   if (status === undefined) throw new UserError("Git gave no status. Run `git status` here to see why.");
   const prefix = relative(repository?.top ?? workspace, workspace);
   const lines = status.split("\0").slice(0, -1);

@@ -6,7 +6,7 @@ import type * as Pty from "@lydell/node-pty";
 import { UserError } from "../../../base/errors.ts";
 import { randomId } from "../../../base/ids.ts";
 import { tail } from "../../../base/text.ts";
-import type { Services } from "../../../plugin/plugin.ts";
+import type { Onlooker } from "./onlooker.ts";
 
 const KEPT_CHARACTERS = 200_000;
 const WAIT_MS = 5000;
@@ -44,7 +44,7 @@ function hold(pty: typeof Pty): void {
   });
 }
 
-function startTerminal({ places, secrets }: Services, size: Size) {
+function startTerminal({ places, secrets }: Onlooker, size: Size) {
   const library = createRequire(import.meta.filename).resolve("@lydell/node-pty");
   const holder = spawn(process.execPath, ["-e", `(${hold})(require(process.argv[1]))`, library], {
     cwd: "/",
@@ -83,10 +83,10 @@ export type Terminals = ReturnType<typeof createTerminals>;
 export function createTerminals() {
   const byWorkspace = new Map<string, ReturnType<typeof startTerminal>>();
   return {
-    open(services: Services, size: Size): string {
-      const { workspace } = services.places;
+    open(onlooker: Onlooker, size: Size): string {
+      const { workspace } = onlooker.places;
       if (byWorkspace.get(workspace)?.isLive()) byWorkspace.get(workspace)!.send({ size });
-      else byWorkspace.set(workspace, startTerminal(services, size));
+      else byWorkspace.set(workspace, startTerminal(onlooker, size));
       return byWorkspace.get(workspace)!.id;
     },
     find(id: string) {

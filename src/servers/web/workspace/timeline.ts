@@ -1,34 +1,32 @@
 // The timeline fold: from a log's events to what each run spent its time and money on.
-import { UserError } from "../../../base/errors.ts";
 import { oneLine } from "../../../base/text.ts";
 import { describer } from "../../../client/trace.ts";
-import type { Task } from "../../../features/delegate/index.ts";
+import type { Roster, Task } from "../../../features/delegate/index.ts";
 import { SUB_AGENT } from "../../../plugin/plugin.ts";
-import type { Session } from "../../../plugin/services.ts";
 import type { Event } from "../../../protocol/events.ts";
 import type { Run, Span } from "../../../protocol/groups/workspace.ts";
 import { addCost, addUsage, NO_USAGE, textOf } from "../../../protocol/parts.ts";
-import { parseEvents } from "../../../session/events.ts";
-import { readLines } from "../../../session/store.ts";
 
-const emptyTimeline = () => ({
+export const emptyTimeline = () => ({
   runs: [] as (Run & { spans: Span[] })[],
   /** Calls and questions that have not ended, by id. */
   open: new Map<string, Span>(),
-  /** Each sub-agent's log, by its id. */
-  logs: new Map<string, string>(),
+  subAgents: new Map<string, Task & { reported?: boolean }>(),
   describe: describer(),
   lastAt: 0,
 });
-type Timeline = ReturnType<typeof emptyTimeline>;
+export type Timeline = ReturnType<typeof emptyTimeline>;
 
-function foldTimeline(timeline: Timeline, event: Event): void {
-  const { runs, open, logs, lastAt } = timeline;
+export function foldTimeline(timeline: Timeline, event: Event): void {
+  const { runs, open, subAgents, lastAt } = timeline;
   const { at } = event;
   const text = oneLine(timeline.describe(event)?.text ?? "", 200);
   timeline.lastAt = at;
-  if (event.type === "plugin.recorded" && event.plugin === "delegate")
-    logs.set((event.data as Task).id, (event.data as Task).log);
+  if (event.type === "plugin.recorded" && event.plugin === "delegate") {
+    const entry = event.data as Parameters<Roster["record"]>[0];
+    if ("reported" in entry) Object.assign(subAgents.get(entry.reported) ?? {}, { reported: true });
+    else subAgents.set(entry.id, { ...entry });
+  }
   if (event.type === "turn.started") runs.push({ prompt: "", start: at, cost: 0, usage: NO_USAGE, spans: [] });
   const run = runs.at(-1);
   if (!run || run.end) return;
@@ -65,21 +63,4 @@ function foldTimeline(timeline: Timeline, event: Event): void {
       Object.assign(run, { end: at, outcome: event.outcome });
       for (const id of open.keys()) finish(id, true);
   }
-}
-
-const timelines = new WeakMap<Session, { readonly current: Timeline }>();
-
-function subAgentTimeline({ logs }: Timeline, id: string): Timeline {
-  const log = logs.get(id);
-  if (!log) throw new UserError(`This session has no sub-agent "${oneLine(id, 40)}".`);
-  const timeline = emptyTimeline();
-  for (const event of parseEvents(readLines(log), log)) foldTimeline(timeline, event);
-  return timeline;
-}
-
-export function insightOf(session: Session, subAgent?: string, index = -1) {
-  if (!timelines.has(session)) timelines.set(session, session.fold(emptyTimeline, foldTimeline));
-  const own = timelines.get(session)!.current;
-  const { runs } = subAgent ? subAgentTimeline(own, subAgent) : own;
-  return { runs: runs.map(({ spans: _spans, ...run }) => run), spans: runs.at(index)?.spans ?? [], now: Date.now() };
 }

@@ -1,0 +1,48 @@
+// Where a session's time, money and context went.
+import { UserError } from "../../../base/errors.ts";
+import { oneLine } from "../../../base/text.ts";
+import { sharesOf } from "../../../features/compaction/shares.ts";
+import { factsOf, statusOf } from "../../../features/delegate/report.ts";
+import { reportOn, reportViews } from "../../../features/usage/report.ts";
+import { tally } from "../../../features/usage/tally.ts";
+import type { Session } from "../../../plugin/services.ts";
+import type { Result } from "../../../protocol/methods.ts";
+import { lookUp } from "../../../providers/catalogue/index.ts";
+import { parseEvents } from "../../../session/events.ts";
+import { readLines } from "../../../session/store.ts";
+import type { Onlooker } from "./onlooker.ts";
+import { emptyTimeline, foldTimeline, type Timeline } from "./timeline.ts";
+
+/** An open session's log is read once, however often it is asked about. */
+const timelines = new WeakMap<Session, { readonly current: Timeline }>();
+
+function timelineOf(session: Session, subAgent?: string): Timeline {
+  if (!timelines.has(session)) timelines.set(session, session.fold(emptyTimeline, foldTimeline));
+  const own = timelines.get(session)!.current;
+  if (subAgent === undefined) return own;
+  const log = own.subAgents.get(subAgent)?.log;
+  if (!log) throw new UserError(`This session has no sub-agent "${oneLine(subAgent, 40)}".`);
+  const its = emptyTimeline();
+  for (const event of parseEvents(readLines(log), log)) foldTimeline(its, event);
+  return its;
+}
+
+export function runsOf({ session }: Onlooker, subAgent?: string, index = -1): Result<"insight.get"> {
+  const { runs } = timelineOf(session(), subAgent);
+  return { runs: runs.map(({ spans: _spans, ...run }) => run), spans: runs.at(index)?.spans ?? [], now: Date.now() };
+}
+
+export const subAgentsOf = ({ session }: Onlooker): Result<"insight.subAgents"> =>
+  [...timelineOf(session()).subAgents.values()].map((task) => {
+    const facts = factsOf(task);
+    const live = !facts.ended && !task.reported;
+    const state = live ? "active" : facts.ended?.outcome === "done" ? "done" : "failed";
+    return { id: task.id, about: task.about, state, status: statusOf(facts, live), result: facts.result };
+  });
+
+export async function totalsOf({ session, settings, window }: Onlooker): Promise<Result<"insight.totals">> {
+  const [provider = "", ...id] = session().standing.choices.model?.split("/") ?? [];
+  const whole = window ?? settings.context_window ?? (await lookUp(provider, id.join("/")))?.window;
+  const report = reportOn(tally(session().events(), true), ({ model }) => model);
+  return { context: sharesOf(session(), whole ?? session().tokens), usage: reportViews(report, "MODEL") };
+}
