@@ -85,7 +85,7 @@ export async function remind(
     timing: timingOf({ ...times, timezone: times.timezone || undefined }),
     // An agent's repeating reminder has a thread of its own, whose context can be kept small.
     to: agent ? (times.every || times.cron ? { agent: agent.agent, thread: `reminder: ${name}` } : agent) : { session },
-    deliver: outbox.addressOf(session) ?? agents.runs.open().find((run) => run.session === session)?.deliver,
+    deliver: outbox.addressOf(session),
     dailyUsd,
   });
   return `Set ${describe(page)}`;
