@@ -9,6 +9,8 @@ export interface Flag {
   value?: string;
   /** The value when the flag is given without one. */
   bare?: string;
+  /** The values that a shell completes. */
+  choices?: readonly string[];
   help: string;
 }
 export type Flags = Record<string, Flag>;

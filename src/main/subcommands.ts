@@ -45,4 +45,6 @@ export const SUBCOMMANDS: Record<string, { summary: string; load(): Promise<{ de
   service: { summary: "Run the daemon at login, with systemd or launchd", load: () => import("./commands/service.ts") },
   batch: { summary: "Run a file of tasks, on one machine or many", load: () => import("./commands/batch.ts") },
   worker: { summary: "Take batch tasks from PostgreSQL", load: () => import("./commands/worker.ts") },
+  update: { summary: "Install the latest snaffle", load: () => import("./commands/update.ts") },
+  completion: { summary: "Print a shell's completion script", load: () => import("./commands/completion.ts") },
 };

@@ -41,6 +41,7 @@ export function createProject({ git: withGit = true } = {}) {
     HOME: userHome,
     LANG: "C.UTF-8",
     TERM: "dumb",
+    NO_UPDATE_NOTIFIER: "1",
   };
   const children = new Set();
   onTestFinished(async () => {

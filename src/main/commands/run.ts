@@ -9,7 +9,7 @@ import { defineSubcommand, type FlagValues, oneOf, WORKSPACE_FLAG } from "../cli
 export const FLAGS = {
   print: { type: "boolean", short: "p", help: "Run once and print the answer" },
   model: { type: "string", short: "m", value: "PROVIDER/ID", help: "The model" },
-  thinking: { type: "string", value: "LEVEL", help: THINKING_LEVELS.join(", ") },
+  thinking: { type: "string", value: "LEVEL", choices: THINKING_LEVELS, help: THINKING_LEVELS.join(", ") },
   workspace: WORKSPACE_FLAG,
   "add-dir": { type: "string", multiple: true, value: "DIR", help: "Another folder to work in" },
   continue: { type: "boolean", short: "c", help: "Go on with this folder's last session" },
@@ -39,7 +39,12 @@ export const FLAGS = {
   timeout: { type: "string", value: "DURATION", help: "Stop after a time, such as 90s or 20m" },
   verbose: { type: "boolean", help: "Does nothing. For scripts written for Claude Code" },
   plain: { type: "boolean", help: "Plain lines, for screen readers and simple terminals" },
-  "output-format": { type: "string", value: "FORMAT", help: "With -p: text, json or stream-json" },
+  "output-format": {
+    type: "string",
+    value: "FORMAT",
+    choices: ["text", "json", "stream-json"],
+    help: "With -p: text, json or stream-json",
+  },
   "json-schema": { type: "string", value: "FILE", help: "With -p: a JSON Schema that the answer must fit" },
 } as const;
 export type RunFlags = FlagValues<typeof FLAGS>;

@@ -41,5 +41,6 @@ export async function runTerminal(words: string, params: Params<"session.open">,
   // The host's code loads only now, with the editor already taking keys.
   const code = await (await import("../local.ts")).withHost(converse);
   await handOver?.();
+  if (code === 0) await (await import("../update/notice.ts")).mentionUpdate().catch(() => {});
   return code;
 }
