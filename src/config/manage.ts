@@ -80,17 +80,22 @@ async function refuseStrandedKey(file: string, next: string): Promise<void> {
   );
 }
 
+/** Saves checked values, unless that would put a key where it does not belong. Gives the file. */
+export async function changeSettings(places: Places, scope: Scope, changes: Entry[], first?: () => Promise<void>): Promise<string> {
+  const isKey = (entry: Entry) => holdsSecret(entry.path) && typeof entry.value === "string" && isMaskable(entry.value);
+  for (const { path, value } of changes) {
+    if (scope === "project" && entriesOf(value, path).some(isKey))
+      throw new UsageError(
+        `A key does not belong in a project's file. Run \`snaffle secret set NAME\`, and set ${keyName(path)} to secret:NAME.`,
+      );
+    if (keyName(path) === "model" && value) await refuseStrandedKey(configFile(places, scope), value as string);
+  }
+  return (await saveSettings(places, scope, changes, first)).file;
+}
+
 export async function setSetting(places: Places, scope: Scope, key: string, text: string): Promise<string> {
   const path = parseKey(key);
-  const value = parseValue(path, text);
-  const isKey = (entry: Entry) => holdsSecret(entry.path) && typeof entry.value === "string" && isMaskable(entry.value);
-  if (scope === "project" && entriesOf(value, path).some(isKey))
-    throw new UsageError(
-      `A key does not belong in a project's file. Run \`snaffle secret set NAME\`, and set ${keyName(path)} to secret:NAME.`,
-    );
-  if (keyName(path) === "model") await refuseStrandedKey(configFile(places, scope), value as string);
-  const { file } = await saveSettings(places, scope, [{ path, value }]);
-  return `Saved ${keyName(path)} in ${file}.`;
+  return `Saved ${keyName(path)} in ${await changeSettings(places, scope, [{ path, value: parseValue(path, text) }])}.`;
 }
 
 /** Any key can be removed, since an unknown one is what breaks a file. */

@@ -11,16 +11,18 @@ import { readSettingsText } from "./sources.ts";
 import { editToml } from "./toml-edit.ts";
 import { parseToml } from "./toml.ts";
 
-/** Makes all the changes or none. An entry without a value removes its key. */
+/** Makes all the changes or none. An entry without a value removes its key. `first` runs under the lock, and may throw. */
 export function saveSettings(
   places: Places,
   scope: Scope,
   changes: Entry[],
+  first?: () => Promise<void>,
 ): Promise<{ file: string; changed: boolean }> {
   const file = realPath(configFile(places, scope));
   if (scope === "user") makePrivateFolder(places.home);
   else mkdirSync(dirname(file), { recursive: true });
-  return withLock(file, () => {
+  return withLock(file, async () => {
+    await first?.();
     const before = readSettingsText(file) ?? "";
     let text = before;
     for (const { path, value } of changes) {

@@ -88,12 +88,35 @@ function insert(text: string, path: string[], value: string): string {
   return splice(ended, at, at, line + eol + eol);
 }
 
+/** A list in place of one with comments in it. An item that stays keeps its own, and a line that is all comment always stays. */
+function commentedList(text: string, list: AST.TOMLArray, items: unknown[]): string | undefined {
+  const [from, to] = list.range;
+  const comments = parseTOML(text, { tomlVersion: "1.1" }).comments.filter(({ range }) => range[0] > from && range[1] < to);
+  if (comments.length === 0) return undefined;
+  const written = ({ range }: AST.TOMLContentNode | AST.Comment) => text.slice(...range).trimEnd();
+  const left = items.map(tomlValue);
+  const slots: string[][] = left.map((item) => [`${item},`]);
+  const taken = new Set<number>();
+  const above: string[] = [];
+  for (const element of list.elements) {
+    while (comments[0] && comments[0].range[0] < element.range[1]) above.push(written(comments.shift()!));
+    const beside = comments[0]?.loc.start.line === element.loc.end.line ? ` ${written(comments.shift()!)}` : "";
+    const value = tomlValue(getStaticTOMLValue(element));
+    const at = left.findIndex((item, index) => item === value && !taken.has(index));
+    if (at < 0) continue;
+    taken.add(at);
+    slots[at] = [...above.splice(0), `${value},${beside}`];
+  }
+  const eol = text.includes("\r\n") ? "\r\n" : "\n";
+  return `[${[...slots.flat(), ...above, ...comments.map(written)].map((line) => `${eol}  ${line}`).join("")}${eol}]`;
+}
+
 function edit(text: string, path: string[], value: unknown): string {
   if (value === undefined) return remove(text, path);
   const same = [...walk(statementsOf(text))].find((each) => keyName(each.path) === keyName(path))?.node;
-  return same?.type === "TOMLKeyValue"
-    ? splice(text, ...same.value.range, tomlValue(value))
-    : insert(remove(text, path), path, tomlValue(value));
+  if (same?.type !== "TOMLKeyValue") return insert(remove(text, path), path, tomlValue(value));
+  const list = same.value.type === "TOMLArray" && Array.isArray(value) && commentedList(text, same.value, value);
+  return splice(text, ...same.value.range, list || tomlValue(value));
 }
 
 /**

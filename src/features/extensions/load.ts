@@ -7,6 +7,7 @@ import { messageOf, UserError } from "../../base/errors.ts";
 import { readAll } from "../../config/declarations.ts";
 import { isTable, type Table } from "../../config/layers.ts";
 import type { EnabledPlugin } from "../../plugin/found.ts";
+import type { Panel } from "../../plugin/panel.ts";
 import type { Finding, Hooks, Plugin, PluginApi, Route } from "../../plugin/plugin.ts";
 import type { Disposer, Places } from "../../plugin/services.ts";
 import { lampTools, readLamp } from "./lamp.ts";
@@ -16,23 +17,24 @@ interface UserModule {
   settings?: { properties?: Record<string, { default?: unknown }> };
   setup?(api: PluginApi, settings: Table): unknown;
   routes?: Route[];
+  panel?: Panel;
 }
 
 export const moduleIn = (root: string): string | undefined =>
   ["plugin.mjs", "plugin.js"].map((name) => join(root, name)).find((file) => statSync(file, { throwIfNoEntry: false }));
 
-async function importModule(root: string): Promise<UserModule | undefined> {
+export async function importModule(root: string): Promise<UserModule | undefined> {
   const file = moduleIn(root);
   if (!file) return undefined;
   // The bundle's chunks are cached scripts, in which Node allows no `import()`. A module that Node compiles may use it.
   const bridge = new Module(file) as Module & { _compile(code: string, file: string): void };
   bridge._compile("module.exports = (url) => import(url);", `${file}.cjs`);
   const { default: given } = await bridge.exports(`${pathToFileURL(file)}?${statSync(file).ctimeMs}`);
-  if (isTable(given) && (given.setup || given.routes)) return given;
+  if (isTable(given) && (given.setup || given.routes || given.panel)) return given;
   throw new UserError(`${file} must say: export default { setup(api) { ... } }`);
 }
 
-async function settingsFor({ settings: schema }: UserModule, name: string, given: Table = {}): Promise<Table> {
+export async function settingsFor({ settings: schema }: UserModule, name: string, given: Table = {}): Promise<Table> {
   if (!schema) return given;
   const defaults = Object.entries(schema.properties ?? {}).filter(([, rule]) => rule.default !== undefined);
   const settings = { ...Object.fromEntries(defaults.map(([key, rule]) => [key, rule.default])), ...given };

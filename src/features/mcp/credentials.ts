@@ -10,7 +10,7 @@ const isCredential = (name: string, value: string) =>
   (/(key|token|secret|passw(or)?d|pass|_pat|authorization|cookie)$/i.test(name) && !/^[/~.]/.test(value));
 
 /** Makes a server's credentials known secrets, so that no other server or command inherits them, and the model never sees them. */
-export function learnCredentials({ env, secrets }: PluginApi, { value }: Declared): void {
+export function learnCredentials({ env, secrets }: Pick<PluginApi, "env" | "secrets">, { value }: Declared): void {
   const learnVariable = (name: unknown) => secrets.learn(String(name), env[String(name)] ?? "");
   const members = (table: unknown) => (isTable(table) ? Object.entries(table) : []);
   for (const [, name = ""] of JSON.stringify(value).matchAll(VARIABLE))

@@ -4,7 +4,7 @@ import type { Plugin, PluginApi } from "../../plugin/plugin.ts";
 import type { Hub } from "./hub.ts";
 
 /** The user's files that may declare servers, the weakest first. */
-export function userFiles({ places, settings }: PluginApi): string[] {
+export function userFiles({ places, settings }: Pick<PluginApi, "places" | "settings">): string[] {
   if (settings.bare || places.skipsUserFiles) return [];
   const others = [".codex/config.toml", ".claude.json"].map((name) => join(places.userHome, name));
   return [...others, join(places.home, "mcp.json")].filter((file) => existsSync(file));

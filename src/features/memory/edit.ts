@@ -10,10 +10,10 @@ import type { CommandOutput, PluginApi } from "../../plugin/plugin.ts";
 import { FORMAT_LINE, type Ledger, notesFile, readNotes } from "./notes.ts";
 
 const LONGEST_NOTE = 1000;
-const undated = (note: string) => note.replace(/^\d{4}-\d\d-\d\d /, "");
+export const undated = (note: string) => note.replace(/^\d{4}-\d\d-\d\d /, "");
 
 export async function edit(
-  { places, secrets }: PluginApi,
+  { places, secrets }: Pick<PluginApi, "places" | "secrets">,
   ledger: Ledger,
   { note = "", session = false, forget = "" }: { note?: string; session?: boolean; forget?: string },
 ): Promise<string> {

@@ -1,24 +1,17 @@
-import { join } from "node:path";
 import { createInterface } from "node:readline/promises";
-import { applyEdits, modify } from "jsonc-parser/lib/esm/main.js";
 import { UsageError } from "../../base/errors.ts";
-import { readText, realPath, writeAtomically } from "../../base/files.ts";
 import { parseJson } from "../../base/json.ts";
-import { withLock } from "../../base/lock.ts";
-import { isTable, type Table, valueAt } from "../../config/layers.ts";
-import { makePrivateFolder, placesFor } from "../../config/places.ts";
-import { readTable } from "../../config/sources.ts";
+import { isTable, type Table } from "../../config/layers.ts";
+import { placesFor } from "../../config/places.ts";
 import { createHub, type Hub } from "../../features/mcp/hub.ts";
 import { userFiles } from "../../features/mcp/index.ts";
+import { addServer, removeServer, SCOPES } from "../../features/mcp/manage.ts";
 import { serverCalled, statuses, statusView } from "../../features/mcp/status.ts";
+import { referenceIn } from "../../features/secrets/manage.ts";
 import type { PluginApi } from "../../plugin/plugin.ts";
-import type { Places } from "../../plugin/services.ts";
 import { defineSubcommand, type FlagValues, JSON_FLAG, oneOf, WORKSPACE_FLAG } from "../cli.ts";
 import { withSession } from "../local.ts";
 import { printLine, printListing } from "../output.ts";
-
-const SCOPES = ["local", "project", "user"] as const;
-type Scope = (typeof SCOPES)[number];
 
 const FLAGS = {
   scope: {
@@ -42,7 +35,7 @@ function pairs(given: string[] | undefined, form: RegExp, example: string): Tabl
   const entries = given?.map((pair) => {
     const [, key, value = ""] = form.exec(pair) ?? [];
     if (!key) throw new UsageError(`Write each as ${example}.`);
-    return [key, /^(secret|env|keychain):[\w./-]+$/.test(value) ? { secretRef: value } : value];
+    return [key, referenceIn(value) ?? value];
   });
   return entries && Object.fromEntries(entries);
 }
@@ -64,43 +57,6 @@ async function serverFrom(words: string[], flags: Flags): Promise<Table> {
     throw new UsageError(`--callback-port takes a port, not "${port}".`);
   const oauth = clientId || port ? { clientId, callbackPort: Number(port) || undefined } : undefined;
   return { type, url: target, headers: pairs(flags.header, /^([\w-]+):\s*(.*)$/, "-H 'NAME: VALUE'"), oauth };
-}
-
-/** Where a scope keeps a server, and what is there now. */
-async function slot({ home, workspace }: Places, scope: Scope, name: string) {
-  const file = realPath(scope === "project" ? join(workspace, ".mcp.json") : join(home, "mcp.json"));
-  const content = (await readTable(file)) ?? {};
-  const isBare = Object.keys(content).some((key) => !/^(projects$|\$|\/\/)/.test(key));
-  const wrapper = ["mcpServers", "servers"].find((key) => key in content) ?? (isBare ? [] : "mcpServers");
-  const path = scope === "local" ? ["projects", workspace, "mcpServers", name] : [wrapper, name].flat();
-  function write(value: Table | undefined): void {
-    const text = readText(file) || "\n";
-    const edits = modify(text, path, value, { formattingOptions: { insertSpaces: true, tabSize: 2 } });
-    writeAtomically(file, applyEdits(text, edits), scope === "project" ? undefined : 0o600);
-  }
-  return { scope, file, value: valueAt(content, path), write };
-}
-
-async function add(places: Places, scope: Scope, name: string, server: Table): Promise<void> {
-  if (!/^[a-z\d][\w.-]{0,63}$/i.test(name))
-    throw new UsageError("A server's name is up to 64 letters, digits, dots, dashes and underscores.");
-  const { file, value, write } = await slot(places, scope, name);
-  if (value !== undefined) throw new UsageError(`${name} is already in ${file}. Remove it first.`);
-  write(server);
-  printLine(`Added ${name} to ${file}.${scope === "project" ? " It starts once you have run `snaffle trust`." : ""}`);
-}
-
-async function remove(places: Places, scopes: readonly Scope[], name: string): Promise<void> {
-  const slots = await Promise.all(scopes.map((scope) => slot(places, scope, name)));
-  const [found, other] = slots.filter(({ value }) => value !== undefined);
-  if (!found)
-    throw new UsageError(`Neither mcp.json nor .mcp.json has ${name}. \`snaffle mcp list\` says where each server is.`);
-  if (other)
-    throw new UsageError(
-      `There are several called ${name}. Choose with --scope ${found.scope} or --scope ${other.scope}.`,
-    );
-  found.write(undefined);
-  printLine(`Removed ${name} from ${found.file}.`);
 }
 
 async function show(page: string, signal: AbortSignal): Promise<string | undefined> {
@@ -153,13 +109,10 @@ export default defineSubcommand({
 
     const places = placesFor(flags.workspace ?? ".", process.env);
     const scope = flags.scope === undefined ? undefined : await oneOf(flags.scope, SCOPES, "--scope");
-    makePrivateFolder(places.home);
-    return withLock(join(places.home, "mcp.json"), async () => {
-      if (action === "remove") return remove(places, scope ? [scope] : SCOPES, name);
-      const server = action === "add" ? await serverFrom(rest, flags) : parseJson(rest.join(" "));
-      if (!isTable(server) || !server.command === !server.url)
-        throw new UsageError('The JSON must be an object with a "command" or a "url".');
-      return add(places, scope ?? "local", name, server);
-    });
+    if (action === "remove") return printLine(await removeServer(places, scope ? [scope] : SCOPES, name));
+    const server = action === "add" ? await serverFrom(rest, flags) : parseJson(rest.join(" "));
+    if (!isTable(server) || !server.command === !server.url)
+      throw new UsageError('The JSON must be an object with a "command" or a "url".');
+    printLine(await addServer(places, scope ?? "local", name, server));
   },
 });

@@ -1,16 +1,14 @@
 import { createInterface } from "node:readline/promises";
 import { Writable } from "node:stream";
 import { UsageError } from "../../base/errors.ts";
-import { didYouMean } from "../../base/nearest.ts";
 import { isMaskable } from "../../config/mask.ts";
 import { placesFor } from "../../config/places.ts";
-import { changeSecrets, storedSecrets } from "../../config/secret-store.ts";
+import { storedSecrets } from "../../config/secret-store.ts";
+import { checkSecretName, removeSecret, storeSecret } from "../../features/secrets/manage.ts";
 import type { Places } from "../../plugin/services.ts";
 import { defineSubcommand, JSON_FLAG, oneOf } from "../cli.ts";
 import { readPipedInput } from "../fronts/stdin.ts";
 import { printLine, printListing } from "../output.ts";
-
-const MOST_CHARACTERS = 16_384;
 
 /** Gives `undefined` for Ctrl+C or Ctrl+D. */
 function askHidden(prompt: string): Promise<string | undefined> {
@@ -29,19 +27,11 @@ function askHidden(prompt: string): Promise<string | undefined> {
 }
 
 async function set(places: Places, name: string): Promise<number | void> {
-  if (!/^\w[\w.-]{0,63}$/.test(name))
-    throw new UsageError("A secret's name is up to 64 letters, digits, dots, dashes and underscores.");
+  checkSecretName(name);
   const given = process.stdin.isTTY ? await askHidden(`Value for ${name} (hidden): `) : await readPipedInput(false);
   if (given === undefined) return 130;
-  const value = given.trim();
-  if (!value) throw new UsageError(`The value is empty, so ${name} stays as it was.`);
-  if (value.length > MOST_CHARACTERS || /[\0\ufffd]/.test(value))
-    throw new UsageError(
-      `A secret is UTF-8 text of at most ${MOST_CHARACTERS} characters, so ${name} stays as it was.`,
-    );
-  await changeSecrets(places, (secrets) => secrets.set(name, { value }));
-  printLine(`Stored ${name}. In settings, write { secretRef = "secret:${name}" }.`);
-  if (!isMaskable(value)) process.stderr.write("It is too short or too plain to be masked where it shows in text.\n");
+  printLine(await storeSecret(places, name, given));
+  if (!isMaskable(given.trim())) process.stderr.write("It is too short or too plain to be masked where it shows in text.\n");
 }
 
 export default defineSubcommand({
@@ -72,10 +62,6 @@ export default defineSubcommand({
       );
     if (name === undefined || rest.length > 0) throw new UsageError(`Write: snaffle secret ${action} NAME`);
     if (action === "set") return set(places, name);
-    await changeSecrets(places, (secrets) => {
-      if (!secrets.delete(name))
-        throw new UsageError(`There is no secret called ${name}.${didYouMean(name, secrets.keys())}`);
-    });
-    printLine(`Removed ${name}.`);
+    printLine(await removeSecret(places, name));
   },
 });

@@ -1,11 +1,9 @@
-import { rmSync } from "node:fs";
-import { dirname } from "node:path";
 import { UsageError } from "../../base/errors.ts";
-import { didYouMean } from "../../base/nearest.ts";
 import { loadStandingConfig } from "../../config/load.ts";
 import { placesFor } from "../../config/places.ts";
-import { findSkills, scan } from "../../features/skills/find.ts";
+import { findSkills } from "../../features/skills/find.ts";
 import { install } from "../../features/skills/install.ts";
+import { removeSkills } from "../../features/skills/remove.ts";
 import { shelvesFor } from "../../features/skills/shelves.ts";
 import { tableOf } from "../../features/skills/table.ts";
 import type { Places } from "../../plugin/services.ts";
@@ -19,22 +17,6 @@ async function list(places: Places, json: boolean | undefined): Promise<void> {
     return { name, state: "ok", description, scope, path: path || null, forModel, forUser };
   });
   printListing(json, [...skills, ...catalogue.skipped], () => tableOf(catalogue));
-}
-
-function remove({ home }: Places, names: string[]): void {
-  const shelf = `${home}/skills`;
-  const { skills, skipped } = scan({ path: shelf, kind: "skills", scope: "user" });
-  const files = new Map([...skipped, ...skills.values()].map(({ name, path }) => [name, path]));
-  const folders = names.map((name) => {
-    const folder = files.get(name)?.replace(/\/skill\.md$/i, "");
-    // Deeper down, the folder may lie behind a link, in a collection of the user's own.
-    if (folder && dirname(folder) === shelf) return folder;
-    throw new UsageError(
-      `${shelf} has no folder for ${name}.${didYouMean(name, files.keys())} \`snaffle skills list --json\` shows where each skill is.`,
-    );
-  });
-  for (const folder of folders) rmSync(folder, { recursive: true, force: true });
-  printLine(`Removed ${names.join(", ")}.`);
 }
 
 export default defineSubcommand({
@@ -55,7 +37,7 @@ export default defineSubcommand({
     if (action === "list") return list(places, json);
     const [source, ...names] = args;
     if (!source) throw new UsageError("Write snaffle skills add SOURCE [NAME...], or snaffle skills remove NAME...");
-    if (action === "remove") return remove(places, args);
+    if (action === "remove") return printLine(removeSkills(places, args));
     const here = { ...places, workspace: process.cwd() };
     printLine(await install(source, { places: here, env: process.env, names, replace: force }));
   },

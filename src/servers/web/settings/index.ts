@@ -1,3 +1,12 @@
+import { once } from "../../../base/once.ts";
 import type { Residence, Resident } from "../../../host/resident.ts";
 
-export const settingsResident = (_residence: Residence): Resident => ({});
+const load = once(() => import("./methods.ts"));
+
+export const settingsResident = (residence: Residence): Resident => ({
+  methods: (client) => ({
+    "settings.panels": async (params) => (await load()).listPanels(residence, params),
+    "settings.panel": async (params) => (await load()).showPanel(residence, client, params),
+    "settings.act": async (params) => (await load()).act(residence, client, params),
+  }),
+});

@@ -1,0 +1,127 @@
+// The panels that edit a config.toml: the built-in settings by subject, and each plugin's own.
+import { isDeepStrictEqual } from "node:util";
+import { messageOf, UsageError } from "../../../base/errors.ts";
+import { settingsProblems } from "../../../config/check.ts";
+import { entriesOf, isTable, keyName, mergeLayers, type Table, valueAt, withEntries } from "../../../config/layers.ts";
+import { type Config, loadStandingConfig } from "../../../config/load.ts";
+import { changeSettings, overriddenBy } from "../../../config/manage.ts";
+import { configFile } from "../../../config/places.ts";
+import { storedSecrets } from "../../../config/secret-store.ts";
+import { fromToml } from "../../../config/sources.ts";
+import { rulesIn } from "../../../engine/gate/rules/syntax.ts";
+import { importModule, settingsFor } from "../../../features/extensions/load.ts";
+import type { Action } from "../../../plugin/panel.ts";
+import { SettingsSchema } from "../../../plugin/settings.ts";
+import { mapStrings } from "../../../session/events.ts";
+import { changesIn, conceal, type Schema } from "./conceal.ts";
+import { type Content, type Context, type Page, stale } from "./page.ts";
+
+interface Part {
+  schema: Schema;
+  /** The table that the schema describes. */
+  root: string[];
+  /** Throws where the table would be unfit. */
+  check(values: Table, fallbacks: Table): unknown;
+}
+
+async function formFor({ places, env, config, scope, secrets }: Context, { schema, root, check }: Part): Promise<Action> {
+  const file = configFile(places, scope);
+  const partOf = (values: unknown): Table =>
+    Object.fromEntries(
+      Object.entries(valueAt(values, root) ?? {}).filter(([key]) => !schema.properties || Object.hasOwn(schema.properties, key)),
+    );
+  async function read() {
+    const saved = partOf(await fromToml(file));
+    const references = entriesOf(saved).map(({ value }) => isTable(value) && value.secretRef);
+    // A key that is typed into the form changes the store, and may leave the file as it was.
+    const keys = [...storedSecrets(places)].filter(([name, { renewal }]) => !renewal && references.includes(`secret:${name}`));
+    return { file, saved, keys };
+  }
+  const basis = await read();
+  const values = mapStrings(conceal(basis.saved, schema, root) as Table, secrets.mask);
+  const fallbacks = partOf(mergeLayers(config.layers.filter(({ source }) => source !== file)));
+
+  async function run(input: Table): Promise<string> {
+    const { changes, store } = changesIn(places, file, schema, values, input, root);
+    if (changes.length === 0) return "Nothing has changed.";
+    const bare = changes.map(({ path, value }) => ({ path: path.slice(root.length), value }));
+    // A list that is changed replaces the old one, even where lists add up across layers.
+    const cleared = withEntries(basis.saved, bare.map(({ path }) => ({ path, value: undefined })));
+    await check(JSON.parse(JSON.stringify(withEntries(cleared, bare))), fallbacks);
+    await changeSettings(places, scope, changes, async () => {
+      if (!isDeepStrictEqual(await read(), basis)) throw stale();
+      await store();
+    });
+    const after = await loadStandingConfig({ places, env });
+    const beaten = changes.flatMap(({ path }) => {
+      const winner = overriddenBy(after, places, scope, keyName(path));
+      return winner ? `${winner} sets ${keyName(path)} too, and wins.` : [];
+    });
+    return [`Saved in ${file}.`, ...beaten].join(" ");
+  }
+  return { label: "Save", input: schema, values, fallbacks: conceal(fallbacks, schema, root) as Table, basis, run };
+}
+
+const KEYS = SettingsSchema.properties as Record<string, Schema>;
+
+function checkSettings(values: Table): void {
+  const [problem] = settingsProblems(values);
+  if (problem) throw new UsageError(problem.message);
+  const layers = [{ source: "this form", values }];
+  rulesIn(mergeLayers(layers), layers);
+}
+
+const SUBJECTS: Record<string, [title: string, about: string, keys: string]> = {
+  model: ["Model", "What a new session starts with.", "model thinking fallback context_window request_timeout retries"],
+  providers: [
+    "Providers",
+    "Endpoints and their keys. A key that you type goes to the secret store, and is never shown again.",
+    "providers web_search base_url api_key wire proxy ca_file",
+  ],
+  safety: [
+    "Safety",
+    "What runs unasked, what is confined, and what a run may spend.",
+    "permission question_timeout max_budget_usd max_turns timeout permissions sandbox hooks undo",
+  ],
+  chat: ["Chat and webhooks", "Ways to reach your agents from elsewhere.", "chat webhooks"],
+};
+/** A plugin's table has its own panel, and `mcp_config` is for one run. Any other key lands in the last panel. */
+const placed = ["plugins", "mcp_config", ...Object.values(SUBJECTS).flatMap(([, , keys]) => keys.split(" "))];
+const others = Object.keys(KEYS).filter((key) => !placed.includes(key));
+SUBJECTS.work = ["Work", "Checks, context, sub-agents and profiles.", others.join(" ")];
+
+export const FORM_PAGES = Object.entries(SUBJECTS).map(([name, [title, about, keys]]): Page => ({
+  name,
+  title,
+  group: "Configuration",
+  async show(context) {
+    const properties = Object.fromEntries(keys.split(" ").map((key) => [key, KEYS[key]!]));
+    return {
+      about,
+      warnings: context.config.warnings,
+      actions: name === "model" || name === "providers" ? [{ label: "Set up a provider", command: "setup" }] : [],
+      form: await formFor(context, { schema: { properties }, root: [], check: checkSettings }),
+    };
+  },
+}));
+
+/** Only enabled plugins are loaded. One that fails to load still gets a panel, which says why. */
+export async function pluginPages({ found }: Config): Promise<Page[]> {
+  const pages = found.plugins.map(async ({ name, root }): Promise<Page[]> => {
+    const page = (show: Page["show"]) => [{ name: `plugin.${name}`, title: name, group: "From plugins", show }];
+    const failed = (error: unknown): Content => ({ warnings: [messageOf(error)] });
+    const module = await importModule(root).catch((error: unknown) => new Error(messageOf(error)));
+    if (module instanceof Error) return page(() => failed(module));
+    if (!module?.settings && !module?.panel) return [];
+    const check = (values: Table, fallbacks: Table) => settingsFor(module, name, { ...fallbacks, ...values });
+    return page(async (context) => {
+      const { config, scope: _, ...lent } = context;
+      const content = await settingsFor(module, name, config.settings.plugins?.[name])
+        .then((settings) => module.panel?.(lent, settings))
+        .catch(failed);
+      const schema = module.settings;
+      return { ...content, form: schema && (await formFor(context, { schema, root: ["plugins", name], check })) };
+    });
+  });
+  return (await Promise.all(pages)).flat();
+}
