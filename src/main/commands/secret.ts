@@ -11,7 +11,7 @@ import { readPipedInput } from "../fronts/stdin.ts";
 import { printLine, printListing } from "../output.ts";
 
 /** Gives `undefined` for Ctrl+C or Ctrl+D. */
-function askHidden(prompt: string): Promise<string | undefined> {
+export function askHidden(prompt: string): Promise<string | undefined> {
   const nowhere = new Writable({ write: (_chunk, _encoding, done) => done() });
   const lines = createInterface({ input: process.stdin, output: nowhere, terminal: true, historySize: 0 });
   process.stderr.write(prompt);

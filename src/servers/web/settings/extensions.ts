@@ -18,7 +18,7 @@ import { removeSkills } from "../../../features/skills/remove.ts";
 import { shelvesFor } from "../../../features/skills/shelves.ts";
 import type { Action, Item } from "../../../plugin/panel.ts";
 import { list, secret, text, url } from "../../../plugin/sections/fields.ts";
-import { changesIn } from "./conceal.ts";
+import { changesIn, type Schema } from "./conceal.ts";
 import type { Page } from "./page.ts";
 
 /** An action whose `run` knows the type of its input. */
@@ -65,7 +65,7 @@ const mcpServers: Page["show"] = async (context) => {
   });
   const add = withInput("Add a server", McpInput, ({ name, scope = "local", ...given }) => {
     if (!given.command === !given.url) throw new UsageError("Give either a command or a URL.");
-    const { changes, store } = changesIn(places, `${scope} ${places.workspace}`, McpInput, {}, given, [name]);
+    const { changes, store } = changesIn(places, `${scope} ${places.workspace}`, McpInput as Schema, {}, given, [name]);
     const server = withEntries<Table>({}, changes)[name] as Table;
     return mcp.addServer(places, scope, name, { type: given.url ? "http" : "stdio", ...server }, store);
   });
