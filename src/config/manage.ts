@@ -81,7 +81,12 @@ async function refuseStrandedKey(file: string, next: string): Promise<void> {
 }
 
 /** Saves checked values, unless that would put a key where it does not belong. Gives the file. */
-export async function changeSettings(places: Places, scope: Scope, changes: Entry[], first?: () => Promise<void>): Promise<string> {
+export async function changeSettings(
+  places: Places,
+  scope: Scope,
+  changes: Entry[],
+  first?: () => Promise<void>,
+): Promise<string> {
   const isKey = (entry: Entry) => holdsSecret(entry.path) && typeof entry.value === "string" && isMaskable(entry.value);
   for (const { path, value } of changes) {
     if (scope === "project" && entriesOf(value, path).some(isKey))

@@ -91,7 +91,9 @@ function insert(text: string, path: string[], value: string): string {
 /** A list in place of one with comments in it. An item that stays keeps its own, and a line that is all comment always stays. */
 function commentedList(text: string, list: AST.TOMLArray, items: unknown[]): string | undefined {
   const [from, to] = list.range;
-  const comments = parseTOML(text, { tomlVersion: "1.1" }).comments.filter(({ range }) => range[0] > from && range[1] < to);
+  const comments = parseTOML(text, { tomlVersion: "1.1" }).comments.filter(
+    ({ range }) => range[0] > from && range[1] < to,
+  );
   if (comments.length === 0) return undefined;
   const written = ({ range }: AST.TOMLContentNode | AST.Comment) => text.slice(...range).trimEnd();
   const left = items.map(tomlValue);

@@ -71,7 +71,14 @@ export const fileFor = ({ home, workspace }: Places, scope: Scope): string =>
   join(scope === "project" ? join(workspace, ".snaffle") : home, "lsp.json");
 
 /** A preset needs only its name. `languages` are pairs such as `.rb=ruby`. */
-export async function addServer(places: Places, env: Env, scope: Scope, name: string, command: string[], languages: string[]): Promise<string> {
+export async function addServer(
+  places: Places,
+  env: Env,
+  scope: Scope,
+  name: string,
+  command: string[],
+  languages: string[],
+): Promise<string> {
   await save(fileFor(places, scope), name, entryFor(name, command, languages));
   const added = (await listServers(places, env)).find((row) => row.name === name);
   return `Added ${name} to ${fileFor(places, scope)}.${added?.state === "ok" ? "" : ` ${added?.detail}`}`;

@@ -21,4 +21,3 @@ export function removeSkills({ home }: Places, names: string[]): string {
   for (const folder of folders) rmSync(folder, { recursive: true, force: true });
   return `Removed ${names.join(", ")}.`;
 }
-

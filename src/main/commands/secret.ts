@@ -31,7 +31,8 @@ async function set(places: Places, name: string): Promise<number | void> {
   const given = process.stdin.isTTY ? await askHidden(`Value for ${name} (hidden): `) : await readPipedInput(false);
   if (given === undefined) return 130;
   printLine(await storeSecret(places, name, given));
-  if (!isMaskable(given.trim())) process.stderr.write("It is too short or too plain to be masked where it shows in text.\n");
+  if (!isMaskable(given.trim()))
+    process.stderr.write("It is too short or too plain to be masked where it shows in text.\n");
 }
 
 export default defineSubcommand({

@@ -37,9 +37,10 @@ export const PanelPage = T.Object({
   about: T.Optional(T.String()),
   warnings: T.Array(T.String()),
   views: T.Array(View),
-  items: T.Array(PanelItem),
+  items: T.Optional(T.Array(PanelItem)),
   actions: T.Array(PanelAction),
   form: T.Optional(PanelAction),
+  scoped: T.Optional(T.Boolean({ description: "A project can have its own values for the form" })),
 });
 export type PanelPage = T.Static<typeof PanelPage>;
 

@@ -44,7 +44,14 @@ export function conceal(value: unknown, schema?: Schema, path: string[] = [], se
 }
 
 /** Turns a filled-in form into changes. `store` saves the keys that were typed, to which the changes only refer. */
-export function changesIn(places: Places, owner: string, schema: Schema, shown: Table, given: Table, root: string[] = []) {
+export function changesIn(
+  places: Places,
+  owner: string,
+  schema: Schema,
+  shown: Table,
+  given: Table,
+  root: string[] = [],
+) {
   const typed = new Map<string, string>();
 
   function referenceTo(text: string, path: string[], before: unknown): unknown {

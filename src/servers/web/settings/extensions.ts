@@ -22,8 +22,11 @@ import { changesIn, type Schema } from "./conceal.ts";
 import type { Page } from "./page.ts";
 
 /** An action whose `run` knows the type of its input. */
-const withInput = <Input extends T.TSchema>(label: string, input: Input, run: (input: T.Static<Input>) => Promise<string>) =>
-  ({ label, input, run }) as Action;
+const withInput = <Input extends T.TSchema>(
+  label: string,
+  input: Input,
+  run: (input: T.Static<Input>) => Promise<string>,
+) => ({ label, input, run }) as Action;
 
 const removal = (name: string, basis: unknown, run: Action["run"]): Action => ({
   label: "Remove",
@@ -34,7 +37,12 @@ const removal = (name: string, basis: unknown, run: Action["run"]): Action => ({
 
 const McpInput = T.Object({
   name: T.String(),
-  scope: T.Optional(Choice(mcp.SCOPES, { default: "local", description: "local: yours, here. user: yours, everywhere. project: in .mcp.json" })),
+  scope: T.Optional(
+    Choice(mcp.SCOPES, {
+      default: "local",
+      description: "local: yours, here. user: yours, everywhere. project: in .mcp.json",
+    }),
+  ),
   command: text("The program of a local server"),
   args: list("Its arguments"),
   url: url("The address of a remote one"),
@@ -122,9 +130,16 @@ const skills: Page["show"] = ({ places, env, config }) => {
         detail: oneLine(description, 200),
         actions: actionsFor(name, path),
       })),
-      ...skipped.map(({ name, state, path, reason }) => ({ name, state, detail: `${path}: ${reason}`, actions: actionsFor(name, path) })),
+      ...skipped.map(({ name, state, path, reason }) => ({
+        name,
+        state,
+        detail: `${path}: ${reason}`,
+        actions: actionsFor(name, path),
+      })),
     ],
-    actions: [withInput("Add skills", SourceInput, ({ source, names = [] }) => install(source, { places, env, names }))],
+    actions: [
+      withInput("Add skills", SourceInput, ({ source, names = [] }) => install(source, { places, env, names })),
+    ],
   };
 };
 
@@ -136,11 +151,16 @@ const plugins: Page["show"] = async ({ places, env }) => ({
     state: fault ? "broken" : enabled && !changed ? "ok" : "skipped",
     detail: fault ?? holds,
     // A name means the project's plugin, where there is one.
-    actions: all.findLastIndex((each) => each.name === name) > at ? [] : [
-      ...(!fault && (changed || !enabled) ? [{ label: "Turn on", command: `plugins enable ${name}`, basis: scope }] : []),
-      ...(enabled ? [{ label: "Turn off", run: () => disablePlugin(places, name) }] : []),
-      ...(scope === "user" ? [removal(name, scope, () => removePlugin(places, name))] : []),
-    ],
+    actions:
+      all.findLastIndex((each) => each.name === name) > at
+        ? []
+        : [
+            ...(!fault && (changed || !enabled)
+              ? [{ label: "Turn on", command: `plugins enable ${name}`, basis: scope }]
+              : []),
+            ...(enabled ? [{ label: "Turn off", run: () => disablePlugin(places, name) }] : []),
+            ...(scope === "user" ? [removal(name, scope, () => removePlugin(places, name))] : []),
+          ],
   })),
   actions: [
     withInput("Add a plugin", SourceInput, async ({ source, names = [] }) => {

@@ -10,7 +10,7 @@ import { storedSecrets } from "../../../config/secret-store.ts";
 import { fromToml } from "../../../config/sources.ts";
 import { rulesIn } from "../../../engine/gate/rules/syntax.ts";
 import { importModule, settingsFor } from "../../../features/extensions/load.ts";
-import type { Action } from "../../../plugin/panel.ts";
+import type { Action, Item } from "../../../plugin/panel.ts";
 import { SettingsSchema } from "../../../plugin/settings.ts";
 import { mapStrings } from "../../../session/events.ts";
 import { changesIn, conceal, type Schema } from "./conceal.ts";
@@ -24,17 +24,24 @@ interface Part {
   check(values: Table, fallbacks: Table): unknown;
 }
 
-async function formFor({ places, env, config, scope, secrets }: Context, { schema, root, check }: Part): Promise<Action> {
+async function formFor(
+  { places, env, config, scope, secrets }: Context,
+  { schema, root, check }: Part,
+): Promise<Action> {
   const file = configFile(places, scope);
   const partOf = (values: unknown): Table =>
     Object.fromEntries(
-      Object.entries(valueAt(values, root) ?? {}).filter(([key]) => !schema.properties || Object.hasOwn(schema.properties, key)),
+      Object.entries(valueAt(values, root) ?? {}).filter(
+        ([key]) => !schema.properties || Object.hasOwn(schema.properties, key),
+      ),
     );
   async function read() {
     const saved = partOf(await fromToml(file));
     const references = entriesOf(saved).map(({ value }) => isTable(value) && value.secretRef);
     // A key that is typed into the form changes the store, and may leave the file as it was.
-    const keys = [...storedSecrets(places)].filter(([name, { renewal }]) => !renewal && references.includes(`secret:${name}`));
+    const keys = [...storedSecrets(places)].filter(
+      ([name, { renewal }]) => !renewal && references.includes(`secret:${name}`),
+    );
     return { file, saved, keys };
   }
   const basis = await read();
@@ -46,7 +53,10 @@ async function formFor({ places, env, config, scope, secrets }: Context, { schem
     if (changes.length === 0) return "Nothing has changed.";
     const bare = changes.map(({ path, value }) => ({ path: path.slice(root.length), value }));
     // A list that is changed replaces the old one, even where lists add up across layers.
-    const cleared = withEntries(basis.saved, bare.map(({ path }) => ({ path, value: undefined })));
+    const cleared = withEntries(
+      basis.saved,
+      bare.map(({ path }) => ({ path, value: undefined })),
+    );
     await check(JSON.parse(JSON.stringify(withEntries(cleared, bare))), fallbacks);
     await changeSettings(places, scope, changes, async () => {
       if (!isDeepStrictEqual(await read(), basis)) throw stale();
@@ -71,39 +81,69 @@ function checkSettings(values: Table): void {
   rulesIn(mergeLayers(layers), layers);
 }
 
-const SUBJECTS: Record<string, [title: string, about: string, keys: string]> = {
-  model: ["Model", "What a new session starts with.", "model thinking fallback context_window request_timeout retries"],
-  providers: [
-    "Providers",
-    "Endpoints and their keys. A key that you type goes to the secret store, and is never shown again.",
-    "providers web_search base_url api_key wire proxy ca_file",
-  ],
-  safety: [
-    "Safety",
-    "What runs unasked, what is confined, and what a run may spend.",
-    "permission question_timeout max_budget_usd max_turns timeout permissions sandbox hooks undo",
-  ],
-  chat: ["Chat and webhooks", "Ways to reach your agents from elsewhere.", "chat webhooks"],
-};
-/** A plugin's table has its own panel, and `mcp_config` is for one run. Any other key lands in the last panel. */
-const placed = ["plugins", "mcp_config", ...Object.values(SUBJECTS).flatMap(([, , keys]) => keys.split(" "))];
-const others = Object.keys(KEYS).filter((key) => !placed.includes(key));
-SUBJECTS.work = ["Work", "Checks, context, sub-agents and profiles.", others.join(" ")];
+/** A plugin's table has its own panel, and `mcp_config` is for one run. */
+const placed = new Set(["plugins", "mcp_config"]);
 
-export const FORM_PAGES = Object.entries(SUBJECTS).map(([name, [title, about, keys]]): Page => ({
-  name,
-  title,
-  group: "Configuration",
-  async show(context) {
-    const properties = Object.fromEntries(keys.split(" ").map((key) => [key, KEYS[key]!]));
-    return {
-      about,
-      warnings: context.config.warnings,
-      actions: name === "model" || name === "providers" ? [{ label: "Set up a provider", command: "setup" }] : [],
-      form: await formFor(context, { schema: { properties }, root: [], check: checkSettings }),
+function formPage(name: string, title: string, keys: string[], more: Page["show"]): Page {
+  for (const key of keys) placed.add(key);
+  const schema = { properties: Object.fromEntries(keys.map((key) => [key, KEYS[key]!])) };
+  const show: Page["show"] = async (context) => ({
+    scoped: true,
+    warnings: context.config.warnings,
+    form: await formFor(context, { schema, root: [], check: checkSettings }),
+    ...(await more(context)),
+  });
+  return { name, title, group: "Configuration", show };
+}
+
+const wizard = [{ label: "Set up a provider", command: "setup" }];
+
+async function gateways({ connection }: Context): Promise<Content> {
+  const items = (await connection.call("chat.status", {})).map(({ platform, state, problem, bot }): Item => {
+    const pair = async () => {
+      const { code } = await connection.call("chat.pair", { platform });
+      return [
+        { type: "text", text: "Whoever first sends this to the bot is allowed:" } as const,
+        { type: "text", text: code } as const,
+      ];
     };
-  },
-}));
+    return { name: platform, tag: state, detail: problem ?? bot ?? "", actions: [{ label: "Pair", run: pair }] };
+  });
+  return { about: "Ways to reach your agents from elsewhere.", scoped: false, items: items[0] && items };
+}
+
+export const FORM_PAGES = [
+  formPage("model", "Model", ["model", "thinking", "fallback", "context_window", "request_timeout", "retries"], () => ({
+    about: "What a new session starts with.",
+    actions: wizard,
+  })),
+  formPage(
+    "providers",
+    "Providers",
+    ["providers", "web_search", "base_url", "api_key", "wire", "proxy", "ca_file"],
+    () => ({
+      about:
+        "Endpoints and their keys. A key that you type goes to the secret store, and is never shown again. To refer to one, type secret:NAME or env:NAME.",
+      actions: wizard,
+    }),
+  ),
+  formPage(
+    "safety",
+    "Safety",
+    "permission question_timeout max_budget_usd max_turns timeout permissions sandbox hooks undo".split(" "),
+    () => ({
+      about: "What runs unasked, what is confined, and what a run may spend.",
+    }),
+  ),
+  formPage("chat", "Chat and webhooks", ["chat", "webhooks"], gateways),
+  // So a new setting has a field before anybody has given it a place.
+  formPage(
+    "work",
+    "Work",
+    Object.keys(KEYS).filter((key) => !placed.has(key)),
+    () => ({ about: "Checks, context, sub-agents and profiles." }),
+  ),
+];
 
 /** Only enabled plugins are loaded. One that fails to load still gets a panel, which says why. */
 export async function pluginPages({ found }: Config): Promise<Page[]> {
@@ -120,7 +160,11 @@ export async function pluginPages({ found }: Config): Promise<Page[]> {
         .then((settings) => module.panel?.(lent, settings))
         .catch(failed);
       const schema = module.settings;
-      return { ...content, form: schema && (await formFor(context, { schema, root: ["plugins", name], check })) };
+      return {
+        ...content,
+        scoped: true,
+        form: schema && (await formFor(context, { schema, root: ["plugins", name], check })),
+      };
     });
   });
   return (await Promise.all(pages)).flat();

@@ -5,7 +5,6 @@ import { problemsWith } from "../../../base/validate.ts";
 import { loadStandingConfig } from "../../../config/load.ts";
 import { placesFor } from "../../../config/places.ts";
 import { createSecrets } from "../../../config/secrets.ts";
-import { toResult } from "../../../host/agent.ts";
 import type { Client, Residence } from "../../../host/resident.ts";
 import type { Action } from "../../../plugin/panel.ts";
 import type { Params, Result } from "../../../protocol/methods.ts";
@@ -60,12 +59,13 @@ export async function showPanel(residence: Residence, client: Client, params: Pa
     return { id: idOf(action, item), label, input: input && markSecrets(input), values, fallbacks, confirm, command };
   }
   return masked(async (): Promise<Result<"settings.panel">> => {
-    const { about, warnings = [], views = [], items = [], actions = [], form } = await show();
+    const { about, warnings = [], views = [], items, actions = [], form, scoped } = await show();
     return {
       about,
       warnings,
       views,
-      items: items.map((item) => ({ ...item, actions: (item.actions ?? []).map((each) => offer(each, item.name)) })),
+      scoped,
+      items: items?.map((item) => ({ ...item, actions: (item.actions ?? []).map((each) => offer(each, item.name)) })),
       actions: actions.map((each) => offer(each)),
       form: form && offer(form),
     };
@@ -84,7 +84,10 @@ export async function act(residence: Residence, client: Client, params: Params<"
     if (twin) throw new UserError(`Two actions called ${action.label} cannot be told apart. Give each a basis.`);
     const [problem] = action.input && action !== form ? problemsWith(action.input, input) : [];
     if (problem) throw new UsageError(problem.message);
-    if (!action.command) return toResult(await action.run?.(input));
+    if (!action.command) {
+      const output = (await action.run?.(input)) ?? [];
+      return { views: [typeof output === "string" ? ({ type: "text", text: output } as const) : output].flat() };
+    }
     const agent = await residence.host.pool.find(session);
     const [, name = "", argument = ""] = /^\/?(\S*)\s*(.*)$/s.exec(action.command)!;
     // Its questions must not outlast the page that would answer them.

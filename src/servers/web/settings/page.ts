@@ -10,7 +10,7 @@ export interface Context extends PanelContext {
 }
 
 /** A form checks its own input, since the page holds stand-ins for its secrets. */
-export type Content = PanelContent & { form?: Action };
+export type Content = PanelContent & { form?: Action; scoped?: boolean };
 
 export interface Page {
   name: string;

@@ -19,7 +19,12 @@ const secrets: Page["show"] = ({ places }) => {
       detail: `secret:${name}`,
       tag: renewal && "sign-in",
       actions: [
-        { label: "Replace", input: T.Object({ value }), basis: secret, run: (input) => storeSecret(places, name, `${input.value}`) },
+        {
+          label: "Replace",
+          input: T.Object({ value }),
+          basis: secret,
+          run: (input) => storeSecret(places, name, `${input.value}`),
+        },
         { label: "Remove", confirm: `Delete ${name} for good?`, basis: secret, run: () => removeSecret(places, name) },
       ],
     })),
@@ -58,7 +63,13 @@ const memory: Page["show"] = (context) => {
       name: undated(note),
       tag: note.slice(0, -undated(note).length).trim(),
       actions: [
-        { label: "Edit", input, values: { note: undated(note) }, basis: note, run: (given) => change(given.note, note) },
+        {
+          label: "Edit",
+          input,
+          values: { note: undated(note) },
+          basis: note,
+          run: (given) => change(given.note, note),
+        },
         { label: "Forget", confirm: "Forget this note?", basis: note, run: () => change("", note) },
       ],
     })),
