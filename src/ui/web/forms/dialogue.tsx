@@ -19,7 +19,7 @@ export function Dialogue({ title, workspace, run, onClose }: DialogueProps) {
   const [transcript] = useState(emptyTranscript);
   const [session, setSession] = useState<SessionClient>();
   const [problem, setProblem] = useState<string>();
-  const [, redraw] = useReducer((count: number, _: void) => count + 1, 0);
+  const [, redraw] = useReducer<number, void>((count) => count + 1, 0);
 
   useEffect(() => {
     let closed = false;
