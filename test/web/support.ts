@@ -84,3 +84,10 @@ export async function checkPage(page, name) {
     expect(await page.evaluate(() => document.documentElement.scrollWidth), where).toBeLessThanOrEqual(width);
   }
 }
+
+export const seen = (page, text) => page.getByText(text).first().waitFor();
+
+export async function say(page, text) {
+  await page.getByLabel("Message").fill(text);
+  await page.keyboard.press("Enter");
+}

@@ -32,6 +32,7 @@ export const HOME_METHODS = {
     { query: T.Optional(T.String()), workspace: T.Optional(T.String()), limit: T.Integer({ minimum: 1 }) },
     T.Array(ListedSession),
   ),
+  "home.projects": method("Lists the folders of recent sessions, the latest first", {}, T.Array(T.String())),
   "home.inbox": method("Lists the open questions of every session in the daemon", {}, T.Array(Waiting)),
   "log.read": method(
     "Reads a stretch from the end of a log, which never parts a call from its result. The session is not opened",

@@ -11,6 +11,8 @@ import { listSessions, logPath, readHeader } from "../../session/shelf.ts";
 import { readStretch } from "./stretch.ts";
 
 const NEWS_EVERY_MS = 400;
+const MOST_PROJECTS = 12;
+const LATEST_FOR_PROJECTS = 300;
 
 /** Watching the folder also hears of sessions in a terminal, and costs a run nothing while no page is open. */
 function announceChanges({ home, host }: Residence): FSWatcher {
@@ -63,6 +65,11 @@ export function homeResident(residence: Residence): Resident {
       .map((each) => ({ ...each, running: working.has(each.id) }));
   }
 
+  function projects(): string[] {
+    const folders = first(LATEST_FOR_PROJECTS, listSessions(home)).map(({ workspace }) => workspace);
+    return [...new Set(folders)].filter(existsSync).slice(0, MOST_PROJECTS);
+  }
+
   const inbox = async () =>
     (await host.pool.all()).flatMap(({ engine: { session }, services }) =>
       [...session.standing.questions].map(([id, question]) => {
@@ -97,6 +104,7 @@ export function homeResident(residence: Residence): Resident {
       });
       return {
         "home.sessions": (params) => (follow(), sessions(params)),
+        "home.projects": projects,
         "home.inbox": inbox,
         "log.read": read,
         "session.rate": rate,

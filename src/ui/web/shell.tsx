@@ -2,10 +2,13 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import { connections, link } from "./connection.ts";
 import { SessionPage } from "./conversation/session.tsx";
+import { Home } from "./home/home.tsx";
+import { waitingCount } from "./home/inbox.tsx";
+import { Sidebar } from "./home/sidebar.tsx";
 import { Button, Guard, lazy } from "./kit/controls.tsx";
 import { Icon } from "./kit/icons.tsx";
 import { Toasts } from "./kit/toasts.tsx";
-import { href, linkWasSpent, route } from "./router.ts";
+import { go, href, linkWasSpent, route } from "./router.ts";
 import "./shell.css";
 
 const Settings = lazy(() => import("./forms/index.tsx"));
@@ -16,8 +19,17 @@ function Page() {
   if (section === "s" && path[0]) return <SessionPage key={path[0]} id={path[0]} path={path.slice(1)} />;
   if (section === "agents") return <Agents path={path} />;
   if (section === "settings") return <Settings path={path} />;
-  return <h1 class="page">Home</h1>;
+  return <Home />;
 }
+
+addEventListener("keydown", (event) => {
+  // In the terminal, Ctrl+K is the shell's.
+  if (event.key !== "k" || !(event.ctrlKey || event.metaKey) || event.defaultPrevented) return;
+  event.preventDefault();
+  go();
+  route.value = [];
+  setTimeout(() => document.getElementById("search")?.focus());
+});
 
 const SignedOut = () => (
   <main class="gate stack">
@@ -46,14 +58,14 @@ export function Shell() {
         <a class="row brand" href={href()}>
           <Icon name="snaffle" /> snaffle
         </a>
+        {waitingCount.value > 0 && (
+          <a class="badge primary" href={href()}>
+            {waitingCount} waiting
+          </a>
+        )}
       </header>
       <nav class="sidebar" aria-label="Main">
-        <a class="item" href={href("agents")}>
-          Agents
-        </a>
-        <a class="item" href={href("settings")}>
-          Settings
-        </a>
+        {connections.value > 0 && <Sidebar />}
       </nav>
       <main ref={main} tabIndex={-1}>
         {link.value === "down" && (

@@ -4,11 +4,13 @@ import { signal } from "@preact/signals";
 import { messageOf } from "../../../base/errors.ts";
 import { randomId } from "../../../base/ids.ts";
 import { createQueue } from "../../../base/queue.ts";
+import { oneLine } from "../../../base/text.ts";
 import type { SessionClient } from "../../../client/session.ts";
-import { emptyTranscript, foldTranscript } from "../../../client/transcript.ts";
+import { emptyTranscript, foldTranscript, type Transcript } from "../../../client/transcript.ts";
 import { ERROR_CODES, type ProtocolError } from "../../../protocol/errors.ts";
 import type { Event } from "../../../protocol/events.ts";
 import type { Attachment, Params, SessionStatus, SessionSummary, Update } from "../../../protocol/methods.ts";
+import { wordsOf } from "../../../protocol/parts.ts";
 import { call, connections, link, listen, onNews } from "../connection.ts";
 
 const CHANGES_STATUS = /^(session\.|turn\.(started|ended)|model\.responded|context\.edited)/;
@@ -19,6 +21,8 @@ export class LiveSession {
   /** Set once the daemon has the session. */
   readonly status = signal<SessionStatus>();
   readonly problem = signal<string>();
+  /** The last try to open it found that another process has it. */
+  readonly takenElsewhere = signal(false);
   /** The end of the conversation, and as much before it as `loadEarlier` has added. It is changed in place. */
   readonly transcript = emptyTranscript();
   /** Goes up, at most once a frame, when the transcript has changed. */
@@ -53,6 +57,12 @@ export class LiveSession {
     ];
   }
 
+  /** The transcript, for a component that is to be drawn again when it changes. */
+  get current(): Transcript {
+    void this.revision.value;
+    return this.transcript;
+  }
+
   get hasEarlier(): boolean {
     return this.#start > 0;
   }
@@ -78,6 +88,9 @@ export class LiveSession {
         return call("session.open", { workspace, resume: this.id, exclusive: true, attended: true });
       });
       await this.#subscribe();
+    }).catch((error: ProtocolError) => {
+      this.takenElsewhere.value = error.code === ERROR_CODES.busy;
+      throw error;
     });
   }
 
@@ -144,10 +157,18 @@ export class LiveSession {
     await call("session.subscribe", { session: this.id, after: this.#seq });
     this.status.value = await call("session.status", { session: this.id });
     this.#subscribedOn = connection;
+    this.takenElsewhere.value = false;
   }
 
   #noteRewind(event: Event): void {
     if (event.type === "session.rewound") this.#rewoundTo = Math.min(this.#rewoundTo, event.to);
+  }
+
+  #retitle(event: Event): void {
+    const summary = this.summary.value!;
+    if (event.type === "session.configured" && event.title) this.summary.value = { ...summary, title: event.title };
+    if (event.type === "input.queued" && !summary.title)
+      this.summary.value = { ...summary, title: oneLine(wordsOf(event.parts), 100) };
   }
 
   #fold(event: Event): void {
@@ -168,6 +189,7 @@ export class LiveSession {
       );
     if (event) this.#fold(event);
     else foldTranscript(this.transcript, { delta });
+    if (event) this.#retitle(event);
     if (event && this.#isLive && CHANGES_STATUS.test(event.type)) this.refresh();
     if (this.#frame) return;
     this.#frame = requestAnimationFrame(() => ((this.#frame = 0), this.revision.value++));

@@ -1,0 +1,147 @@
+// One entry of the transcript.
+import type { ComponentChildren } from "preact";
+import { useMemo, useState } from "preact/hooks";
+import { formatMs } from "../../../base/duration.ts";
+import { count, oneLine, tail } from "../../../base/text.ts";
+import type { Entry, ToolEntry } from "../../../client/transcript.ts";
+import type { Part } from "../../../protocol/content.ts";
+import { textOf } from "../../../protocol/parts.ts";
+import { targetOf } from "../../shared/words.ts";
+import { Guard } from "../kit/controls.tsx";
+import { Icon } from "../kit/icons.tsx";
+import { Code } from "../views/code.tsx";
+import { Diff, DiffCounts } from "../views/diff.tsx";
+import { Markdown } from "../views/markdown.tsx";
+import { Output, Picture, View } from "../views/view.tsx";
+import { Ending } from "./ending.tsx";
+import type { LiveSession } from "./live.ts";
+
+const SLOW_MS = 2000;
+const GLIMPSE = { lines: 4, diffRows: 16 };
+
+/** Its inside is drawn only once it is opened. Until then `glimpse` stands for it. */
+function Fold({
+  summary,
+  glimpse,
+  children,
+}: {
+  summary: ComponentChildren;
+  glimpse?: ComponentChildren;
+  children(): ComponentChildren;
+}) {
+  const [open, setOpen] = useState(false);
+  return (
+    <div class="fold">
+      <details onToggle={(event) => setOpen(event.currentTarget.open)}>
+        <summary class="item">
+          {summary}
+          <Icon name="chevron" />
+        </summary>
+        {open && <div class="inside">{children()}</div>}
+      </details>
+      {!open && glimpse && <div class="inside">{glimpse}</div>}
+    </div>
+  );
+}
+
+export const Thinking = ({ text, live }: { text: string; live?: boolean }) => (
+  <Fold summary={<em class="muted clip">{oneLine(live ? tail(text, 120) : text, 200).replaceAll("**", "")}</em>}>
+    {() => <p class="muted literal">{text.trim()}</p>}
+  </Fold>
+);
+
+const pictures = (parts: Part[], session: string) =>
+  parts.map((part) => part.type === "media" && <Picture {...part} session={session} />);
+
+function glimpseOf({ result, output, target }: ToolEntry, session: string): ComponentChildren {
+  const { view, denial, isError, parts = [] } = result ?? {};
+  if (denial) return <p class="error small">Refused: {denial.reason}</p>;
+  if (view?.type === "diff")
+    return (
+      <Diff
+        files={view.files}
+        most={GLIMPSE.diffRows}
+        named={view.files.length > 1 || view.files[0]?.path !== target}
+      />
+    );
+  if (view?.type === "image") return <View view={view} session={session} />;
+  const printed = view?.type === "terminal" ? (view.output ?? textOf(parts)) : isError ? textOf(parts) : output;
+  const end = tail(printed.trimEnd(), 600).split("\n").slice(-GLIMPSE.lines).join("\n");
+  return end && end !== "(no output)" && <Output text={end} />;
+}
+
+function insideOf({ call, result, output }: ToolEntry, session: string): ComponentChildren {
+  const { view, parts = [] } = result ?? {};
+  const text = result ? textOf(parts) : output;
+  if (view?.type === "terminal") return <View view={{ ...view, output: view.output ?? text }} />;
+  if (view && view.type !== "file") return <View view={view} session={session} />;
+  return [<Code text={call.args} language="json" />, text && <Output text={text} />, pictures(parts, session)];
+}
+
+function Tool({ entry, session }: { entry: ToolEntry; session: string }) {
+  const { view, ms = 0 } = entry.result ?? {};
+  const summary = (
+    <>
+      <span
+        class={`dot ${{ waiting: "muted", running: "busy", done: "success", failed: "error" }[entry.state]}`}
+        role="img"
+        aria-label={entry.state}
+      />
+      <strong>{oneLine(entry.call.name, 40)}</strong>
+      <span class="mono muted clip">{targetOf(entry)}</span>
+      {view?.type === "diff" && <DiffCounts files={view.files} />}
+      {view?.type === "file" && <span class="fact">{count(view.lines, "line")}</span>}
+      {view?.type === "terminal" && Boolean(view.exitCode) && <span class="fact error">exit {view.exitCode}</span>}
+      {ms >= SLOW_MS && <span class="fact">{formatMs(ms)}</span>}
+    </>
+  );
+  return (
+    <Fold summary={summary} glimpse={glimpseOf(entry, session)}>
+      {() => insideOf(entry, session)}
+    </Fold>
+  );
+}
+
+function draw(entry: Entry, session: LiveSession): ComponentChildren {
+  switch (entry.kind) {
+    case "input":
+      return (
+        <div class="said">
+          {entry.source !== "user" && <span class="badge">{entry.source}</span>}
+          {pictures(entry.parts, session.id)}
+          <p class="literal scroll" tabIndex={textOf(entry.parts).length > 300 ? 0 : undefined}>
+            {textOf(entry.parts)}
+          </p>
+        </div>
+      );
+    case "text":
+      return <Markdown text={entry.text} />;
+    case "thinking":
+      return <Thinking text={entry.text} />;
+    case "tool":
+      return <Tool entry={{ ...entry }} session={session.id} />;
+    case "note":
+      return (
+        <div class="stack">
+          <p class={`literal small ${entry.level === "info" ? "muted" : "warning"}`}>{entry.text.trim()}</p>
+          {entry.view && <View view={entry.view} session={session.id} />}
+        </div>
+      );
+    case "end":
+      return <Ending report={entry.report} rated={session.transcript.ratings.get(entry.seq)} session={session} />;
+  }
+}
+
+/** Entries change in place, so `version` says when one must be drawn again. */
+function Drawn({ entry, session, version }: { entry: Entry; session: LiveSession; version: unknown[] }) {
+  return useMemo(() => <>{draw(entry, session)}</>, version);
+}
+
+export function entryRow(entry: Entry, session: LiveSession): ComponentChildren {
+  const version = entry.kind === "tool" ? [entry.state, entry.output] : [session.transcript.ratings.get(entry.seq)];
+  return (
+    <Guard key={entry}>
+      <Drawn entry={entry} session={session} version={version} />
+    </Guard>
+  );
+}
