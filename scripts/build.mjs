@@ -11,7 +11,9 @@ import { lightenPiTui } from "./lighten-pi-tui.mjs";
 process.chdir(join(import.meta.dirname, ".."));
 const manifest = JSON.parse(readFileSync("package.json", "utf8"));
 /** Packages with binaries of their own are installed. All others are bundled; TypeBox is installed too, but only for the library's types. */
-const external = Object.keys(manifest.dependencies).filter((name) => name !== "typebox");
+const installed = Object.keys(manifest.dependencies).filter((name) => name !== "typebox");
+/** Discord's library imports zlib-sync only for a compression that is not used. */
+const external = [...installed, "zlib-sync"];
 
 const bundle = (input, options) => rolldown({ input, external, platform: "node", ...options });
 const escapeNonAscii = (code) =>
