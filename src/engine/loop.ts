@@ -16,6 +16,7 @@ async function runSteps(engine: Engine, turn: Turn): Promise<Ending> {
   while (true) {
     if (turn.toolsChanged) {
       turn.toolsChanged = false;
+      await turn.model.prepare?.(turn.signal);
       await refreshEpoch(engine, turn.model);
     }
     turn.signal.throwIfAborted();

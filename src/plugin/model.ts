@@ -103,6 +103,8 @@ export interface Model {
   /** `provider/id` */
   name: string;
   facts: ModelFacts;
+  /** Slow work before a turn, such as a download. It may correct `facts`. */
+  prepare?(signal: AbortSignal): Promise<void>;
   /** One attempt. Throws a ModelError, or the signal's reason. */
   respond(request: ModelRequest): Promise<Reply>;
   /** The body that `respond` would send. */
@@ -114,6 +116,8 @@ export interface Model {
 /** What someone who sets a provider up needs to know. */
 export interface ProviderFacts {
   title: string;
+  /** What it takes to use it, where that is not a key. */
+  summary?: string;
   /** The environment variables that may hold its key, the usual one first. */
   keyVariables?: readonly string[];
   /** The page that hands out keys. */

@@ -12,7 +12,7 @@ export type Facts = ModelFacts & Pick<Entry, "control" | "tiers">;
 
 const UNKNOWN = { window: 128_000, localWindow: 32_768, maxOutput: 16_384, cacheSeconds: 300 };
 
-const FREE: Price = { input: 0, cacheRead: 0, cacheWrite: 0, output: 0 };
+export const FREE: Price = { input: 0, cacheRead: 0, cacheWrite: 0, output: 0 };
 
 /** What the catalogue knows. A gateway's copy of a model has its abilities, but a price of its own. */
 export async function entryFor({ name, preset }: Account, { base }: Endpoint, id: string): Promise<Partial<Entry>> {

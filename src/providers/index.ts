@@ -2,6 +2,7 @@
 import type { Provider } from "../plugin/model.ts";
 import type { Plugin } from "../plugin/plugin.ts";
 import type { Settings } from "../plugin/settings.ts";
+import { BUILT_IN, builtInProvider } from "./builtin/index.ts";
 import { type Account, baseUrlOf, hasKey, isConfigured } from "./endpoint.ts";
 import { openModel } from "./model.ts";
 import { idFor, makerOf, presetFor, PRESETS } from "./presets.ts";
@@ -19,6 +20,10 @@ export const providers: Plugin = {
     function register(name: string): void {
       if (registered.has(name)) return;
       registered.add(name);
+      // People have long called a server of their own `local`, and theirs stays.
+      const { base_url, providers } = api.settings;
+      if (name === BUILT_IN && !providers[name]?.base_url && !(base_url && api.settings.model?.startsWith(`${name}/`)))
+        return void api.provider(builtInProvider(api));
       const account: Account = { api, name, preset: presetFor(name), ownsTopLevel: () => owner === name };
       api.provider(createProvider(account, () => void (owner ??= name)));
     }
@@ -31,7 +36,7 @@ export const providers: Plugin = {
     }
 
     function registerAll(): void {
-      for (const name of [...Object.keys(PRESETS), ...Object.keys(api.settings.providers)]) register(name);
+      for (const name of [...Object.keys(PRESETS), ...Object.keys(api.settings.providers), BUILT_IN]) register(name);
       if (api.settings.base_url && !api.settings.model) register(UNNAMED);
       settleOwner(api.settings.model);
     }

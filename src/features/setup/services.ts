@@ -43,7 +43,7 @@ async function standingOf({ api, signal }: Dialog, provider: Provider): Promise<
   const variable = keyVariableOf(api, provider);
   if (variable) return { ready: true, detail: `key found in ${variable}` };
   if (provider.configured?.() ?? true) return { ready: true, detail: "set up" };
-  return { ready: false, detail: SIGN_INS[name]?.summary ?? "needs an API key" };
+  return { ready: false, detail: about?.summary ?? SIGN_INS[name]?.summary ?? "needs an API key" };
 }
 
 async function addEndpoint(dialog: Dialog): Promise<Service> {
@@ -95,12 +95,14 @@ export async function chooseService(dialog: Dialog): Promise<Service> {
       .providers()
       .map(async (provider) => ({ ...serviceOf(provider), ...(await standingOf(dialog, provider)) })),
   );
+  // What is ready comes first, and then what needs no key.
+  const rank = ({ ready, provider }: (typeof found)[number]) => (ready ? 0 : provider.about?.summary ? 1 : 2);
   const { choice } = await ask(dialog, {
     title: "Which provider?",
     reason: "A Claude or GitHub Copilot subscription does not work here. Most providers need an API key.",
     choices: [
       ...found
-        .toSorted((a, b) => Number(b.ready) - Number(a.ready))
+        .toSorted((a, b) => rank(a) - rank(b))
         .map(({ name, title, detail }) => ({ id: name, label: title, detail })),
       { id: OTHER, label: "Another endpoint", detail: "a gateway, or a server of your own" },
     ],

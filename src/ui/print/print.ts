@@ -47,6 +47,11 @@ export async function print(
   await session.watch(session.opened.seq, (update) => {
     command?.hear(update);
     show(update);
+    if (update.delta?.type === "status" && process.stderr.isTTY) {
+      progress.flush();
+      // The cursor stays at the start, so the next line covers this one.
+      process.stderr.write(`\x1b[K${inert(update.delta.text).slice(0, (process.stderr.columns || 80) - 1)}\r`);
+    }
   });
   try {
     const report = await (command?.run() ?? session.run(prompt, attachments));

@@ -35,7 +35,8 @@ function phaseOf({ draft, openCalls }: Transcript): string {
 export function drawActivity(transcript: Transcript, since: number, command?: string): string {
   const ms = Math.max(0, Date.now() - since);
   const frames = [...theme.labels.spinner];
-  const phase = oneLine(clean(command ? `${theme.labels.running} /${command}` : phaseOf(transcript)));
+  const doing = command ? `${theme.labels.running} /${command}` : phaseOf(transcript);
+  const phase = oneLine(clean(transcript.draft.status || doing));
   const time = ms < 1000 ? "" : `${formatMs(ms - (ms % 1000))} · `;
   return `${paint("accent", `${frames[Math.floor(ms / SPINNER_MS) % frames.length]} ${phase}`)}  ${muted(`${time}esc interrupts`)}`;
 }
