@@ -1,12 +1,12 @@
 // What becomes of the due times that have passed. This is pure: the scheduler records what it says.
 import { randomId } from "../../base/ids.ts";
-import { type Change, type Entry, type Job, openRuns, type Page } from "./ledger.ts";
+import { type Entry, type Job, type Mark, openRuns, type Page } from "./ledger.ts";
 import { timesOf } from "./times.ts";
 
 /** A run this late is still the one that was asked for. */
 const GRACE_MS = 5 * 60_000;
 /** Each takes a moment to work out, and an outage can span thousands. */
-export const MOST_COUNTED = 100;
+const MOST_COUNTED = 100;
 
 const ABSENT = "The daemon was not running, or the machine was asleep.";
 const BUSY = "The run before it had not ended.";
@@ -26,8 +26,8 @@ export function missOf({ job, runs }: Page, due: number, times: number, reason: 
   return { ...newRun(job, due, job.timing ? "clock" : "webhook"), state: "missed", times, reason };
 }
 
-/** For a page whose `next` has come. Only the latest of the times that have passed may run. */
-export function fallDue(page: Page, now: number): Change {
+/** For a page whose `next` has come. Only the latest of the times that have passed may run, unless there is an `obstacle`. */
+export function fallDue(page: Page, now: number, obstacle?: string): { mark: Partial<Mark>; runs: Entry[] } {
   const { job } = page;
   const after = timesOf(job.timing!);
   const first = page.next!;
@@ -38,10 +38,10 @@ export function fallDue(page: Page, now: number): Change {
 
   const recent = after(Math.max(first - 1, now - GRACE_MS)) ?? Infinity;
   // A reminder that comes only once waits its turn.
-  const busy = next !== null && openRuns(page).length > 0;
-  const runs = !busy && (recent <= now || !job.skipsLate);
+  const hindrance = next !== null && (openRuns(page).length > 0 ? BUSY : obstacle);
+  const runs = !hindrance && (recent <= now || !job.skipsLate);
   const missed = times - Number(runs && !uncounted);
-  const reason = (busy ? BUSY : ABSENT) + (uncounted ? ` Counting stopped at ${MOST_COUNTED}.` : "");
+  const reason = (hindrance || ABSENT) + (uncounted ? ` Counting stopped at ${MOST_COUNTED}.` : "");
   return {
     mark: { next, seenAt: now, goneAt: next === null ? now : null },
     runs: [

@@ -7,6 +7,7 @@ import type { TurnReport } from "../../protocol/events.ts";
 import type { Outbox } from "../../protocol/groups/chat.ts";
 import { promptTokens } from "../../protocol/parts.ts";
 import type { Runs } from "../service.ts";
+import { fallDue } from "./due.ts";
 import type { Change, Entry, Job, Ledger, Page } from "./ledger.ts";
 import { budgetReason, failedNotice, isQuiet, pausedNotice, promptFor } from "./words.ts";
 
@@ -33,6 +34,8 @@ export function createRunner(ledger: Ledger, runs: Runs, outbox: Outbox, log: Re
     deliver === "none" ? undefined : (deliver ?? (outbox.hasOwner() ? "owner" : undefined));
   /** The outbox sends an id once, so a notice whose id holds the date goes once a day. */
   const notice = (id: string, text: string) => (outbox.hasOwner() ? { id, address: "owner", text } : null);
+  const budgetNotice = (job: Job, reason: string) =>
+    notice(`budget:${accountOf(job)}:${today()}`, `${job.id} did not run. ${reason}`);
 
   /** Records how runs have ended, and sends what goes with them. */
   function conclude({ job, runs: entries }: Page, change: Change): void {
@@ -78,11 +81,7 @@ export function createRunner(ledger: Ledger, runs: Runs, outbox: Outbox, log: Re
     }
     // The agent's own budget let it take no step. That passes with the day.
     if (outcome === "limit" && ending.steps === 0)
-      return record({
-        state: "missed",
-        reason,
-        post: notice(`budget:${account}:${today()}`, failedNotice(job, reason)),
-      });
+      return record({ state: "missed", reason, post: budgetNotice(job, reason) });
     const failures = page.failures + 1;
     const pauses = failures >= MOST_FAILURES && !page.paused;
     const post = pauses
@@ -92,18 +91,29 @@ export function createRunner(ledger: Ledger, runs: Runs, outbox: Outbox, log: Re
     record({ state: "failed", reason, post }, { failures, paused });
   }
 
-  /** Whether a run that waits may begin. Over the budget, one that will come again is missed, and others wait a day. */
-  function admits(page: Page, run: Entry): boolean {
-    const { job } = page;
-    if (run.trigger === "user") return true;
+  /** Why the job must not run today, if its budget is spent. */
+  function overBudget(job: Job): string | undefined {
+    const limit = job.dailyUsd ?? DAILY_USD;
+    return ledger.spentOn(accountOf(job), today()) >= limit ? budgetReason(limit) : undefined;
+  }
+
+  /** Deals with the job's due times up to now. */
+  function queueDue(page: Page, now: number): void {
+    const spent = overBudget(page.job);
+    const { mark, runs: due } = fallDue(page, now, spent);
+    const told = (run: Entry) =>
+      spent && run.reason === spent ? { ...run, post: budgetNotice(page.job, spent) } : run;
+    conclude(page, { mark, runs: due.map(told) });
+  }
+
+  /** Whether a run that waits may begin. One that will not come again waits for the next day's budget. */
+  function admits(page: Page, { id, trigger, reason }: Entry): boolean {
+    if (trigger === "user") return true;
     if (page.paused) return false;
-    const [account, limit] = [accountOf(job), job.dailyUsd ?? DAILY_USD];
-    if (ledger.spentOn(account, today()) < limit) return true;
-    const reason = budgetReason(limit);
-    const post = notice(`budget:${account}:${today()}`, `${job.id} rests until tomorrow. ${reason}`);
-    if (repeats(job)) conclude(page, { runs: [{ id: run.id, state: "missed", reason, post }] });
-    else if (run.reason !== reason) conclude(page, { runs: [{ id: run.id, state: "waiting", reason, post }] });
-    return false;
+    const spent = !repeats(page.job) && overBudget(page.job);
+    if (spent && spent !== reason)
+      conclude(page, { runs: [{ id, state: "waiting", reason: spent, post: budgetNotice(page.job, spent) }] });
+    return !spent;
   }
 
   /** Starting an id again starts nothing, so this also takes up a run that an earlier daemon began. */
@@ -132,5 +142,5 @@ export function createRunner(ledger: Ledger, runs: Runs, outbox: Outbox, log: Re
     end(page, run, report, session, tokens);
   }
 
-  return { admits, follow, send, conclude, addressOf };
+  return { queueDue, admits, follow, send, conclude, addressOf };
 }

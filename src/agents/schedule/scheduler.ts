@@ -5,7 +5,7 @@ import type { Residence } from "../../host/resident.ts";
 import { ProtocolError } from "../../protocol/errors.ts";
 import type { Outbox } from "../../protocol/groups/chat.ts";
 import type { Runs } from "../service.ts";
-import { fallDue, missOf, newRun } from "./due.ts";
+import { missOf, newRun } from "./due.ts";
 import { type Entry, type Job, openLedger, openRuns, type Page } from "./ledger.ts";
 import { createRunner } from "./runner.ts";
 import { timesOf } from "./times.ts";
@@ -53,7 +53,7 @@ export function openScheduler(path: string, { host, log }: Residence, runs: Runs
     const { job, seenAt } = page;
     if (seenAt - now > WRONG_CLOCK_MS && job.timing && page.next !== null)
       ledger.change(job.id, { mark: { next: timesOf(job.timing)(now), seenAt: now } });
-    if (!page.paused && page.next !== null && page.next <= now) runner.conclude(page, fallDue(page, now));
+    if (!page.paused && page.next !== null && page.next <= now) runner.queueDue(page, now);
   }
 
   function startWaiting(): void {

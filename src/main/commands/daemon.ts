@@ -118,6 +118,16 @@ async function start(flags: Flags): Promise<void> {
     process.stderr.write("warning: These flags had no effect. `snaffle daemon restart` takes them.\n");
 }
 
+/** A daemon that the service runs stays with the service, or it would not come back after a crash. */
+async function restart(flags: Flags): Promise<void> {
+  const { isRunning, launch, managerOf } = await import("../service/control.ts");
+  const service = managerOf();
+  if (!(await isRunning(service))) return start({ ...((await stopDaemon()) ? lastFlags() : {}), ...flags });
+  if (argsOf(flags).length > 0)
+    throw new UsageError("The service runs this daemon. Give its flags to `snaffle service install`.");
+  await launch(service, [...service.steps.stop, ...service.steps.start]);
+}
+
 export default defineSubcommand({
   usage: {
     "daemon start": "Start it in the background, and return once it is ready",
@@ -136,7 +146,7 @@ export default defineSubcommand({
       case "start":
         return start(flags);
       case "restart":
-        return start({ ...((await stopDaemon()) ? lastFlags() : {}), ...flags });
+        return restart(flags);
       case "stop":
         return printLine((await stopDaemon()) ? "The daemon has stopped." : "No daemon is running.");
       case "status": {

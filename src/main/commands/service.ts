@@ -1,44 +1,14 @@
-import { spawnSync } from "node:child_process";
 import { existsSync, rmSync } from "node:fs";
-import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { UsageError, UserError } from "../../base/errors.ts";
-import { realPath, writeAtomically } from "../../base/files.ts";
-import { shortHash } from "../../base/ids.ts";
+import { writeAtomically } from "../../base/files.ts";
 import { makePrivateFolder, placesFor } from "../../config/places.ts";
 import { defineSubcommand, oneOf } from "../cli.ts";
-import { runningDaemon, stopDaemon } from "../daemon-control.ts";
+import { runningDaemon } from "../daemon-control.ts";
 import { printLine } from "../output.ts";
-import { launchd } from "../service/launchd.ts";
-import type { Manager, Program, Step } from "../service/manager.ts";
+import { isRunning, launch, managerOf, perform } from "../service/control.ts";
+import type { Manager, Program } from "../service/manager.ts";
 import { leftBehind, programOf } from "../service/program.ts";
-import { systemd } from "../service/systemd.ts";
 import { argsOf, FLAGS, optionsOf } from "./daemon.ts";
-
-const START_MS = 15_000;
-const BY_HAND = "Without a service manager, use `snaffle daemon start`.";
-
-const execute = ([name, ...args]: string[]) => spawnSync(name!, args, { encoding: "utf8" });
-const pidOf = ({ pid }: Manager) => Number(pid.pattern.exec(execute(pid.command).stdout ?? "")?.[1]) || null;
-
-function perform(steps: Step[]): void {
-  for (const { command, mayFail } of steps) {
-    const { error, status, stderr } = execute(command);
-    if (error) throw new UserError(`${command[0]} cannot be run: ${error.message}. ${BY_HAND}`);
-    if (status !== 0 && !mayFail) throw new UserError(`\`${command.join(" ")}\` failed: ${stderr.trim()}\n${BY_HAND}`);
-  }
-}
-
-/** There is one daemon to a home, so one that is running makes way. */
-async function launch(manager: Manager, steps: Step[]): Promise<void> {
-  if (await stopDaemon()) printLine("The daemon that was running has stopped.");
-  perform(steps);
-  for (const deadline = Date.now() + START_MS; Date.now() < deadline; await sleep(100)) {
-    const daemon = await runningDaemon();
-    if (daemon) return printLine(`The service is running at ${daemon.url}. Its workspace is ${daemon.workspace}.`);
-  }
-  throw new UserError(`The service has not started, and keeps trying. This shows why: ${manager.logs}`);
-}
 
 async function checkCanLaunch(manager: Manager): Promise<void> {
   perform(manager.steps.check);
@@ -60,11 +30,10 @@ async function install(manager: Manager, program: Program): Promise<void> {
 
 async function status(manager: Manager, json: boolean | undefined): Promise<number> {
   const installed = existsSync(manager.path);
-  const pid = installed ? pidOf(manager) : null;
   const daemon = await runningDaemon();
-  const running = daemon?.pid === pid;
+  const running = daemon !== undefined && (await isRunning(manager));
   if (json) printLine(JSON.stringify({ installed, running, path: manager.path, daemon: daemon ?? null }, null, 2));
-  else if (running) printLine(`The service is running at ${daemon.url}, as process ${pid}.`);
+  else if (running) printLine(`The service is running at ${daemon.url}, as process ${daemon.pid}.`);
   else if (!installed) printLine("The service is not installed. `snaffle service install` installs it.");
   else if (daemon) printLine("A daemon is running outside the service. `snaffle service start` takes over from it.");
   else printLine(`The service is not running. \`snaffle service start\` starts it. Its output: ${manager.logs}`);
@@ -90,13 +59,9 @@ export default defineSubcommand({
     const [stray] = action === "install" ? [] : Object.keys(flags);
     if (stray) throw new UsageError(`--${stray} is for \`snaffle service install\`.`);
     await optionsOf(flags);
-    const { env, platform } = process;
+    const { env } = process;
     const places = placesFor(flags.workspace ?? ".", env);
-    // Each home has a daemon of its own, and so a service of its own.
-    const isUsual = places.home === realPath(join(places.userHome, ".snaffle"));
-    const name = isUsual ? "snaffle" : `snaffle-${shortHash(places.home)}`;
-    const kind = chosen ?? (platform === "darwin" ? "launchd" : "systemd");
-    const manager = { systemd, launchd }[await oneOf(kind, ["systemd", "launchd"], "--manager")](name, places, env);
+    const manager = managerOf(chosen === undefined ? chosen : await oneOf(chosen, ["systemd", "launchd"], "--manager"));
     if (action === "status") return status(manager, json);
 
     const program = programOf(argsOf({ ...flags, workspace: places.workspace }), places, env);
@@ -117,7 +82,7 @@ export default defineSubcommand({
       return printLine("The service is not installed.");
     }
     if (action === "start") {
-      if ((await runningDaemon())?.pid === pidOf(manager)) return printLine("The service is running already.");
+      if (await isRunning(manager)) return printLine("The service is running already.");
       await checkCanLaunch(manager);
       return launch(manager, manager.steps.start);
     }
