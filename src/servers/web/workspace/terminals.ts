@@ -69,7 +69,7 @@ function startTerminal({ places, secrets }: Onlooker, size: Size) {
     id: randomId(),
     send,
     isLive: () => holder.connected,
-    close: () => (holder.kill(), null),
+    close: () => (holder.connected && holder.disconnect(), null),
     async read(after: number) {
       if (after >= end && holder.connected)
         await once(news, "news", { signal: AbortSignal.timeout(WAIT_MS) }).catch(() => {});
