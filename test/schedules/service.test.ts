@@ -71,19 +71,21 @@ test.each([
     daemon: { workspace: project.path(AWKWARD) },
   });
 
-  if (manager === "systemd") {
-    const before = project.text("~/pid");
-    await project.snaffle(["daemon", "restart"], { env: { PATH: project.path("~/bin") } });
-    expect(project.text("~/pid")).not.toBe(before);
-    expect((await run("status")).code).toBe(0);
-  }
-
   await run("stop");
   expect(await run("status")).toMatchObject({ code: 1, stdout: expect.stringContaining("not running") });
   expect((await run("start")).stdout).toContain("is running at");
   await run("uninstall");
   expect(project.has(file)).toBe(false);
   expect((await project.snaffle(["daemon", "status"])).code).toBe(1);
+});
+
+test("`daemon restart` leaves the daemon in its service", async () => {
+  const { project, service } = setUp();
+  await service(["install"]);
+  const before = project.text("~/pid");
+  await project.snaffle(["daemon", "restart"], { env: { PATH: project.path("~/bin") } });
+  expect(project.text("~/pid")).not.toBe(before);
+  expect((await service(["status"])).code).toBe(0);
 });
 
 const verify = (path, { root }) =>
