@@ -21,17 +21,21 @@ export const networkOf = (api: { env: Network["env"]; settings: { proxy?: string
 
 const routes = new Map<string, Promise<{ agent: Agent; secureContext?: SecureContext }>>();
 
-/** A request that the caller writes and ends. It keeps its connection alive, has no timeout and follows no redirect. */
-export async function openRequest(url: URL, options: RequestOptions, network: Network): Promise<ClientRequest> {
+/** The options that take a request or a WebSocket to `url`. */
+export function routeTo(url: URL, network: Network): Promise<{ agent: Agent; secureContext?: SecureContext }> {
   const secure = url.protocol === "https:";
   const proxy = proxyFor(url, network);
   const key = `${secure} ${proxy} ${network.caFile}`;
   if (!routes.has(key)) routes.set(key, makeRoute(secure, proxy, network));
-  const route = await routes.get(key)!.catch((error: unknown) => {
+  return routes.get(key)!.catch((error: unknown) => {
     routes.delete(key);
     throw error;
   });
-  return client(secure).request(url, { ...options, ...route });
+}
+
+/** A request that the caller writes and ends. It keeps its connection alive, has no timeout and follows no redirect. */
+export async function openRequest(url: URL, options: RequestOptions, network: Network): Promise<ClientRequest> {
+  return client(url.protocol === "https:").request(url, { ...options, ...(await routeTo(url, network)) });
 }
 
 /** An `import` of these would load undici on Node 24. */

@@ -6,8 +6,8 @@ import { method } from "../method.ts";
 export const PLATFORMS = ["telegram", "discord", "twitch"] as const;
 export type Platform = (typeof PLATFORMS)[number];
 
-/** `owner`, or one chat: `telegram:CHAT[/TOPIC]`, `discord:CHANNEL` or `twitch:CHANNEL`. */
-export const ADDRESS = /^(owner|telegram:-?\d+(\/\d+)?|discord:\d+|twitch:[a-z\d_]+)$/;
+/** `owner`, or one chat: `telegram:CHAT[/TOPIC]`, `discord:CHANNEL`, `discord:@USER` or `twitch:CHANNEL`. */
+export const ADDRESS = /^(owner|telegram:-?\d+(\/\d+)?|discord:@?\d+|twitch:[a-z\d_]+)$/;
 
 export type Delivery = { sent: true } | { sent: false; reason: string };
 
@@ -44,7 +44,7 @@ export type GatewayStatus = T.Static<typeof GatewayStatus>;
 export const CHAT_METHODS = {
   "chat.status": method(
     "Applies the `chat` settings as they are now, and says how each platform stands. The news topic is `chat`",
-    {},
+    { reconnect: T.Optional(Choice(PLATFORMS, { description: "Connect to it anew, as after a change of token" })) },
     T.Array(GatewayStatus),
   ),
   "chat.pair": method(

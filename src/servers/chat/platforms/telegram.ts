@@ -1,0 +1,117 @@
+// Telegram, by long polling. An update is acknowledged by the next poll's offset.
+import { Api, GrammyError, HttpError } from "grammy";
+import type { Message, MessageEntity, Update, User } from "grammy/types";
+import { fetchVia } from "../../../base/fetch.ts";
+import { split, type Styled, unpinged } from "../markup.ts";
+import { type Adapter, badToken, type Incoming, isReadable, Refusal, SlowDown } from "../platform.ts";
+
+const LIMIT = 4096;
+const POLL_SECONDS = 50;
+
+/** Text with entities needs no escaping, so Telegram has no markup to refuse. */
+export function write(part: Styled): { text: string; entities: MessageEntity[] } {
+  const entities: MessageEntity[] = [];
+  let text = "";
+  function add(parts: Styled, literal: boolean): void {
+    for (const each of parts) {
+      if (typeof each === "string") {
+        text += literal ? each : unpinged(each);
+        continue;
+      }
+      const { style: type, detail } = each;
+      const entity = { type, offset: text.length, length: 0, [type === "pre" ? "language" : "url"]: detail };
+      // Telegram finds addresses by itself.
+      if (type !== "url") entities.push(entity as MessageEntity);
+      add(each.parts, ["code", "pre", "url"].includes(type));
+      entity.length = text.length - entity.offset;
+    }
+  }
+  add(part, false);
+  return { text, entities };
+}
+
+const chatOf = ({ chat, is_topic_message, message_thread_id }: Partial<Message> & Pick<Message, "chat">) =>
+  is_topic_message && chat.type !== "private" ? `${chat.id}/${message_thread_id}` : String(chat.id);
+
+function filesOf({ photo, document, voice, audio, video, video_note, sticker }: Message): Incoming["files"] {
+  if (photo) return [{ label: "photo.jpg", source: photo.at(-1)!.file_id }];
+  if (document)
+    return [
+      { label: document.file_name ?? "file", source: isReadable(document.mime_type) ? document.file_id : undefined },
+    ];
+  return (voice ?? audio ?? video ?? video_note ?? sticker) && [{ label: sticker ? "a sticker" : "a recording" }];
+}
+
+function incoming({ update_id, message, callback_query: press }: Update, me: User): Incoming | undefined {
+  const from = press?.from ?? message?.from;
+  const place = press?.message ?? message;
+  if (!from || from.is_bot || !place) return undefined;
+  const given = press?.data ?? message?.text ?? message?.caption ?? "";
+  const text = given.replace(new RegExp(`@${me.username}\\b`, "gi"), "");
+  return {
+    id: `${me.id}.${update_id}`,
+    chat: chatOf(place),
+    user: String(from.id),
+    name: from.first_name,
+    text,
+    direct: place.chat.type === "private",
+    addressed: text !== given || message?.reply_to_message?.from?.id === me.id,
+    files: message && filesOf(message),
+  };
+}
+
+function explain(error: unknown): never {
+  if (error instanceof HttpError) throw error.error;
+  if (!(error instanceof GrammyError)) throw error;
+  const { error_code: code, description, parameters } = error;
+  if (code === 401 || code === 404) throw badToken("telegram");
+  if (code === 409)
+    throw new Error(`Another program takes this bot's messages. Stop it, or make a bot for snaffle. (${description})`);
+  if (code === 429) throw new SlowDown(description, (parameters.retry_after ?? 1) * 1000);
+  throw code < 500 ? new Refusal(description) : new Error(description);
+}
+
+export const connect: Adapter = async ({ settings, network, signal, ready, receive, ...line }) => {
+  const token = await line.token();
+  const apiRoot = settings.base_url ?? "https://api.telegram.org";
+  const fetch = fetchVia(network);
+  const api = new Api(token, { apiRoot, fetch: fetch as never, timeoutSeconds: POLL_SECONDS + 15 });
+  const me = await api.getMe(signal as never).catch(explain);
+  const placeOf = (chat: string) => {
+    const [chat_id, topic] = chat.split("/") as [string, string?];
+    return { chat_id, message_thread_id: topic ? Number(topic) : undefined };
+  };
+  ready({
+    bot: me.username,
+    split: (markdown) => split(markdown, LIMIT, (part) => write(part).text.length),
+    send(chat, part, { buttons }) {
+      const inline_keyboard = buttons.map(({ label, command }) => [{ text: label, callback_data: command }]);
+      return api.raw
+        .sendMessage({
+          ...placeOf(chat),
+          ...write(part),
+          // A preview would have Telegram fetch any address that the model writes.
+          link_preview_options: { is_disabled: true },
+          reply_markup: buttons.length > 0 ? { inline_keyboard } : undefined,
+        })
+        .catch(explain);
+    },
+    typing: (chat) => api.raw.sendChatAction({ ...placeOf(chat), action: "typing" }),
+    async download(id) {
+      const { file_path } = await api.getFile(id).catch(explain);
+      return fetch(`${apiRoot}/file/bot${token}/${file_path}`, { signal: AbortSignal.timeout(60_000) });
+    },
+  });
+
+  for (let offset: number | undefined; ;) {
+    const poll = { offset, timeout: POLL_SECONDS, allowed_updates: ["message", "callback_query"] as const };
+    const updates = await api.getUpdates(poll, signal as never).catch(explain);
+    for (const update of updates) {
+      const message = incoming(update, me);
+      if (message) await receive(message);
+      if (update.callback_query) api.answerCallbackQuery(update.callback_query.id).catch(() => {});
+    }
+    // After a quiet week, the next id is a random one, which an old offset could skip.
+    offset = updates.length > 0 ? updates.at(-1)!.update_id + 1 : undefined;
+  }
+};
