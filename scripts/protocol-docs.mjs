@@ -1,7 +1,8 @@
-// Writes the reference in docs/protocol.md, and docs/protocol.schema.json, from the schemas. With --check, it fails if they are stale.
-import { readFileSync, writeFileSync } from "node:fs";
+// Writes the reference in docs/protocol.md, and docs/protocol.schema.json, from the schemas.
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { rolldown } from "rolldown";
+import { writeOrCheck } from "./generated.mjs";
 
 process.chdir(join(import.meta.dirname, ".."));
 const MARKER = "<!-- The rest is generated: npm run docs -->";
@@ -120,7 +121,4 @@ const files = {
   "docs/protocol.md": `${readFileSync("docs/protocol.md", "utf8").split(MARKER)[0]}${MARKER}\n\n${reference.filter(Boolean).join("\n\n")}\n`,
   "docs/protocol.schema.json": `{\n  "$schema": "https://json-schema.org/draft/2020-12/schema",\n  "title": "The snaffle protocol",\n  "$defs": {\n${schemaLines.join(",\n")}\n  }\n}\n`,
 };
-for (const [path, text] of Object.entries(files)) {
-  if (!process.argv.includes("--check")) writeFileSync(path, text);
-  else if (readFileSync(path, "utf8") !== text) throw new Error(`${path} is stale. Run \`npm run docs\`.`);
-}
+for (const [path, text] of Object.entries(files)) writeOrCheck(path, text);

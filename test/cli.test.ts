@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import manifest from "../package.json";
 import { parseFlags } from "../src/main/cli.ts";
 import { SUBCOMMANDS } from "../src/main/subcommands.ts";
-import { createProject } from "./support/project.ts";
+import { createProject, write } from "./support/project.ts";
 
 test.for([
   [["sesions"], "Did you mean sessions?"],
@@ -28,6 +28,17 @@ test.for([
   expect(project.logs()).toEqual([]);
 });
 
+test.for([
+  [["--permission-mode", "default"], false],
+  [["--permission-mode", "plan"], false],
+  [["--permission-mode", "acceptEdits"], true],
+  [["--dangerously-skip-permissions"], true],
+])("Claude Code's %j works", async ([args, writes]) => {
+  const project = createProject();
+  await project.play([write(args.length === 1 ? ".env" : "a.txt", "A=1")], { args });
+  expect(project.has("a.txt") || project.has(".env")).toBe(writes);
+});
+
 test("flags are read in each usual spelling", async () => {
   const flags = {
     go: { type: "boolean", short: "g" },
@@ -47,7 +58,9 @@ test("--version, and --help for every command", async () => {
   const overview = (await project.snaffle(["--help"])).stdout;
   for (const name of Object.keys(SUBCOMMANDS)) {
     expect(overview).toContain(`\n  ${name} `);
-    expect((await project.snaffle([name, "--help"])).stdout).toContain(`snaffle ${name}`);
+    expect((await project.snaffle([name, "--help"])).stdout).toMatch(
+      new RegExp(`snaffle ${name}[^]*Examples:[^]*snaffle ${name}`),
+    );
   }
 });
 

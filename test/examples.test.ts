@@ -1,7 +1,9 @@
 import { execFile } from "node:child_process";
+import { mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { resolve } from "node:path";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
+import { runDaemon } from "./support/daemon.ts";
 import { BIN, call, createProject } from "./support/project.ts";
 
 async function runExample([program, file], input, steps) {
@@ -44,4 +46,21 @@ test("the Nim plugin vetoes the agent's illegal moves, over POST /message", asyn
     "Refused: It is not your move.",
     "You win.",
   ]);
+});
+
+test("the tool and the front in CONTRIBUTING.md work as written", async () => {
+  const project = createProject();
+  const example = (name) => readFileSync("CONTRIBUTING.md", "utf8").match(`// ${name}\n[^]*?(?=\`\`\`)`)[0];
+  project.put("~/.snaffle/plugins/size/plugin.mjs", example("plugin.mjs"));
+  project.put("front.mjs", example("front.mjs"));
+  project.put("a.txt", "12345");
+  mkdirSync(project.path("node_modules"));
+  symlinkSync(resolve("."), project.path("node_modules/snaffle"));
+  await project.snaffle(["plugins", "enable", "size"]);
+  const outside = call("bash", { command: "touch b", unsandboxed: true });
+  const model = await project.serve([call("size", { file_path: "a.txt" }), outside, "Five."]);
+  await runDaemon(project, model.env);
+  const options = { cwd: project.workspace, env: project.env };
+  const { stdout } = await promisify(execFile)(process.execPath, ["front.mjs", "How big?"], options);
+  expect([stdout, model.result(0).text, project.has("b")]).toEqual(["Five.", "5 bytes", false]);
 });

@@ -17,6 +17,7 @@ const markdown = (view: View) =>
 export default defineSubcommand({
   usage: { acp: "Serve an editor on standard input and output. The flags hold for each of its sessions" },
   flags: { model, thinking, manual, ask, yolo, strict, trust, allowedTools, disallowedTools, verify },
+  examples: ["snaffle acp"],
   async run(_, flags) {
     const defaults = await openParams(flags);
     await withHost(async (connection) => {

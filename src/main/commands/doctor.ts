@@ -40,6 +40,7 @@ export default defineSubcommand({
     json: JSON_FLAG,
     workspace: WORKSPACE_FLAG,
   },
+  examples: ["snaffle doctor", "snaffle doctor --online --json"],
   async run(_, { online, json, workspace = "." }) {
     const places = placesFor(workspace, process.env);
     const findings: Finding[] = [];

@@ -6,6 +6,7 @@ import { printLine } from "../output.ts";
 export default defineSubcommand({
   usage: { ping: "Check that the daemon answers, and how fast" },
   flags: {},
+  examples: ["snaffle ping || snaffle daemon start"],
   async run() {
     const connection = await connect({ home: ownHome() });
     const startedAt = performance.now();

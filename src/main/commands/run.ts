@@ -6,6 +6,16 @@ import type { Params } from "../../protocol/methods.ts";
 import { PERMISSION_MODES, THINKING_LEVELS } from "../../protocol/names.ts";
 import { defineSubcommand, type FlagValues, oneOf, WORKSPACE_FLAG } from "../cli.ts";
 
+/** What each of Claude Code's permission modes is here. */
+const CLAUDE_MODES = {
+  default: { manual: true },
+  acceptEdits: { ask: true },
+  plan: { agent: "plan" },
+  dontAsk: { strict: true },
+  bypassPermissions: { yolo: true },
+};
+const CLAUDE_MODE_NAMES = Object.keys(CLAUDE_MODES) as (keyof typeof CLAUDE_MODES)[];
+
 export const FLAGS = {
   print: { type: "boolean", short: "p", help: "Run once and print the answer" },
   model: { type: "string", short: "m", value: "PROVIDER/ID", help: "The model" },
@@ -37,7 +47,6 @@ export const FLAGS = {
   "max-turns": { type: "string", value: "N", help: "Stop after N model steps" },
   "max-budget-usd": { type: "string", value: "N", help: "Stop after N US dollars" },
   timeout: { type: "string", value: "DURATION", help: "Stop after a time, such as 90s or 20m" },
-  verbose: { type: "boolean", help: "Does nothing. For scripts written for Claude Code" },
   plain: { type: "boolean", help: "Plain lines, for screen readers and simple terminals" },
   "output-format": {
     type: "string",
@@ -46,6 +55,15 @@ export const FLAGS = {
     help: "With -p: text, json or stream-json",
   },
   "json-schema": { type: "string", value: "FILE", help: "With -p: a JSON Schema that the answer must fit" },
+  "permission-mode": {
+    type: "string",
+    value: "MODE",
+    choices: CLAUDE_MODE_NAMES,
+    help: "A mode by Claude Code's name",
+  },
+  "dangerously-skip-permissions": { type: "boolean", help: "Claude Code's name for --yolo" },
+  "fork-session": { type: "boolean", help: "Claude Code's name for --fork" },
+  verbose: { type: "boolean", help: "Does nothing. For scripts written for Claude Code" },
 } as const;
 export type RunFlags = FlagValues<typeof FLAGS>;
 
@@ -61,7 +79,14 @@ const splitRules = (lists: string[] | undefined) =>
 const defined = (values: Record<string, unknown>) =>
   Object.fromEntries(Object.entries(values).filter(([, value]) => value !== undefined));
 
-export async function openParams(flags: RunFlags): Promise<Params<"session.open">> {
+export async function openParams(given: RunFlags): Promise<Params<"session.open">> {
+  const mode = given["permission-mode"];
+  const flags: RunFlags = {
+    yolo: given["dangerously-skip-permissions"],
+    fork: given["fork-session"],
+    ...(mode !== undefined && CLAUDE_MODES[await oneOf(mode, CLAUDE_MODE_NAMES, "--permission-mode")]),
+    ...given,
+  };
   const modes = PERMISSION_MODES.filter((mode) => flags[mode]);
   if (modes.length > 1) throw new UsageError(`Choose one of ${modes.map((mode) => `--${mode}`).join(" and ")}.`);
   const steps = amount("max-turns", flags["max-turns"], /^\d+$/, "a whole number above 0");

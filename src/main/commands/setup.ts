@@ -9,6 +9,7 @@ const WITHOUT_A_TERMINAL = `Setup asks questions, so it needs a terminal. In a s
 export default defineSubcommand({
   usage: { setup: "Choose a provider, its key and a model, try them, and start working" },
   flags: { workspace: WORKSPACE_FLAG },
+  examples: ["snaffle setup"],
   async run(args, { workspace = "." }) {
     if (args.length > 0)
       throw new UsageError("snaffle setup takes no arguments. If that is a prompt, put -- before it.");

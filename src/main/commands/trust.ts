@@ -17,6 +17,7 @@ export default defineSubcommand({
     json: JSON_FLAG,
     workspace: WORKSPACE_FLAG,
   },
+  examples: ["snaffle trust", "snaffle trust --revoke"],
   async run(args, { show, revoke, json, workspace: folder = "." }) {
     if (args.length > 0 || (show && revoke))
       throw new UsageError("Write: snaffle trust [--show | --revoke] [--workspace DIR].");

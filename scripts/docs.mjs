@@ -1,0 +1,3 @@
+// Writes the generated pages of the manual. With --check, fails if one is stale.
+import "./command-docs.mjs";
+import "./protocol-docs.mjs";
