@@ -125,7 +125,7 @@ test("the viewer keeps to the workspace and to its limits, and shows no key", as
 test("the agent's commands do not inherit the user's terminal, and it ends with a killed daemon", async () => {
   const project = createProject();
   const { call, connection, run, model, daemon } = await open(project, [bash("ls -l /dev/fd/")]);
-  const terminal = await call("terminal.open", { columns: 80, rows: 24 });
+  const { terminal } = await call("terminal.open", { columns: 80, rows: 24 });
   await connection.call("terminal.write", { terminal, text: "echo shell=$$\r" });
   const shell = async () =>
     /shell=(\d+)/.exec((await connection.call("terminal.read", { terminal, after: 0 })).text)?.[1];

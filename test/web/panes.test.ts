@@ -152,7 +152,7 @@ test("processes and sub-agents show live, and can be stopped", async () => {
   ];
   const { page, session } = await openWeb(steps, { project });
   const { run } = await session(YOLO, "workspace", "processes");
-  await page.getByText("The agent has no processes here.").waitFor();
+  await page.getByText("The agent has no processes.").waitFor();
   const running = run("Serve the shop.");
 
   await link(page, "node server.cjs").click();
@@ -177,7 +177,7 @@ test("processes and sub-agents show live, and can be stopped", async () => {
 test("the timeline tells the model, tools and waiting apart, and the charts follow the log", async () => {
   const steps = [...EDITS, "Done.", { calls: [bash("touch built; sleep 0.2; false")], delayMs: 100 }];
   const { page, session } = await openWeb(steps, { project: shop() });
-  const opened = await session(YOLO, "insight");
+  const opened = await session({ settings: { permission: "yolo", verify: "true" } }, "insight");
   await page.getByText("Nothing has run yet.").waitFor();
   const first = await opened.run("Raise the VAT.");
   await opened.call("session.configure", { permission: "manual" });
@@ -189,12 +189,12 @@ test("the timeline tells the model, tools and waiting apart, and the charts foll
   const second = await running;
 
   const kinds = () => rows.locator("rect").evaluateAll((bars) => bars.map((bar) => bar.getAttribute("class")));
-  await expect.poll(kinds, { timeout: 30_000 }).toEqual(["model", "waiting", "error", "model"]);
+  await expect.poll(kinds, { timeout: 30_000 }).toEqual(["model", "waiting", "error", "model", "tool"]);
   const costs = page.getByRole("img", { name: /^Cost by run/ }).locator(".Cost");
   const [a, b] = await costs.evaluateAll((bars) => bars.map((bar) => Number(bar.getAttribute("height"))));
   expect(a / b).toBeCloseTo(first.cost / second.cost);
   await page.getByText("System prompt").waitFor();
   await checkPage(page, "insight");
   await page.getByLabel("Run", { exact: true }).selectOption("0");
-  await expect.poll(kinds).toEqual(["model", "tool", "model", "tool", "tool", "model"]);
+  await expect.poll(kinds, { timeout: 30_000 }).toEqual(["model", "tool", "model", "tool", "tool", "model", "tool"]);
 });

@@ -91,7 +91,7 @@ export const WORKSPACE_METHODS = {
   "terminal.open": method(
     "Gives the user's shell in the session's workspace, and starts it if need be. No sandbox confines it",
     { session, ...size },
-    T.String(),
+    T.Object({ terminal: T.String(), end: T.Integer({ description: "How much it had printed before" }) }),
   ),
   "terminal.read": method(
     "Waits a few seconds for output past `after`, which is 0 or the last `end`. Old output is dropped",
@@ -121,6 +121,7 @@ export const WORKSPACE_METHODS = {
     T.Array(
       T.Object({
         id: T.String(),
+        session: T.String({ description: "Its own" }),
         about: T.String(),
         state: Choice(["active", "done", "failed"]),
         status: T.String(),

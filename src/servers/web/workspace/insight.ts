@@ -1,4 +1,5 @@
 // Where a session's time, money and context went.
+import { basename } from "node:path";
 import { UserError } from "../../../base/errors.ts";
 import { oneLine } from "../../../base/text.ts";
 import { sharesOf } from "../../../features/compaction/shares.ts";
@@ -6,6 +7,7 @@ import { factsOf, statusOf } from "../../../features/delegate/report.ts";
 import { reportOn, reportViews } from "../../../features/usage/report.ts";
 import { tally } from "../../../features/usage/tally.ts";
 import type { Session } from "../../../plugin/services.ts";
+import type { Span } from "../../../protocol/groups/workspace.ts";
 import type { Result } from "../../../protocol/methods.ts";
 import { lookUp } from "../../../providers/catalogue/index.ts";
 import { parseEvents } from "../../../session/events.ts";
@@ -28,8 +30,16 @@ function timelineOf(session: Session, subAgent?: string): Timeline {
 }
 
 export function runsOf({ session }: Onlooker, subAgent?: string, index = -1): Result<"insight.get"> {
-  const { runs } = timelineOf(session(), subAgent);
-  return { runs: runs.map(({ spans: _spans, ...run }) => run), spans: runs.at(index)?.spans ?? [], now: Date.now() };
+  const { runs, open, lastAt } = timelineOf(session(), subAgent);
+  const run = runs.at(index);
+  // A request is logged only once it is answered.
+  const asking: Span[] =
+    run && !run.end && open.size === 0 ? [{ kind: "model", text: "Replying…", start: lastAt }] : [];
+  return {
+    runs: runs.map(({ spans: _spans, ...rest }) => rest),
+    spans: [...(run?.spans ?? []), ...asking],
+    now: Date.now(),
+  };
 }
 
 export const subAgentsOf = ({ session }: Onlooker): Result<"insight.subAgents"> =>
@@ -37,7 +47,8 @@ export const subAgentsOf = ({ session }: Onlooker): Result<"insight.subAgents"> 
     const facts = factsOf(task);
     const live = !facts.ended && !task.reported;
     const state = live ? "active" : facts.ended?.outcome === "done" ? "done" : "failed";
-    return { id: task.id, about: task.about, state, status: statusOf(facts, live), result: facts.result };
+    const { id, about, log } = task;
+    return { id, session: basename(log, ".jsonl"), about, state, status: statusOf(facts, live), result: facts.result };
   });
 
 export async function totalsOf({ session, settings, window }: Onlooker): Promise<Result<"insight.totals">> {

@@ -67,6 +67,7 @@ function startTerminal({ places, secrets }: Onlooker, size: Size) {
 
   return {
     id: randomId(),
+    end: () => end,
     send,
     isLive: () => holder.connected,
     close: () => (holder.connected && holder.disconnect(), null),
@@ -83,11 +84,12 @@ export type Terminals = ReturnType<typeof createTerminals>;
 export function createTerminals() {
   const byWorkspace = new Map<string, ReturnType<typeof startTerminal>>();
   return {
-    open(onlooker: Onlooker, size: Size): string {
+    open(onlooker: Onlooker, size: Size) {
       const { workspace } = onlooker.places;
       if (byWorkspace.get(workspace)?.isLive()) byWorkspace.get(workspace)!.send({ size });
       else byWorkspace.set(workspace, startTerminal(onlooker, size));
-      return byWorkspace.get(workspace)!.id;
+      const { id, end } = byWorkspace.get(workspace)!;
+      return { terminal: id, end: end() };
     },
     find(id: string) {
       const terminal = [...byWorkspace.values()].find((each) => each.id === id);

@@ -3,9 +3,16 @@ import { oneLine } from "../../../base/text.ts";
 import { describer } from "../../../client/trace.ts";
 import type { Roster, Task } from "../../../features/delegate/index.ts";
 import { SUB_AGENT } from "../../../plugin/plugin.ts";
-import type { Event } from "../../../protocol/events.ts";
+import type { Event, EventOf } from "../../../protocol/events.ts";
 import type { Run, Span } from "../../../protocol/groups/workspace.ts";
-import { addCost, addUsage, NO_USAGE, textOf } from "../../../protocol/parts.ts";
+import { addCost, addUsage, callsOf, NO_USAGE, textOf } from "../../../protocol/parts.ts";
+
+const CHECK = "the check";
+
+function gistOf({ parts, aside }: EventOf<"model.responded">): string {
+  const calls = callsOf(parts).map(({ name }) => name);
+  return oneLine(aside ? `For ${aside}` : textOf(parts).trim() || `Calls ${calls.join(", ") || "nothing"}`, 200);
+}
 
 export const emptyTimeline = () => ({
   runs: [] as (Run & { spans: Span[] })[],
@@ -34,14 +41,19 @@ export function foldTimeline(timeline: Timeline, event: Event): void {
   const begin = (id: string, kind: Span["kind"]) => run.spans.push(open.set(id, { kind, text, start: at }).get(id)!);
   const finish = (id: string, failed?: boolean) =>
     Object.assign(open.get(id) ?? {}, { end: at, failed }) && open.delete(id);
+  // The check is no call. It runs from its note to whatever is said next.
+  if (event.type !== "plugin.recorded") finish(CHECK, event.type === "note.shown" && event.level === "warning");
   switch (event.type) {
+    case "note.shown":
+      if (event.source === "verify" && event.level === "info") begin(CHECK, "tool");
+      break;
     case "message.added":
       if (event.inputId) run.prompt ||= oneLine(textOf(event.parts.slice(-1)), 80);
       break;
     case "model.responded":
       Object.assign(run, { cost: addCost(run.cost, event.cost), usage: addUsage(run.usage, event.usage) });
       if (event.aside !== SUB_AGENT)
-        run.spans.push({ kind: "model", text, start: at - event.ms, end: at, usage: event.usage });
+        run.spans.push({ kind: "model", text: gistOf(event), start: at - event.ms, end: at, usage: event.usage });
       break;
     case "model.failed":
       run.spans.push({ kind: "model", text, start: lastAt, end: at, failed: true });

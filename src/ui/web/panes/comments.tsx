@@ -67,7 +67,7 @@ export function Comment({ comments, place }: { comments: Comments; place: string
 }
 
 export function CommentBar({ comments, session }: { comments: Comments; session: LiveSession }) {
-  const amount = comments.written().length;
+  const amount = comments.written().filter(([place]) => place !== comments.open).length + (comments.open ? 1 : 0);
   async function send(): Promise<void> {
     const paragraphs = comments.written().map(([place, text]) => `${place}\n${text.trim()}`);
     if (paragraphs.length === 0) return;
@@ -75,10 +75,10 @@ export function CommentBar({ comments, session }: { comments: Comments; session:
     comments.clear();
     go("s", session.id);
   }
-  if (amount === 0 && !comments.open) return null;
+  if (amount === 0) return null;
   return (
     <div class="pane-bar below row">
-      <span class="muted grow">{amount > 0 ? count(amount, "comment") : "Enter keeps the comment."}</span>
+      <span class="muted grow">{count(amount, "comment")}</span>
       <Button kind="quiet" onClick={comments.clear}>
         Discard
       </Button>

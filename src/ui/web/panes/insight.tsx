@@ -136,7 +136,7 @@ export default function Insight({ session, path: [number] }: PaneProps) {
         <Await loaded={totals}>
           {({ context, usage }) => (
             <>
-              <section class="card stack">
+              <section class="card stack fills">
                 <h2>What fills the context</h2>
                 <View view={context} />
               </section>

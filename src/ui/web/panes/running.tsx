@@ -2,6 +2,7 @@
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { inert } from "../../../base/text.ts";
+import type { Result } from "../../../protocol/methods.ts";
 import type { ViewOf } from "../../../protocol/views.ts";
 import { call } from "../connection.ts";
 import type { LiveSession, PaneProps } from "../conversation/live.ts";
@@ -34,7 +35,7 @@ interface RosterProps<Each> extends PaneProps {
 /** A list, beside the one that is picked or else the latest. */
 function Roster<Each extends Item>({ session, path: [picked], part, items, stop, children }: RosterProps<Each>) {
   const shown = items.find(({ id }) => id === picked) ?? items.at(-1);
-  if (!shown) return <p class="empty">The agent has no {part} here.</p>;
+  if (!shown) return <p class="empty">The agent has no {part}.</p>;
   return (
     <div class={`split ${picked ? "chosen" : ""}`}>
       <nav class="roster scroll" aria-label={part} onKeyDown={roving(".item")}>
@@ -118,6 +119,7 @@ export function Processes(props: PaneProps) {
   }, [session.status.value?.id]);
   useFresh(session, /^plugin\./, table);
   useTicking(table.value?.some(({ state }) => state === "active") === true, table);
+  if (!session.status.value) return <p class="empty">Processes show here while the daemon runs this session.</p>;
   return (
     <Await loaded={table}>
       {(items) => (
@@ -134,7 +136,13 @@ export function Processes(props: PaneProps) {
   );
 }
 
-function Work({ session, item: { id, state, result } }: { session: LiveSession; item: Item & { result: string } }) {
+function Work({
+  session,
+  item: { id, state, result, session: own },
+}: {
+  session: LiveSession;
+  item: Result<"insight.subAgents">[number];
+}) {
   const insight = useCall("insight.get", { session: session.id, subAgent: id });
   useTicking(state === "active", insight);
   useLayoutEffect(insight.reload, [state]);
@@ -150,6 +158,7 @@ function Work({ session, item: { id, state, result } }: { session: LiveSession; 
           runs.length > 0 ? <Timeline run={runs.at(-1)!} {...rest} /> : <p class="empty">It has not begun.</p>
         }
       </Await>
+      <a href={href("s", own)}>Its whole conversation</a>
     </div>
   );
 }

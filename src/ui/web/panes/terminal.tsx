@@ -2,34 +2,42 @@
 import type { Terminal as Screen } from "@xterm/xterm";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { messageOf } from "../../../base/errors.ts";
+import type { Result } from "../../../protocol/methods.ts";
 import { call, connections } from "../connection.ts";
 import type { PaneProps } from "../conversation/live.ts";
 import { Button } from "../kit/controls.tsx";
 import { openScreen } from "./xterm.ts";
 
+type Opening = Promise<Result<"terminal.open">>;
+
 /** What a phone's keyboard lacks. */
 const KEYS = { Esc: "\x1b", Tab: "\t", "Ctrl-C": "\x03", "↑": "\x1b[A", "↓": "\x1b[B" };
 
-/** Shows the shell's output until it exits. The next piece is asked for once the last is drawn. */
-async function follow(screen: Screen, terminal: string, signal: AbortSignal): Promise<void> {
-  const show = (text: string) => new Promise<void>((drawn) => screen.write(text, drawn));
-  const resize = () => call("terminal.resize", { terminal, columns: screen.cols, rows: screen.rows }).catch(() => {});
-  screen.onResize(resize);
+/** Joins the screen to the shell, until that exits. The next output is asked for once the last is drawn. */
+async function follow(screen: Screen, opening: Opening, signal: AbortSignal): Promise<void> {
+  const size = () => ({ columns: screen.cols, rows: screen.rows });
+  const send = (work: (terminal: string) => Promise<null>) =>
+    opening.then(({ terminal }) => work(terminal)).catch(() => {});
+  // Old output may hold questions to the terminal, and late answers would be taken for typing.
+  let replaying = false;
+  screen.onData(
+    (text) => (replaying && text.startsWith("\x1b")) || send((terminal) => call("terminal.write", { terminal, text })),
+  );
+  screen.onResize(() => send((terminal) => call("terminal.resize", { terminal, ...size() })));
+  const opened = await opening;
   for (let after = 0; ;) {
-    const { text, end, exited } = await call("terminal.read", { terminal, after });
+    const { text, end, exited } = await call("terminal.read", { terminal: opened.terminal, after });
     if (signal.aborted) return;
-    await show(text);
-    // Old output may hold questions to the terminal, and late answers would be taken for typing.
-    if (after === 0 && end > 0)
-      screen.onData((keys) => call("terminal.write", { terminal, text: keys }).catch(() => {}));
+    replaying = after < opened.end;
+    await new Promise<void>((drawn) => screen.write(text, drawn));
+    [replaying, after] = [false, end];
     if (exited) return;
-    after = end;
   }
 }
 
 export default function Terminal({ session }: PaneProps) {
   const box = useRef<HTMLDivElement>(null);
-  const held = useRef<{ screen: Screen; terminal: string }>(null);
+  const held = useRef<{ screen: Screen; opening: Opening }>(null);
   const [starts, setStarts] = useState(0);
   const [ending, setEnding] = useState<string>();
 
@@ -38,21 +46,17 @@ export default function Terminal({ session }: PaneProps) {
     const { signal } = leaving;
     const screen = openScreen(box.current!, signal);
     setEnding(undefined);
-    async function run(): Promise<string> {
-      const terminal = await call("terminal.open", { session: session.id, columns: screen.cols, rows: screen.rows });
-      held.current = { screen, terminal };
-      if (!signal.aborted) await follow(screen, terminal, signal);
-      return "The shell has ended.";
-    }
+    const opening = call("terminal.open", { session: session.id, columns: screen.cols, rows: screen.rows });
+    held.current = { screen, opening };
     screen.focus();
-    void run()
-      .catch(messageOf)
+    void follow(screen, opening, signal)
+      .then(() => "The shell has ended.", messageOf)
       .then((why) => signal.aborted || setEnding(why));
     return () => leaving.abort();
   }, [session, starts, connections.value]);
 
   async function restart(): Promise<void> {
-    if (!ending && held.current) await call("terminal.close", { terminal: held.current.terminal });
+    if (!ending) await call("terminal.close", { terminal: (await held.current!.opening).terminal });
     setStarts(starts + 1);
   }
 

@@ -5,7 +5,7 @@ import { count } from "../../../base/text.ts";
 import type { Run, Span } from "../../../protocol/groups/workspace.ts";
 import { Button } from "../kit/controls.tsx";
 
-const LANES = { model: "Model", tool: "Tools", waiting: "Waiting for you" };
+const LANES = { model: "Model", tool: "Tools", waiting: "Waiting" };
 const ROWS_AT_ONCE = 50;
 
 export function Timeline({ run, spans, now }: { run: Run; spans: Span[]; now: number }) {
