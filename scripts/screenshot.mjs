@@ -3,34 +3,19 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { bash, edit, read, scriptedModel } from "../dist/testing.js";
+import { scriptedModel } from "../dist/testing.js";
 import { emulate } from "../test/terminal/emulator.mjs";
 import { picture } from "./picture.mjs";
+import { FILES, STEPS, TASK } from "./shop.mjs";
 
-const FILES = {
-  "cart.mjs": `export function total(items) {
-  return items.reduce((sum, item) => sum + item.price, 0);
-}
-`,
-  "check.mjs": `import { total } from "./cart.mjs";
-const sum = total([{ price: 120, quantity: 2 }]);
-console.log(\`two apples at 120: \${sum}\`);
-process.exit(sum === 240 ? 0 : 1);
-`,
-};
-const model = await scriptedModel([
-  [read("cart.mjs"), bash("node check.mjs")],
-  edit("cart.mjs", "sum + item.price,", "sum + item.price * item.quantity,"),
-  "`total` ignored each item's **quantity**. It now multiplies by it.",
-]);
-
+const model = await scriptedModel(STEPS);
 const home = mkdtempSync("/var/tmp/snaffle-picture-");
 const cwd = join(home, "shop");
 mkdirSync(cwd);
 for (const [name, text] of Object.entries(FILES)) writeFileSync(join(cwd, name), text);
 execFileSync("git", ["init", "-qb", "main"], { cwd });
 const command = [process.execPath, join(import.meta.dirname, "../bin/snaffle.js"), "--verify", "node check.mjs"];
-const ui = emulate([...command, "The cart's total is wrong. Fix it."], {
+const ui = emulate([...command, TASK], {
   cwd,
   cols: 84,
   rows: 26,

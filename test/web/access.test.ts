@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { WebSocket } from "ws";
 import { runDaemon } from "../support/daemon.ts";
 import { createProject } from "../support/project.ts";
-import { blankPage, checkPage, say, seen } from "./support.ts";
+import { blankPage, checkPage, eventually, say, seen } from "./support.ts";
 
 test("`snaffle web` starts the daemon, and its link works over plain HTTP, once", async () => {
   const project = createProject();
@@ -58,7 +58,7 @@ test("the page is public, cached and confined, and the rest needs the cookie", a
 
   project.put("browser", '#!/bin/sh\necho "$1" > "$HOME/opened"\n', 0o755);
   const link = (await project.snaffle(["web"], { env: { BROWSER: project.path("browser") } })).stdout;
-  await expect.poll(() => project.has("~/opened") && project.text("~/opened")).toBe(link);
+  await eventually(() => project.has("~/opened") && project.text("~/opened")).toBe(link);
   const { headers } = await fetch(link, { redirect: "manual" });
   expect(headers.get("set-cookie")).toMatch(/HttpOnly; SameSite=Strict/);
   const [cookie] = headers.get("set-cookie").split(";");

@@ -1,7 +1,7 @@
 import sharp from "sharp";
 import { expect, test } from "vitest";
 import { bash, call, createProject, edit, read, until } from "../support/project.ts";
-import { checkPage, openWeb, say, seen } from "./support.ts";
+import { checkPage, eventually, openWeb, say, seen } from "./support.ts";
 
 const REPLY = `## Fixed
 
@@ -166,7 +166,7 @@ test("a run is steered and stopped, then rewound, renamed and forked", async () 
   await page.getByRole("form", { name: "Which colour?" }).waitFor();
   for (const text of ["Use tabs", "Never mind this"]) await say(page, text);
   await page.locator(".queued", { hasText: "Never mind" }).getByRole("button", { name: "Take back" }).click();
-  await expect.poll(() => page.getByLabel("Message").inputValue()).toBe("Never mind this");
+  await eventually(() => page.getByLabel("Message").inputValue()).toBe("Never mind this");
   await checkPage(page, "question");
   await page.getByRole("button", { name: "Blue" }).click();
   await page.locator(".output", { hasText: "begun" }).waitFor();
@@ -176,10 +176,12 @@ test("a run is steered and stopped, then rewound, renamed and forked", async () 
   await page.keyboard.press("Escape");
   expect((await heard("turn.ended")).outcome).toBe("interrupted");
 
+  await say(page, "Second");
+  await seen(page, "Done.");
   await page.getByRole("button", { name: "Rewind" }).click();
-  await page.getByRole("button", { name: "Use tabs" }).click();
-  await expect.poll(() => page.getByLabel("Message").inputValue()).toBe("Use tabs");
-  await expect.poll(() => page.locator(".said").allInnerTexts()).toEqual(["First"]);
+  await page.getByRole("button", { name: "Second" }).click();
+  await eventually(() => page.getByLabel("Message").inputValue()).toBe("Second");
+  await eventually(() => page.locator(".said").allInnerTexts()).toEqual(["First", "Use tabs"]);
   await page.getByRole("button", { name: "Profile: build" }).click();
   await page.getByRole("button", { name: /^plan/ }).click();
   await page.getByRole("button", { name: "Profile: plan" }).waitFor();
@@ -197,5 +199,5 @@ test("a run is steered and stopped, then rewound, renamed and forked", async () 
   await say(page, "In the fork");
   await seen(page, "Done.");
   expect(project.events()[0].forkOf).toBe(id);
-  expect(await page.locator(".said").allInnerTexts()).toEqual(["First", "In the fork"]);
+  expect(await page.locator(".said").allInnerTexts()).toEqual(["First", "Use tabs", "In the fork"]);
 });

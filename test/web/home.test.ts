@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { readStretch } from "../../src/servers/web/stretch.ts";
 import { bash, createProject, read, until } from "../support/project.ts";
-import { checkPage, openWeb, say, seen } from "./support.ts";
+import { checkPage, eventually, openWeb, say, seen } from "./support.ts";
 
 test("the inbox gathers what waits, notifies, and takes the answer", async () => {
   const { page, project, daemon, client } = await openWeb([bash("touch made.txt")]);
@@ -37,9 +37,10 @@ test("the inbox gathers what waits, notifies, and takes the answer", async () =>
   await ended;
   expect(project.has("made.txt")).toBe(true);
   await seen(page, "Nothing waits for you.");
-  await expect
-    .poll(() => page.evaluate(() => globalThis.notified))
-    .toEqual(["Make the file: bash touch made.txt", "Make the file: The agent has stopped."]);
+  await eventually(() => page.evaluate(() => globalThis.notified)).toEqual([
+    "Make the file: bash touch made.txt",
+    "Make the file: The agent has stopped.",
+  ]);
 
   await page.getByRole("button", { name: "Another folder" }).click();
   await page.getByRole("textbox", { name: "Folder" }).fill(project.path("missing"));
@@ -61,7 +62,7 @@ test("a terminal's session is found, watched without being taken, and carried on
   await until(() => page.evaluate(() => document.activeElement.id === "search"));
   await page.keyboard.type("PELICAN");
   const found = page.getByRole("region", { name: "Sessions" }).getByRole("link");
-  await expect.poll(() => found.allInnerTexts()).toEqual([expect.stringMatching(/Name a bird[^]*The pelican flies/)]);
+  await eventually(() => found.allInnerTexts()).toEqual([expect.stringMatching(/Name a bird[^]*The pelican flies/)]);
   await found.click();
   await page.getByLabel("Message").fill("And another");
   await seen(page, "Another snaffle has this session");
@@ -93,7 +94,7 @@ test("a long session opens at its end, and scrolls back to its start without wha
 
   await visit("s", session.id);
   await seen(page, "Three.");
-  expect(await page.locator(".fold").count()).toBeLessThan(70);
+  expect(await page.locator(".fold").count()).toBeLessThan(50);
   const feed = page.getByRole("region", { name: "Conversation" });
   await until(async () => (await feed.press("Home"), (await page.locator(".said").count()) === 2));
   expect(await page.locator(".said, .prose").allInnerTexts()).toEqual(["First", "One.", "Third", "Three."]);

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { bash, until } from "../support/project.ts";
-import { checkPage, openWeb, say, seen } from "./support.ts";
+import { checkPage, eventually, openWeb, say, seen } from "./support.ts";
 
 const MANUAL = { settings: { permission: "manual" } };
 const WORDS = Array.from({ length: 40 }, (_, index) => `word${index}`).join(" ");
@@ -14,7 +14,7 @@ test("after the daemon is killed, the page comes back with its draft and the ope
   await daemon.kill();
   await seen(page, "The daemon is out of reach. Trying again");
   await say(page, "Unsent words");
-  await expect.poll(() => page.getByLabel("Message").inputValue()).toBe("Unsent words");
+  await eventually(() => page.getByLabel("Message").inputValue()).toBe("Unsent words");
   await checkPage(page, "offline");
   await restart();
   await page.getByText("Trying again").waitFor({ state: "detached" });

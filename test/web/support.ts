@@ -91,3 +91,5 @@ export async function say(page, text) {
   await page.getByLabel("Message").fill(text);
   await page.keyboard.press("Enter");
 }
+
+export const eventually = (read) => expect.poll(read, { timeout: 30_000 });

@@ -6,6 +6,7 @@ import type { Attachment } from "../../../protocol/methods.ts";
 import { textOf } from "../../../protocol/parts.ts";
 import { wordAt } from "../../shared/completion.ts";
 import { Button } from "../kit/controls.tsx";
+import { Icon } from "../kit/icons.tsx";
 import { act } from "../kit/toasts.tsx";
 import type { Actions } from "./actions.ts";
 import { useCompleter } from "./completer.tsx";
@@ -29,6 +30,7 @@ function Pickers({ session, run, pickMode }: Actions) {
   const picker = (name: string, value: string | null | undefined, pick: () => unknown) => (
     <Button kind={value === "yolo" ? "danger" : "quiet"} label={value ? `${name}: ${value}` : name} onClick={pick}>
       <span class="clip">{value ?? name}</span>
+      <Icon name="chevron" />
     </Button>
   );
   return (
@@ -55,9 +57,7 @@ function SendOrStop({ session, working, attachments, submit, stop }: Actions) {
   return (
     <>
       {busy && <Button icon="stop" kind="danger" label="Stop" onClick={stop} />}
-      {!(busy && empty) && (
-        <Button icon="send" kind="primary" label="Send" disabled={empty} onClick={() => void act(submit)} />
-      )}
+      <Button icon="send" kind="primary" label="Send" disabled={empty} onClick={() => void act(submit)} />
     </>
   );
 }

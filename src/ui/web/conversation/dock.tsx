@@ -1,6 +1,7 @@
 // What stands between the conversation and the composer.
 import { useEffect, useRef } from "preact/hooks";
 import { textOf } from "../../../protocol/parts.ts";
+import { useLoad } from "../hooks.ts";
 import { Button, Guard } from "../kit/controls.tsx";
 import { href } from "../router.ts";
 import { Question } from "../views/question.tsx";
@@ -40,7 +41,12 @@ export function Notices({ session, fork }: Actions) {
 
 export function Plan({ session }: Actions) {
   const last = session.current.entries.findLast((entry) => entry.kind === "tool" && entry.result?.keep === "plan");
-  const view = last?.kind === "tool" ? last.result?.view : undefined;
+  // It may have been written before the part of the conversation that has been read.
+  const mustAsk = !last && session.hasEarlier && Boolean(session.status.value);
+  const ask = async () =>
+    mustAsk ? (await session.call("session.command", { name: "todos", argument: "" })).views[0] : undefined;
+  const asked = useLoad(ask, [mustAsk]);
+  const view = last?.kind === "tool" ? last.result?.view : asked.value;
   if (view?.type !== "list") return null;
   const left = view.items.filter(({ state }) => state !== "done");
   if (left.length === 0) return null;
@@ -95,8 +101,7 @@ export function Questions({ session, working, picker }: Actions) {
   const showing = picker.value ?? questionId;
   const wasShowing = useRef(false);
   useEffect(() => {
-    if (wasShowing.current && !showing && document.activeElement === document.body)
-      document.getElementById("message")?.focus();
+    if (wasShowing.current && document.activeElement === document.body) document.getElementById("message")?.focus();
     wasShowing.current = Boolean(showing);
   }, [showing]);
 

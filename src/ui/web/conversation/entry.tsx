@@ -65,6 +65,7 @@ function glimpseOf({ result, output, target }: ToolEntry, session: string): Comp
       />
     );
   if (view?.type === "image") return <View view={view} session={session} />;
+  if (view?.type === "text" && !isError) return <p class="muted">{oneLine(view.text, 200)}</p>;
   const printed = view?.type === "terminal" ? (view.output ?? textOf(parts)) : isError ? textOf(parts) : output;
   const end = tail(printed.trimEnd(), 600).split("\n").slice(-GLIMPSE.lines).join("\n");
   return end && end !== "(no output)" && <Output text={end} />;
@@ -108,7 +109,7 @@ function draw(entry: Entry, session: LiveSession): ComponentChildren {
       return (
         <div class="said">
           {entry.source !== "user" && <span class="badge">{entry.source}</span>}
-          {pictures(entry.parts, session.id)}
+          <div class="row wrap">{pictures(entry.parts, session.id)}</div>
           <p class="literal scroll" tabIndex={textOf(entry.parts).length > 300 ? 0 : undefined}>
             {textOf(entry.parts)}
           </p>

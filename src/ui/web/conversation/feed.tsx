@@ -75,9 +75,13 @@ export function Feed({ session }: { session: LiveSession }) {
 
   useLayoutEffect(() => {
     if (place.following) toEnd();
-    else if (place.fromEnd) scroller.current!.scrollTop = scroller.current!.scrollHeight - place.fromEnd;
+    else if (place.fromEnd) scroller.current!.scrollTop = place.top = scroller.current!.scrollHeight - place.fromEnd;
     place.fromEnd = 0;
   });
+  // A rewind can leave too little to scroll.
+  useEffect(() => {
+    if (entries.length < DRAWN && session.hasEarlier) session.loadEarlier().catch(() => {});
+  }, [entries.length < DRAWN && session.revision.value]);
   useEffect(() => {
     const observer = new ResizeObserver(() => place.following && toEnd());
     for (const element of [scroller.current!, scroller.current!.firstElementChild!]) observer.observe(element);
@@ -117,7 +121,7 @@ export function Feed({ session }: { session: LiveSession }) {
         {entries.slice(from).map((entry) => entryRow(entry, session))}
         {draft.thinking && <Thinking text={draft.thinking} live={!draft.text} />}
         {draft.text && <Markdown text={draft.text} streaming />}
-        {runningSince && <Activity session={session} />}
+        {runningSince ? <Activity session={session} /> : draft.status && <p class="muted mono">{draft.status}</p>}
       </div>
       {first && (
         <div class="latest">

@@ -10,7 +10,7 @@ import { emptyTranscript, foldTranscript, type Transcript } from "../../../clien
 import { ERROR_CODES, type ProtocolError } from "../../../protocol/errors.ts";
 import type { Event } from "../../../protocol/events.ts";
 import type { Attachment, Params, SessionStatus, SessionSummary, Update } from "../../../protocol/methods.ts";
-import { wordsOf } from "../../../protocol/parts.ts";
+import { textOf } from "../../../protocol/parts.ts";
 import { call, connections, link, listen, onNews } from "../connection.ts";
 
 const CHANGES_STATUS = /^(session\.|turn\.(started|ended)|model\.responded|context\.edited)/;
@@ -168,7 +168,7 @@ export class LiveSession {
     const summary = this.summary.value!;
     if (event.type === "session.configured" && event.title) this.summary.value = { ...summary, title: event.title };
     if (event.type === "input.queued" && !summary.title)
-      this.summary.value = { ...summary, title: oneLine(wordsOf(event.parts), 100) };
+      this.summary.value = { ...summary, title: oneLine(textOf(event.parts), 100) };
   }
 
   #fold(event: Event): void {

@@ -10,6 +10,8 @@ import { View } from "./view.tsx";
 /** A longer list is filtered by typing. */
 const MOST_UNFILTERED = 8;
 const MOST_LISTED = 100;
+/** An approval can appear under a click that was meant for the one before it. */
+const ARMED_AFTER_MS = 400;
 
 interface QuestionProps {
   question: QuestionData;
@@ -25,6 +27,7 @@ export function Question({ question, onAnswer, session, focus }: QuestionProps) 
   const [typed, setTyped] = useState("");
   const form = useRef<HTMLFormElement>(null);
   const approval = kind === "approval";
+  const [armed, setArmed] = useState(!approval);
   const filtering = choices.length > MOST_UNFILTERED;
   const text = typed.trim();
   const words = filtering ? text.toLowerCase().split(/\s+/) : [];
@@ -43,6 +46,7 @@ export function Question({ question, onAnswer, session, focus }: QuestionProps) 
 
   useEffect(() => {
     if (focus) (stops().find((stop) => !filtering && stop.ariaCurrent) ?? stops()[0])?.focus();
+    setTimeout(setArmed, ARMED_AFTER_MS, true);
   }, []);
 
   function submit(event: Event): void {
@@ -103,7 +107,8 @@ export function Question({ question, onAnswer, session, focus }: QuestionProps) 
               type="button"
               class={approval && id === "allow" ? "primary" : ""}
               aria-current={id === selected || undefined}
-              onClick={() => act(() => onAnswer({ choice: id }))}
+              aria-disabled={!armed}
+              onClick={() => armed && act(() => onAnswer({ choice: id }))}
             >
               <span>{exact(label)}</span>
               {detail && <span class="muted small">{exact(detail)}</span>}
