@@ -63,7 +63,7 @@ export interface FolderAgent {
 export type Conversation =
   | { agent: string; thread?: string }
   /** A plain session, which is made at the first message for its `key`. `attended` leaves its questions open. */
-  | { key: string; workspace: string; profile?: string; permission?: PermissionMode; attended?: boolean }
+  | { key: string; workspace?: string; profile?: string; permission?: PermissionMode; attended?: boolean }
   /** A session that exists, such as the one that set a reminder. */
   | { session: string };
 
@@ -79,10 +79,12 @@ export interface RunRequest {
   fresh?: boolean;
   /** In milliseconds from its beginning, restarts included. An agent's own holds too. */
   timeout?: number;
+  /** Whoever asks waits for it, and would be gone after a restart, so it is not stored. */
+  passing?: boolean;
   /** The chat address that it is for. A run that brings back a task's result has that of the run that gave the task. */
   deliver?: string;
   /** In a message between agents: the run that set it all off, and how many messages lie between. */
-  relay?: { root: string; hops: number; replyTo?: Conversation };
+  relay?: { root: string; hops: number; replyTo?: Conversation; deliver?: string };
 }
 
 export interface Run extends RunRequest {
@@ -124,7 +126,7 @@ export interface Runs {
 export interface Agents {
   /** As they are on disk now. It is empty, and loads nothing, while there are no agent folders. */
   list(): Promise<FolderAgent[]>;
-  /** By id, or by a name that only one has. Throws a UserError that names the others. A `Conversation` needs the id. */
+  /** By id, or by a name that only one has. Throws a ProtocolError `invalidParams` where there is none. A `Conversation` needs the id. */
   find(name: string): Promise<FolderAgent>;
   /** Sets keys of AGENT.md for the user, and keeps its comments. Null removes a key. */
   setKeys(id: string, change: (keys: Record<string, unknown>) => Record<string, unknown>): Promise<void>;

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { ifExists, messageOf, UsageError } from "../base/errors.ts";
 import type { Declaration, EnabledPlugin, Found } from "../plugin/found.ts";
 import type { Places } from "../plugin/services.ts";
-import { type DeclaringFile, nothingFound, pluginPaths, pluginsFile, type Survey } from "./found.ts";
+import { type DeclaringFile, nothingFound, type Outfit, pluginPaths, pluginsFile, type Survey } from "./found.ts";
 import { isTable, type Table } from "./layers.ts";
 import { wantToRun } from "./programs.ts";
 import { readTable } from "./sources.ts";
@@ -84,6 +84,14 @@ export async function readPlugin(found: Found, name: string, root: string): Prom
       });
     }
   }
+}
+
+export async function addOutfit(found: Found, { plugins, servers, skills }: Outfit): Promise<void> {
+  for (const { name, root } of plugins)
+    if (!found.plugins.some((each) => each.root === root))
+      await tolerating(found, "plugin", root, () => readPlugin(found, name, root));
+  found.declarations.push(...servers);
+  found.skills = skills;
 }
 
 export async function readAll(places: Places, files: DeclaringFile[]): Promise<Survey> {

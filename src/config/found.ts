@@ -4,6 +4,7 @@ import { join, resolve } from "node:path";
 import { isWithin } from "../base/files.ts";
 import type { Declaration, EnabledPlugin, Found } from "../plugin/found.ts";
 import type { Places } from "../plugin/services.ts";
+import type { SettingsLayer } from "../plugin/settings.ts";
 import type { Want } from "./trust.ts";
 
 export type DeclaringFile = Pick<Declaration, "kind" | "source" | "scope" | "plugin">;
@@ -12,6 +13,14 @@ export type DeclaringFile = Pick<Declaration, "kind" | "source" | "scope" | "plu
 export interface Survey {
   found: Found;
   wants: Map<Declaration, Want>;
+}
+
+/** What a folder agent's definition adds to a session. */
+export interface Outfit extends Pick<Found, "skills"> {
+  source: string;
+  settings: SettingsLayer;
+  plugins: Pick<EnabledPlugin, "name" | "root">[];
+  servers: Declaration[];
 }
 
 export const nothingFound = (): Survey => ({ found: { plugins: [], declarations: [], faults: [] }, wants: new Map() });

@@ -30,8 +30,10 @@ const hasEntries = (value: unknown): value is Table => isTable(value) && !("secr
 export const addsUp = (entry: Entry): entry is Entry & { value: string[] } =>
   Array.isArray(entry.value) && (entry.path[0] === "permissions" || entry.path[0] === "sandbox");
 
-/** The settings that hold a credential: each `api_key`, and the headers that are named like one. */
+/** The settings that hold a credential: each `api_key`, a chat's `token`, a webhook's `secret`, and the headers that are named like one. */
 export function holdsSecret(path: string[]): boolean {
+  if (path[0] === "chat") return path[2] === "token";
+  if (path[0] === "webhooks") return path[2] === "secret";
   const [key, header = ""] = path.slice(path[0] === "providers" ? 2 : path[0] === "web_search" ? 1 : 0);
   return (
     key === "api_key" || (key === "headers" && /auth|key|token|secret|cookie|pass|credential|signature/i.test(header))

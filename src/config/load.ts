@@ -1,10 +1,11 @@
 // From files, the environment and flags to the settings of a session.
+import { existsSync } from "node:fs";
 import { join, relative } from "node:path";
 import { oneLine } from "../base/text.ts";
 import type { Found } from "../plugin/found.ts";
 import type { Env, Places } from "../plugin/services.ts";
 import type { Settings, SettingsLayer } from "../plugin/settings.ts";
-import { nothingFound, type Survey, survey } from "./found.ts";
+import { nothingFound, type Outfit, type Survey, survey } from "./found.ts";
 import { itemsOf, type Layer, mergeLayers, withAbsolutePaths, withBoundEndpoints, withEntries } from "./layers.ts";
 import { configFile, keepHomePrivate } from "./places.ts";
 import { checked, fromClaude, fromDotenv, fromToml, fromVariables } from "./sources.ts";
@@ -12,6 +13,7 @@ import { type Request, type Want, weigh } from "./trust.ts";
 import { wantOf } from "./wants.ts";
 
 export interface ConfigSources {
+  outfit?(): Outfit;
   places: Places;
   env: Env;
   /** Trusts the workspace for this run. */
@@ -120,11 +122,21 @@ export async function loadConfig(sources: ConfigSources): Promise<Config> {
   const { request, known, pending, held, skipped } = screen(project, own, { found, wants }, sources);
   for (const [declaration, want] of wants)
     if (pending.includes(want)) declaration.held = () => "It waits for your trust: run `snaffle trust`.";
+  // Once a folder is trusted, the daemon holds back what its agents newly ask for, each on its own.
+  const agents = join(places.workspace, ".snaffle/agents");
+  if (existsSync(agents) && agents !== join(places.home, "agents")) {
+    const asked = (await import("./agents.ts")).wantsOfAgents(places.workspace);
+    request.wants.push(...asked);
+    if (!known) pending.push(...asked);
+  }
+  const outfit = sources.outfit?.();
+  if (outfit) await (await import("./declarations.ts")).addOutfit(found, outfit);
   const flags = await checked(overrides, () => "The settings given for this run");
   const layers = withBoundEndpoints([
     ...own,
     ...held,
     { source: "environment", values: await fromVariables(env), forThisRun: true },
+    ...(outfit ? [{ source: outfit.source, values: outfit.settings, forThisRun: true }] : []),
     { source: "flags", values: withAbsolutePaths(flags, places.workspace, places), forThisRun: true },
   ]);
   const settings = mergeLayers(layers);

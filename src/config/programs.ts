@@ -14,7 +14,10 @@ const SCRIPT = /\.([cm]?[jt]sx?|sh|bash|zsh|fish|py|rb|pl|php|lua|go|jar|awk|jq)
 const VERBS = { hook: "run a hook on", mcp: "use the MCP server", lsp: "start the language server" };
 
 /** The content of each script in the workspace that a command line names. */
-export function scriptsIn({ command, args = [], cwd }: Declaration["value"], { workspace }: Places): string[] {
+export function scriptsIn(
+  { command, args = [], cwd }: Declaration["value"],
+  { workspace }: Pick<Places, "workspace">,
+): string[] {
   const words = [command, args].flat().flatMap((text) => {
     const line = String(text).replace(/"?\$\{?(CLAUDE_PROJECT_DIR|PWD|workspaceFolder)(:-[^}]*)?\}?"?(?=\/)/g, "\0");
     return [line, ...line.split(/["']/), ...line.replace(/["']/g, "").split(/[\s;&|()<>=`]+/)];

@@ -20,6 +20,12 @@ export function readStore<Value>(file: string): Map<string, Value> {
   return new Map(Object.entries(stored.entries as Record<string, Value>));
 }
 
+/** For a file that has one writer. */
+export function writeStore<Value>(file: string, entries: Iterable<[string, Value]>): void {
+  const text = JSON.stringify({ version: VERSION, entries: Object.fromEntries(entries) }, null, 2);
+  writeAtomically(file, `${text}\n`, 0o600);
+}
+
 /** Reads, changes and saves the entries while no other process does. Gives what `change` gives. */
 export function changeStore<Value, Result>(
   file: string,
@@ -30,8 +36,7 @@ export function changeStore<Value, Result>(
   return withLock(target, async () => {
     const entries = readStore<Value>(target);
     const result = await change(entries);
-    const text = JSON.stringify({ version: VERSION, entries: Object.fromEntries(entries) }, null, 2);
-    writeAtomically(target, `${text}\n`, 0o600);
+    writeStore(target, entries);
     return result;
   });
 }

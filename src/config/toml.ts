@@ -13,6 +13,7 @@ export function parseToml(text: string, file: string): Table {
     const line = text.split("\n")[error.line - 1] ?? "";
     const odd = /[\u00a0\u2000-\u200b\u3000]/.test(line) && " The line has an unusual space in it: type it again.";
     const hint = /=\s*(?!true|false)[a-z~/$“‘]/i.test(line) ? ' Text needs straight quotes: key = "text".' : "";
-    throw new UsageError(`${file}:${error.line}: This is not valid TOML: ${fault}.${odd || hint}`);
+    const long = fault.includes("losslessly") && ' Put a long id in quotes: "123".';
+    throw new UsageError(`${file}:${error.line}: This is not valid TOML: ${fault}.${odd || long || hint}`);
   }
 }

@@ -28,11 +28,14 @@ interface Grant {
   limits: string[];
 }
 
-const trustFile = ({ home }: Places) => join(home, "trust.json");
+const trustFile = ({ home }: Pick<Places, "home">) => join(home, "trust.json");
+
+/** Each trusted folder, with what it was granted. */
+export const grantsIn = (home: string): Map<string, Grant> => readStore<Grant>(trustFile({ home }));
 
 /** The wants that the user has not granted, and whether the folder was ever trusted. */
 export function weigh(places: Places, { wants, limits }: Request): { known: boolean; pending: Want[] } {
-  const grant = readStore<Grant>(trustFile(places)).get(places.workspace);
+  const grant = grantsIn(places.home).get(places.workspace);
   if (!grant) return { known: false, pending: wants };
   const granted = new Set(grant.fingerprints);
   const asked = new Set(wants.map(({ fingerprint }) => fingerprint));

@@ -22,7 +22,9 @@ const leadsTo = (path: string) => attempt(() => realPath(path)) ?? `${path} (unr
 
 const always = () => true;
 const lower = (value: number, before = Infinity) => value <= before;
-const sameProvider = (model: string, { own }: Context) => (providerOf(model) ?? "") === providerOf(own.model);
+/** An id of the built-in provider names a file or a download. */
+const sameProvider = (model: string, { own }: Context) =>
+  (providerOf(model) ?? "") === providerOf(own.model) && providerOf(model) !== "local";
 
 const HARMLESS: Record<string, Harmless> = {
   thinking: always,
@@ -32,6 +34,8 @@ const HARMLESS: Record<string, Harmless> = {
   append_system_prompt: always,
   verify_timeout: always,
   theme: always,
+  lean: always,
+  update_notice: always,
   compaction: always,
   "permissions.ask": always,
   "permissions.deny": always,

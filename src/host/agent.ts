@@ -8,7 +8,7 @@ import { type RunningTurn, startTurn } from "../engine/loop.ts";
 import { recover } from "../engine/recovery.ts";
 import { commandsIn, runAll } from "../engine/registry.ts";
 import type { Model } from "../plugin/model.ts";
-import type { CommandOutput, Input, Services } from "../plugin/plugin.ts";
+import type { CommandOutput, Ending, Input, Services } from "../plugin/plugin.ts";
 import { ProtocolError } from "../protocol/errors.ts";
 import type { Choices } from "../protocol/events.ts";
 import type { Attachment, CommandResult, SessionStatus } from "../protocol/methods.ts";
@@ -18,6 +18,7 @@ import type { Children } from "./children.ts";
 import type { LiveSettings } from "./choices.ts";
 import { openModel } from "./models.ts";
 import type { Questions } from "./questions.ts";
+import type { Persona } from "./resident.ts";
 
 export interface Sending {
   source: string;
@@ -33,6 +34,7 @@ export interface AgentParts {
   settings: LiveSettings;
   questions: Questions;
   children: Children;
+  persona?: Persona;
   warnings: string[];
   /** Ends what the session does not share with its parent. */
   release(): Promise<unknown>;
@@ -40,7 +42,8 @@ export interface AgentParts {
 
 export type Agent = ReturnType<typeof createAgent>;
 
-export function createAgent({ engine, services, settings, questions, children, warnings, release }: AgentParts) {
+export function createAgent(parts: AgentParts) {
+  const { engine, services, settings, questions, children, persona, warnings, release } = parts;
   const { session, registry } = engine;
   const models = new Map<string | undefined, Model>();
   const commands = new Map<AbortController, Promise<unknown>>();
@@ -66,14 +69,15 @@ export function createAgent({ engine, services, settings, questions, children, w
   async function queue({ source, text, id = randomId(), attachments = [], quiet }: Sending): Promise<void> {
     if (closed) throw new ProtocolError("closed", "The session is closed. Resume it to go on.");
     if (session.standing.inputIds.has(id)) return;
+    if (!running && persona?.refresh()) await reloadSettings();
     // A missing key is found before anything is logged.
     if (!quiet) await model();
     const input: Input = { source, text, attachments, parts: [] };
     await runAll(registry.hooks.onInput, input);
-    const parts = [...input.parts, ...(input.text.trim() ? [textPart(input.text)] : [])];
-    if (parts.length === 0) throw new UserError("The message is empty.");
-    if (quiet) return void session.append({ type: "message.added", source, parts, inputId: id });
-    session.append({ type: "input.queued", id, source, parts });
+    const content = [...input.parts, ...(input.text.trim() ? [textPart(input.text)] : [])];
+    if (content.length === 0) throw new UserError("The message is empty.");
+    if (quiet) return void session.append({ type: "message.added", source, parts: content, inputId: id });
+    session.append({ type: "input.queued", id, source, parts: content });
     await wake();
   }
 
@@ -114,9 +118,9 @@ export function createAgent({ engine, services, settings, questions, children, w
     }).finally(letGo);
   }
 
-  async function interrupt(): Promise<void> {
+  async function interrupt(ending: Ending = { outcome: "interrupted" }): Promise<void> {
     interruptions++;
-    running?.turn.abort({ outcome: "interrupted" });
+    running?.turn.abort(ending);
     for (const controller of commands.keys()) controller.abort();
     questions.dismissAll();
     await Promise.allSettled([running?.ended, children.close(), ...commands.values()]);
@@ -131,6 +135,13 @@ export function createAgent({ engine, services, settings, questions, children, w
     if (chosen && running) running.turn.model = chosen;
     session.append({ type: "session.configured", ...changed });
     if (changed.title) saveTitle(services.places.home, session.id, session.clean(changed.title));
+  }
+
+  async function reloadSettings(): Promise<void> {
+    await settings.reload();
+    await runAll(registry.hooks.onSettings);
+    models.clear();
+    await isUsable();
   }
 
   async function runCommand(name: string, argument: string): Promise<CommandResult> {
@@ -188,13 +199,12 @@ export function createAgent({ engine, services, settings, questions, children, w
     use,
     inUse: () => running !== undefined || commands.size > 0 || users.size > 0,
     runCommand,
-    answer: questions.answer,
+    questions,
     send,
-    async reloadSettings() {
-      await settings.reload();
-      await runAll(registry.hooks.onSettings);
-      models.clear();
-      await isUsable();
+    reloadSettings,
+    /** Settles once no turn is running. */
+    async idle(): Promise<void> {
+      while (running) await running.ended.catch(() => {});
     },
     close: once(async () => {
       closed = true;
@@ -205,7 +215,7 @@ export function createAgent({ engine, services, settings, questions, children, w
   };
 }
 
-function toResult(output: CommandOutput): CommandResult {
+export function toResult(output: CommandOutput): CommandResult {
   if (!output) return { views: [] };
   if (typeof output === "string") return { views: [{ type: "text", text: output }] };
   return "views" in output ? output : { views: [output].flat() };

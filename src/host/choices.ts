@@ -17,7 +17,7 @@ export interface LiveSettings {
 }
 
 export async function liveSettings(sources: ConfigSources): Promise<LiveSettings> {
-  const chosen: Choices = {};
+  let chosen: Choices = {};
   const config = await loadConfig(sources);
   const live = {
     config,
@@ -27,6 +27,7 @@ export async function liveSettings(sources: ConfigSources): Promise<LiveSettings
       live.current = { ...live.config.settings, ...chosen };
     },
     remember(logged: Choices) {
+      if (sources.outfit) return;
       const forThisRun = live.config.layers.filter((layer) => layer.forThisRun);
       for (const key of REMEMBERED) {
         if (logged[key] !== undefined && !forThisRun.some(({ values }) => key in values))
@@ -35,6 +36,8 @@ export async function liveSettings(sources: ConfigSources): Promise<LiveSettings
     },
     async reload() {
       live.config = await loadConfig(sources);
+      // An agent's definition is the truth, so choices made in its session give way to it.
+      if (sources.outfit) chosen = {};
       live.choose({});
     },
   };

@@ -6,11 +6,14 @@ import { ProtocolError } from "../protocol/errors.ts";
 import { LOG_VERSION } from "../protocol/names.ts";
 import type { Header } from "../session/session.ts";
 import { claimSession, forkSession, logPath, readHeader } from "../session/shelf.ts";
+import type { LogStore } from "../session/store.ts";
 
 export interface Claim {
   header: Header;
   /** For a new session: settles once it has its lock. */
   locked?: Promise<unknown>;
+  /** Where the log is kept, if not in a file. */
+  store?: LogStore;
   release: Release;
   warnings: string[];
 }

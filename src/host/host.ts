@@ -26,8 +26,9 @@ export interface Host {
 
 export function createHost(options: HostOptions): Host {
   const plugins = [...options.plugins];
-  const pool = createPool({ ...options, plugins });
   const residents: Resident[] = [];
+  const personaOf = (id: string) => residents.find((resident) => resident.personaOf)?.personaOf!(id);
+  const pool = createPool({ ...options, plugins, personaOf });
   const topicsOf = new Map<Peer, string[]>();
 
   /** A handler for a method that names its session. One that gives nothing answers null. */
@@ -41,12 +42,16 @@ export function createHost(options: HostOptions): Host {
     throw new ProtocolError("noSuchMethod", "This host is not a daemon.");
   }
 
-  const handlersFor = (peer: Peer, subscriptions: Map<string, Disposer>): Handlers<keyof typeof SESSION_METHODS> => ({
+  const handlersFor = (peer: Client, subscriptions: Map<string, Disposer>): Handlers<keyof typeof SESSION_METHODS> => ({
     ping: () => ({ version }),
     "daemon.status": () => daemon().status(),
     "daemon.stop": () => (daemon().stop(), null),
     "news.subscribe": ({ topics }) => (topicsOf.set(peer, topics), null),
-    "session.open": async (params) => (await pool.open(params)).status(),
+    async "session.open"(params) {
+      const agent = await pool.open(params);
+      if (params.attended) peer.onClose(agent.questions.join());
+      return agent.status();
+    },
     async "session.close"({ session }) {
       const agent = await pool.close(session);
       subscriptions.get(session)?.();
@@ -77,7 +82,7 @@ export function createHost(options: HostOptions): Host {
       return { dropped };
     }),
     "session.interrupt": on((agent) => agent.interrupt()),
-    "session.answer": on((agent, { questionId, answer }) => ({ first: agent.answer(questionId, answer) })),
+    "session.answer": on((agent, { questionId, answer }) => ({ first: agent.questions.answer(questionId, answer) })),
     "session.configure": on((agent, choices) => agent.configure(choices).then(agent.status)),
     "session.commands": on(({ engine }) =>
       [...commandsIn(engine.registry).values()].map(({ name, description, argument, run }) => ({

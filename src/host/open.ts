@@ -21,6 +21,7 @@ import { type Claim, claimLog } from "./claim.ts";
 import { pluginApi } from "./plugin-api.ts";
 import type { Keeper } from "./pool.ts";
 import { createQuestions } from "./questions.ts";
+import type { Persona } from "./resident.ts";
 import { createWorkplace, type Workplace } from "./workplace.ts";
 
 export interface HostOptions {
@@ -30,6 +31,9 @@ export interface HostOptions {
   skipsUserFiles?: boolean;
   /** With one, idle sessions leave memory, and a turn that a crash cut short carries on. */
   keeper?: Keeper;
+  /** See `Places`. */
+  repository?: string;
+  personaOf?(session: string): Promise<Persona | undefined> | undefined;
   daemon?: { status(): Promise<DaemonStatus>; stop(): void };
 }
 
@@ -40,6 +44,7 @@ interface Makings {
   settings: LiveSettings;
   secrets: Secrets;
   attended: boolean;
+  persona?: Persona;
   parent?: Services["parent"];
   ask?: Ask;
   shared?: { workplace: Workplace; blobs: Blobs };
@@ -60,21 +65,43 @@ function inWorktree({ places, env }: Pick<Makings, "places" | "env">, folder: st
 }
 
 export async function openAgent(options: HostOptions, claim: Claim, params: Params<"session.open">): Promise<Agent> {
+  const { skipsUserFiles, repository } = options;
+  const persona = await options.personaOf?.(claim.header.id);
+  if (persona) params = { workspace: params.workspace, attended: true };
   const { attended = false, trust = false } = params;
   // A session may bring its own environment, but its log stays in this host's home.
   const env = params.env ? { ...params.env, SNAFFLE_HOME: placesFor("/", options.env).home } : options.env;
-  const places = { ...placesFor(claim.header.workspace, env), skipsUserFiles: options.skipsUserFiles };
-  const settings = await liveSettings({ places, env, trust, overrides: params.settings ?? {} });
+  const places = { ...placesFor(claim.header.workspace, env), skipsUserFiles, repository, readable: persona?.readable };
+  const settings = await liveSettings({
+    places,
+    env,
+    trust,
+    overrides: params.settings ?? {},
+    outfit: persona?.outfit,
+  });
   const secrets = createSecrets({ places, env, config: () => settings.config });
-  return assemble(options, claim, { ...inWorktree({ places, env }, params.worktree), settings, secrets, attended });
+  return assemble(options, claim, {
+    ...inWorktree({ places, env }, params.worktree),
+    settings,
+    secrets,
+    attended,
+    persona,
+  });
 }
 
-async function assemble(options: HostOptions, { header, locked, warnings }: Claim, makings: Makings): Promise<Agent> {
-  const { places, env, settings, secrets, attended, parent, shared } = makings;
+async function assemble(options: HostOptions, claim: Claim, makings: Makings): Promise<Agent> {
+  const { header, locked, warnings } = claim;
+  const { places, env, settings, secrets, attended, persona, parent, shared } = makings;
   const current = () => settings.current;
   const path = logPath(places.home, header.id);
   const blobs = blobsAlsoIn(shared?.blobs, blobsIn(blobFolder(places.home, header.id)));
-  const session = createSession({ header, path, store: fileStore(path, locked), blobs, mask: secrets.mask });
+  const session = createSession({
+    header,
+    path,
+    store: claim.store ?? fileStore(path, locked),
+    blobs,
+    mask: secrets.mask,
+  });
   const questions = createQuestions(session, attended, () => current().question_timeout);
   const ask = makings.ask ?? questions.ask;
   const workplace =
@@ -103,7 +130,6 @@ async function assemble(options: HostOptions, { header, locked, warnings }: Clai
   const services: Services = {
     places,
     env,
-    attended,
     parent,
     secrets,
     session,
@@ -112,6 +138,9 @@ async function assemble(options: HostOptions, { header, locked, warnings }: Clai
     ask,
     get settings() {
       return current();
+    },
+    get attended() {
+      return questions.attended();
     },
     get readOnly() {
       return writable() !== undefined;
@@ -125,29 +154,30 @@ async function assemble(options: HostOptions, { header, locked, warnings }: Clai
   };
 
   async function openChild({ name, settings: own, worktree, turn }: ChildRequest): Promise<Child> {
-    const claim = await claimLog({ ...places, workspace: header.workspace }, newSessionId(header.workspace), "refuse");
+    const its = await claimLog({ ...places, workspace: header.workspace }, newSessionId(header.workspace), "refuse");
     const child = await assemble(
       options,
-      { ...claim, header: { ...claim.header, parent: session.id } },
+      { ...its, header: { ...its.header, parent: session.id } },
       {
         ...makings,
         ...inWorktree(makings, worktree),
         settings: inheritedSettings(settings, own),
         attended: false,
+        persona: undefined,
         parent: { api: pluginApi("snaffle", agent), turn },
         ask: (question, signal) => ask({ ...question, title: `${name}: ${question.title}` }, signal),
         shared: worktree ? undefined : { workplace, blobs },
       },
     ).catch((error: unknown) => {
-      claim.release();
+      its.release();
       throw error;
     });
-    return Object.assign(pluginApi("parent", child), { close: once(() => child.close().finally(claim.release)) });
+    return Object.assign(pluginApi("parent", child), { close: once(() => child.close().finally(its.release)) });
   }
 
   const children = createChildren(session, openChild);
   const release = async () => shared ?? workplace.close();
-  const agent = createAgent({ engine, services, settings, questions, children, warnings, release });
+  const agent = createAgent({ engine, services, settings, questions, children, persona, warnings, release });
   // Before the plugins' hooks, so that undo sees the last of what the children changed.
   registry.hooks.afterTurn.push(async (turn) => void (await children.close(turn)));
   if (parent) registry.hooks.beforeStep.push(({ signal }) => void askers.set(signal, ask));

@@ -97,11 +97,11 @@ export function createPool(options: HostOptions) {
   }
 
   return {
-    /** A session that is in memory already is shared as it is. */
-    open(params: OpenParams): Promise<Agent> {
+    /** A session that is in memory already is shared as it is. A new one may be given its id. */
+    open(params: OpenParams, newId?: string): Promise<Agent> {
       const { home, workspace } = placesFor(params.workspace, env);
       const { resume, fork } = params;
-      if (resume === undefined) return hold(newSessionId(workspace), params, "refuse");
+      if (resume === undefined) return hold(newId ?? newSessionId(workspace), params, "refuse");
       const id = held.has(resume) || keeper?.recall(resume) ? resume : findSession(home, workspace, resume);
       // What it was opened with holds whether or not it has left memory since, but yolo is not handed on.
       const { permission, ...last } = (!fork && keeper?.settingsOf(id)) || {};
@@ -123,6 +123,12 @@ export function createPool(options: HostOptions) {
     async close(id: string): Promise<Agent | undefined> {
       const [closed] = await Promise.all([held.get(id), unload(id, keeper?.forget)]);
       return closed?.agent;
+    },
+    /** Stops a session's work and logs nothing of that, so the next host takes it up as after a crash. */
+    async suspend(id: string): Promise<void> {
+      const session = (await held.get(id))?.agent.engine.session;
+      if (session) session.append = (body) => ({ ...body, seq: session.seq, at: Date.now() });
+      await unload(id);
     },
     async closeAll(): Promise<void> {
       stopping = true;

@@ -1,4 +1,5 @@
 // A resident is a part that lives as long as the daemon, such as its agents or a chat gateway.
+import type { Outfit } from "../config/found.ts";
 import type { Plugin, Route } from "../plugin/plugin.ts";
 import type { Disposer, Env } from "../plugin/services.ts";
 import type { Connection, MethodName, Params, Result } from "../protocol/methods.ts";
@@ -15,7 +16,17 @@ export interface Client extends Peer {
   onClose(dispose: Disposer): void;
 }
 
+/** Makes a session a folder agent's, whoever opens it and with whatever flags. */
+export interface Persona {
+  outfit(): Outfit;
+  /** See `Places`. */
+  readable?: string;
+  /** Input is about to start a turn. Says whether the outfit has changed, or throws a UserError to refuse the input. */
+  refresh(): boolean;
+}
+
 export interface Resident {
+  personaOf?(session: string): Promise<Persona | undefined>;
   /** Its share of the protocol. It is asked once for each client, at that client's first call beyond sessions. */
   methods?(client: Client): Partial<Handlers>;
   /** What it adds to every session in the daemon. */

@@ -27,6 +27,8 @@ export interface Found {
   plugins: EnabledPlugin[];
   /** The weakest first: a later server replaces an earlier one of its name. */
   declarations: Declaration[];
+  /** More folders of skills, which win over all others. Links in each stay inside its fence. */
+  skills?: { path: string; fence: string }[];
   /** Files and entries that could not be read. Each message names its file. */
   faults: { kind: Declaration["kind"] | "plugin"; source: string; message: string }[];
 }

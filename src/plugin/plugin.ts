@@ -162,7 +162,7 @@ export interface Services {
   /** Commands cannot change the workspace, as a `readOnly` hook has said. */
   readonly readOnly: boolean;
   /** Someone will answer questions. */
-  attended: boolean;
+  readonly attended: boolean;
   /** In a sub-agent: who started it, and the turn there that outlasts it, if one does. */
   parent?: { api: PluginApi; turn?: Turn };
   secrets: Secrets;
@@ -217,5 +217,8 @@ export interface PluginApi extends Services {
   /** One request outside the conversation. It is logged and billed. */
   askModel(prompt: Prompt, options: { signal: AbortSignal; model?: Model; maxOutput?: number }): Promise<Reply>;
 }
+
+/** A session and those above it, the topmost first. */
+export const lineOf = (api: PluginApi): PluginApi[] => (api.parent ? [...lineOf(api.parent.api), api] : [api]);
 
 export const definePlugin = (plugin: Plugin): Plugin => plugin;

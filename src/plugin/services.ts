@@ -23,6 +23,10 @@ export interface Places {
   userHome: string;
   /** Settings, instructions and skills in `userHome` are not to be read, as for a program that embeds snaffle. */
   skipsUserFiles?: boolean;
+  /** A folder in the home that commands may read, such as an agent's skills. */
+  readable?: string;
+  /** The git folder that a batch task's checkout borrows its objects from. */
+  repository?: string;
 }
 
 export interface Secrets {

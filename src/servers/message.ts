@@ -1,17 +1,12 @@
 // POST /message: a conversation for each `chat_id`, for programs that only want a reply.
-import { setTimeout as sleep } from "node:timers/promises";
+import type { Agents, Conversation } from "../agents/service.ts";
+import { randomId } from "../base/ids.ts";
 import * as T from "../base/json-schema.ts";
 import { parseJson } from "../base/json.ts";
 import { problemsWith } from "../base/validate.ts";
 import { usageRecord } from "../client/record.ts";
-import { openSession } from "../client/session.ts";
-import type { Route } from "../plugin/plugin.ts";
+import type { Resident } from "../host/resident.ts";
 import { ERROR_CODES, ProtocolError } from "../protocol/errors.ts";
-import type { Connection } from "../protocol/methods.ts";
-
-const MOST_WAITING = 50;
-const BUSY_POLL_MS = 100;
-const NOBODY = "Nobody is there to approve it.";
 
 const Body = T.Object({
   text: T.String({ pattern: "\\S", title: "text that is not empty" }),
@@ -24,68 +19,44 @@ const Body = T.Object({
   agent: T.Optional(T.String()),
 });
 
-/** Which session each chat has. It outlives the daemon. */
-export interface Chats {
-  sessionOf(chat: string): string | undefined;
-  assign(chat: string, session: string): void;
-}
+const hasCode = (error: unknown, code: keyof typeof ERROR_CODES) =>
+  error instanceof ProtocolError && error.code === ERROR_CODES[code];
 
-export function messageRoute(workspace: string, chats: Chats): Route {
-  const queues = new Map<string, { last: Promise<unknown>; waiting: number }>();
-
-  async function sessionFor(connection: Connection, chat: string, profile: string | undefined) {
-    const params = { workspace, exclusive: true, settings: profile ? { profile } : {} };
-    const resume = chats.sessionOf(chat);
-    const session = await openSession(connection, { ...params, resume }).catch((error: unknown) => {
-      // The user has removed the chat's session.
-      if (error instanceof ProtocolError && error.code === ERROR_CODES.noSuchSession)
-        return openSession(connection, params);
-      throw error;
-    });
-    if (session.opened.id !== resume) chats.assign(chat, session.opened.id);
-    return session;
+export function messageResident({ find, runs }: Agents): Resident {
+  /** `agent` names a folder agent, or else a profile. */
+  async function conversationFor({ agent, chat_id }: T.Static<typeof Body>): Promise<Conversation> {
+    try {
+      if (agent) return { agent: (await find(agent)).id, thread: `chat ${chat_id}` };
+    } catch (error) {
+      if (!hasCode(error, "invalidParams")) throw error;
+    }
+    return { key: `message ${JSON.stringify([agent ?? null, chat_id])}`, profile: agent };
   }
 
-  async function reply(
-    connection: Connection,
-    chat: string,
-    { text, agent }: T.Static<typeof Body>,
-  ): Promise<Response> {
-    const session = await sessionFor(connection, chat, agent);
-    // A turn that a crash cut short, or that an attached user began, is not this message's, and must not take it in.
-    while ((await session.call("session.status", {})).running) await sleep(BUSY_POLL_MS);
-    await session.watch((await session.call("session.status", {})).seq, ({ event }) => {
-      // The session asks only if someone has attached to it. They may have left, and the chat would wait for ever.
-      if (event?.type !== "question.asked") return;
-      const answer = event.question.kind === "approval" ? { choice: "deny", text: NOBODY } : {};
-      session.call("session.answer", { questionId: event.id, answer }).catch(() => {});
-    });
-    const { outcome, result, reason, usage, cost } = await session.run(text);
-    const figures = { outcome, usage: usageRecord(usage), total_cost_usd: cost, session_id: session.opened.id };
+  async function reply(body: T.Static<typeof Body>): Promise<Response> {
+    const id = `message:${randomId()}${randomId()}`;
+    await runs.start({ id, to: await conversationFor(body), text: body.text, passing: true });
+    const { session, report } = await runs.ended(id);
+    const { outcome, result, reason, usage, cost } = report;
+    if (!session) return Response.json({ error: reason }, { status: 503 });
+    const figures = { outcome, usage: usageRecord(usage), total_cost_usd: cost, session_id: session };
     const failed = outcome === "error" || outcome === "interrupted";
     return failed
       ? Response.json({ error: reason ?? "The run was interrupted.", ...figures }, { status: 502 })
-      : Response.json({ reply: result, ...figures });
+      : Response.json({ reply: result, reason, ...figures });
   }
 
-  async function handle(request: Request, { connection }: { connection: Connection }): Promise<Response> {
+  async function handle(request: Request): Promise<Response> {
     const given = parseJson(await request.text());
     const problems =
       given === undefined ? ["The body is not JSON."] : problemsWith(Body, given).map(({ message }) => message);
     if (problems.length > 0)
       return Response.json({ error: `${problems.join(" ")} Send {"text": "…", "chat_id": "…"}.` }, { status: 400 });
-
-    const body = given as T.Static<typeof Body>;
-    const chat = JSON.stringify([body.agent ?? null, body.chat_id]);
-    const queue = queues.get(chat) ?? { last: Promise.resolve(), waiting: 0 };
-    if (queue.waiting >= MOST_WAITING)
-      return Response.json({ error: `${MOST_WAITING} messages of this chat are waiting already.` }, { status: 429 });
-    queues.set(chat, queue);
-    queue.waiting++;
-    const answered = queue.last.then(() => reply(connection, chat, body));
-    queue.last = answered.catch(() => {});
-    return answered.finally(() => --queue.waiting === 0 && queues.delete(chat));
+    return reply(given as T.Static<typeof Body>).catch((error: unknown) => {
+      if (hasCode(error, "busy")) return Response.json({ error: (error as Error).message }, { status: 429 });
+      throw error;
+    });
   }
 
-  return { method: "POST", path: "/message", handle };
+  return { routes: [{ method: "POST", path: "/message", handle }] };
 }

@@ -120,12 +120,20 @@ test("a message does not join the turn that goes on after a crash", async () => 
   expect((await second).reply).toBe("to second");
 });
 
-test("a chat that someone has attached to still waits for no approval", async () => {
+test("a chat asks whoever has attached to it, and waits for nobody once they have left", async () => {
   const project = createProject();
-  const model = await project.serve(["Hello.", write("../outside.txt", "x"), "It was refused."]);
+  const model = await project.serve(["Hello.", write("../a.txt", "x"), write("../b.txt", "x"), "One was refused."]);
   const daemon = await runDaemon(project, model.env);
   const { session_id: resume } = await say(daemon, "a", "Hi");
-  await (await daemon.client()).call("session.close", { session: resume });
-  await daemon.session({ resume, attended: true });
-  expect([(await say(daemon, "a", "Write.")).reply, project.has("../outside.txt")]).toEqual(["It was refused.", false]);
+  const attached = await daemon.session({ resume, attended: true });
+  const answer = say(daemon, "a", "Write.");
+  const { id: questionId } = await attached.heard("question.asked");
+  await attached.call("session.answer", { questionId, answer: { choice: "allow" } });
+  await until(() => attached.events.filter(({ type }) => type === "question.asked").length === 2);
+  attached.connection.close();
+  expect([(await answer).reply, project.has("../a.txt"), project.has("../b.txt")]).toEqual([
+    "One was refused.",
+    true,
+    false,
+  ]);
 });

@@ -130,7 +130,8 @@ function isPlanted({ call, repository }: Part, { env, commandPath = env.PATH, bo
   return folders.some((folder) => isOpen(folder) && names.some((name) => name && existsSync(join(folder, name))));
 }
 
-const RECONFIGURES = /^(?!.*--(help|show)\b)(trust|plugins? (enable|add)|(skills?|mcp) add|config set)\b/;
+const RECONFIGURES =
+  /^(?!.*--(help|show)\b)(trust|plugins? (enable|add)|(skills?|mcp) add|config set|agents (approve|import|new|revert))\b/;
 
 function commandSubject(part: Part, line: Line, { manual, sandboxed }: Circumstances): Subject {
   const { outside, readOnly, familiar, call } = part;

@@ -52,7 +52,7 @@ export function accessUnder(rules: Rules, path: string): Access {
 export type LiveBoundary = ReturnType<typeof createBoundary>;
 
 export function createBoundary({ places, env, settings, blobFolder, readOnly }: BoundaryParts) {
-  const { workspace, home, userHome } = places;
+  const { workspace, home, userHome, readable, repository } = places;
   const inTrees = readOnly ? "read" : "write";
   const granted = new Map<string, string>();
   let latest: { settings: Settings; layout: Layout } | undefined;
@@ -77,7 +77,7 @@ export function createBoundary({ places, env, settings, blobFolder, readOnly }: 
     const isWritable = (path: string) => accessUnder(rules, path) === "write";
     const trees = [workspace, ...permissions.add_dirs.map(grant)];
     const temporary = [grant("/tmp"), grant(env.TMPDIR || "/tmp")];
-    const caches = join(real(join(home, "cache")), "packages", shortHash(workspace));
+    const caches = join(real(join(home, "cache")), "packages", shortHash(repository ?? workspace));
 
     // For the same path, the later rule wins.
     set("read", ["/", "/sys", "/run/media"]);
@@ -100,6 +100,8 @@ export function createBoundary({ places, env, settings, blobFolder, readOnly }: 
     set("write", sandbox.writable.map(grant));
     set("hidden", [home]);
     set("read", [join(home, "skills"), join(home, "plugins"), blobFolder, caches]);
+    if (readable) set("read", [readable]);
+    if (repository) set("read", [join(repository, "objects")]);
     set("write", [join(caches, "shared"), join(caches, "cargo")]);
     set("hidden", sandbox.hidden.map(absolute).map(real));
 

@@ -1,9 +1,9 @@
 // Starting sub-agents, within the limits of the whole tree.
 import { messageOf, UserError } from "../../base/errors.ts";
 import { oneLine } from "../../base/text.ts";
-import type { Child, PluginApi, Turn } from "../../plugin/plugin.ts";
+import { type Child, lineOf, type PluginApi, type Turn } from "../../plugin/plugin.ts";
 import { ERROR_CODES, ProtocolError } from "../../protocol/errors.ts";
-import { type DelegateInput, lineOf, type Task } from "./index.ts";
+import { type DelegateInput, type Task } from "./index.ts";
 import type { Worktree } from "./worktree/worktree.ts";
 
 type Order = NonNullable<DelegateInput["tasks"]>[number];

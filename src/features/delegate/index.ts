@@ -2,7 +2,7 @@
 import * as T from "../../base/json-schema.ts";
 import { once } from "../../base/once.ts";
 import { Choice } from "../../base/schema.ts";
-import type { Plugin, PluginApi, Turn } from "../../plugin/plugin.ts";
+import { lineOf, type Plugin, type Turn } from "../../plugin/plugin.ts";
 import type { Worktree } from "./worktree/worktree.ts";
 
 const DelegateInput = T.Object({
@@ -40,8 +40,6 @@ export interface Roster {
   record(entry: Task | { reported: string }): void;
   turn?: Turn;
 }
-
-export const lineOf = (api: PluginApi): PluginApi[] => (api.parent ? [...lineOf(api.parent.api), api] : [api]);
 
 export const delegate: Plugin = {
   name: "delegate",

@@ -6,7 +6,7 @@ import type { Plugin, PluginApi, Turn } from "../../plugin/plugin.ts";
 import type { Disposer } from "../../plugin/services.ts";
 import { textOf } from "../../protocol/parts.ts";
 import { indexOf } from "./listing.ts";
-import { type Catalogue, catalogueOf, docsFolder, shelvesFor } from "./shelves.ts";
+import { type Catalogue, catalogueOf, docsFolder, type Shelf, shelvesFor } from "./shelves.ts";
 
 const INVOCATION = /^\s*\/([^\s/]+)(?:\s+([^]*))?$/;
 
@@ -40,7 +40,10 @@ export const skills: Plugin = {
     let turn: Turn;
     const forModel = () => [...catalogue.skills.values()].filter((skill) => skill.forModel);
 
-    const shelves = () => shelvesFor(places, env, api.found.plugins);
+    const shelves = () => [
+      ...shelvesFor(places, env, api.found.plugins),
+      ...(api.found.skills ?? []).map((each): Shelf => ({ ...each, kind: "skills", scope: "project" })),
+    ];
 
     async function look(known?: Catalogue): Promise<void> {
       catalogue = known ?? (await catalogueOf(places, shelves()));

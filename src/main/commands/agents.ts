@@ -1,3 +1,181 @@
-import { defineSubcommand } from "../cli.ts";
+import { resolve } from "node:path";
+import { faultText } from "../../agents/definition/parse.ts";
+import { importAgents } from "../../agents/import.ts";
+import { agentsResident } from "../../agents/index.ts";
+import { UsageError } from "../../base/errors.ts";
+import { locate } from "../../base/files.ts";
+import { formatCost, formatTime } from "../../base/format.ts";
+import { tryLock, withLock } from "../../base/lock.ts";
+import { count, inert, oneLine, shellQuote } from "../../base/text.ts";
+import { connect, socketPath } from "../../client/connect.ts";
+import { makePrivateFolder, placesFor } from "../../config/places.ts";
+import { wantsView } from "../../config/trust.ts";
+import { createHost } from "../../host/host.ts";
+import type { AgentSummary } from "../../protocol/groups/agents.ts";
+import type { Connection } from "../../protocol/methods.ts";
+import { defineSubcommand, type FlagValues, JSON_FLAG, oneOf } from "../cli.ts";
+import { reachDaemon } from "../fronts/detach.ts";
+import { printLine, printListing, printView } from "../output.ts";
+import { BUILT_IN_PLUGINS } from "../plugins.ts";
+import { askOnTerminal, runAgent } from "./agents/run.ts";
 
-export default defineSubcommand({ usage: {}, flags: {}, examples: [], async run() {} });
+const FLAGS = {
+  workspace: { type: "string", value: "DIR", help: "new: the folder that it works in" },
+  project: { type: "boolean", help: "new: keep it in this project's .snaffle/agents" },
+  thread: { type: "string", value: "NAME", help: "run: in this thread, and not in the main conversation" },
+  new: { type: "boolean", help: "run: start the conversation afresh" },
+  limit: { type: "string", value: "N", help: "log: this many runs (20)" },
+  force: { type: "boolean", help: "revert: overwrite later edits that clash" },
+  yes: { type: "boolean", short: "y", help: "approve: do not ask first" },
+  json: JSON_FLAG,
+} as const;
+
+const USAGE = {
+  "agents list": "Show the agents, what is broken and what waits for you",
+  "agents new NAME [ROLE]": "Make an agent",
+  "agents run NAME MESSAGE": "Print its reply. This starts the daemon",
+  "agents log NAME": "Show its runs",
+  "agents history NAME [ID]": "Show the changes to its own files, or the diff of one change or run",
+  "agents revert NAME ID": "Take back a change, or what a run did to files",
+  "agents approve NAME": "Look at what it asks for, and grant that",
+  "agents refuse NAME": "Put back what it had before",
+  "agents remove NAME": "Retire it. Its folder is kept in agents-removed",
+  "agents import [FOLDER]": "Copy agents from Gum Drops, by default from ~/.gumdrops",
+};
+
+/** Where no daemon is running, this process stands in for it, and runs nothing. */
+async function withAgents<Value>(work: (connection: Connection) => Promise<Value>): Promise<Value> {
+  const env = { ...process.env };
+  const { home, workspace } = placesFor(".", env);
+  makePrivateFolder(home);
+  const alone = await withLock(`${socketPath(home)}.start`, async () => {
+    const release = await tryLock(socketPath(home));
+    if (!release) return;
+    const host = createHost({ env, plugins: BUILT_IN_PLUGINS });
+    host.admit(agentsResident({ home, env, workspace, host, log() {} }));
+    return { value: await work(host.connect()).finally(() => host.close().finally(release)) };
+  });
+  return alone ? alone.value : work(await connect({ home }));
+}
+
+const table = (columns: string[], rows: string[][]) => ({ type: "table", columns, rows }) as const;
+
+function list(agents: AgentSummary[], json?: boolean): void {
+  const row = ({ id, state, spentToday, description, title, name }: AgentSummary) => [
+    id,
+    state,
+    formatCost(spentToday),
+    oneLine(description ?? title ?? name, 70),
+  ];
+  printListing(json, agents, () => table(["AGENT", "STATE", "TODAY", "ABOUT"], agents.map(row)));
+  for (const { id, faults, pending } of json ? [] : agents) {
+    for (const fault of faults) printLine(inert(faultText(fault)));
+    if (pending.length > 0)
+      printLine(inert(`${id} asks for more rights. See: snaffle agents approve ${shellQuote(id)}`));
+  }
+}
+
+async function review(name: string, approve: boolean, yes?: boolean): Promise<number> {
+  const { id, pending, revision, folder } = await withAgents(({ call }) => call("agents.get", { agent: name }));
+  if (pending.length === 0) return (printLine(inert(`Nothing waits for you in ${id}.`)), 0);
+  const view = wantsView(
+    pending.map(({ key, from, to }) => ({ words: `${key}: ${to}`, source: `now ${oneLine(from, 200)}` })),
+  );
+  const choices = [
+    { id: "yes", label: "Grant it" },
+    { id: "no", label: "Leave it waiting" },
+  ];
+  if (yes || !approve) printView(view);
+  else if ((await askOnTerminal({ title: `${folder} asks for:`, view, choices }))?.choice !== "yes")
+    return (process.stderr.write("Nothing was granted. --yes grants it without asking.\n"), 1);
+  await withAgents(({ call }) => call("agents.review", { agent: id, revision, approve }));
+  return (printLine(approve ? "Granted." : "Refused, and put back."), 0);
+}
+
+function importFrom(given: string, json?: boolean): number {
+  const places = placesFor(".", process.env);
+  makePrivateFolder(places.home);
+  const results = importAgents(locate(given, places), places);
+  const lines = results.flatMap(({ name, folder, notes }) => [
+    `${name}: ${folder ? `imported to ${folder}` : "not imported"}`,
+    ...notes.map((note) => `  ${note}`),
+  ]);
+  printListing(json, results, () => ({ type: "text", text: lines.join("\n") }));
+  return results.some(({ folder }) => folder) ? 0 : 1;
+}
+
+async function manage(
+  { call }: Connection,
+  action: string,
+  agent: string,
+  rest: string,
+  flags: FlagValues<typeof FLAGS>,
+) {
+  const { json, force } = flags;
+  if (action === "list") return list(await call("agents.list", {}), json);
+  if (action === "remove")
+    return call("agents.remove", { agent }).then(() =>
+      printLine("Removed. Its folder is in agents-removed, in the snaffle home."),
+    );
+  if (action === "new") {
+    const where = {
+      workspace: flags.workspace && resolve(flags.workspace),
+      project: flags.project ? resolve(".") : undefined,
+    };
+    const made = await call("agents.create", { name: agent, role: rest, ...where });
+    const text = `Made ${made.folder}/AGENT.md. Try it: snaffle agents run ${shellQuote(made.id)} "Hello."`;
+    return printListing(json, made, () => ({ type: "text", text }));
+  }
+  if (action === "revert") {
+    const { text, done } = await call("agents.revert", { agent, change: rest, force });
+    process[done === "not" ? "stderr" : "stdout"].write(`${inert(text)}\n`);
+    return done === "wholly" ? 0 : 1;
+  }
+  if (rest) {
+    const files = await call("agents.diff", { agent, change: rest });
+    return printListing(json, files, () =>
+      files.length > 0 ? { type: "diff", files } : { type: "text", text: "It changed no files." },
+    );
+  }
+  if (action === "history") {
+    const versions = await call("agents.history", { agent });
+    return printListing(json, versions, () =>
+      table(
+        ["ID", "WHEN", "BY", "FILE"],
+        versions.map(({ id, at, by, file }) => [id, formatTime(at), by, file]),
+      ),
+    );
+  }
+  const turns = await call("agents.log", { agent, limit: Number(flags.limit ?? 20) });
+  const rows = turns.map(({ id, at, outcome, cost, filesChanged, thread, message }) => [
+    id,
+    formatTime(at),
+    outcome,
+    formatCost(cost),
+    count(filesChanged.length, "file"),
+    oneLine(thread ? `[${thread}] ${message}` : message, 60),
+  ]);
+  return printListing(json, turns, () => table(["ID", "WHEN", "OUTCOME", "COST", "CHANGED", "MESSAGE"], rows));
+}
+
+export default defineSubcommand({
+  usage: USAGE,
+  flags: FLAGS,
+  examples: ['snaffle agents run builder "Make an agent that tells me what changed in ~/code/app each morning."'],
+  async run([word = "list", agent = "", ...words], flags) {
+    const forms = new Map(Object.keys(USAGE).map((form) => [form.split(" ")[1]!, form]));
+    const action = await oneOf(word, [...forms.keys()], "agents");
+    const rest = words.join(" ").trim();
+    const needed = forms
+      .get(action)!
+      .split(" ")
+      .filter((part) => /^[A-Z]/.test(part)).length;
+    if ([agent.trim(), rest].slice(0, needed).includes("")) throw new UsageError(`Write: snaffle ${forms.get(action)}`);
+    const { json, thread, limit = "1" } = flags;
+    if (!/^[1-9]\d*$/.test(limit)) throw new UsageError("--limit takes a whole number of at least 1.");
+    if (action === "import") return importFrom(agent || "~/.gumdrops", json);
+    if (action === "approve" || action === "refuse") return review(agent, action === "approve", flags.yes);
+    if (action === "run") return runAgent(await reachDaemon(), { agent, text: rest, thread, json, fresh: flags.new });
+    return withAgents((connection) => manage(connection, action, agent, rest, flags));
+  },
+});

@@ -133,6 +133,7 @@ export const AGENT_METHODS = {
     { agent, thread, inputId: T.String(), text: T.String({ pattern: "\\S" }) },
     T.Object({ ...TurnReport.properties, session: T.Optional(session) }),
   ),
+  "agents.cancel": method("Ends a run as interrupted, whether it waits or works", { inputId: T.String() }, Nothing),
   "agents.log": method(
     "An agent's runs, the latest first",
     { agent, limit: T.Optional(T.Integer({ minimum: 1 })) },

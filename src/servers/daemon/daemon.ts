@@ -15,7 +15,6 @@ import type { Env } from "../../plugin/services.ts";
 import type { DaemonStatus } from "../../protocol/methods.ts";
 import { httpServer } from "../http.ts";
 import { type Log, type LogLevel, openLog } from "../log.ts";
-import { messageRoute } from "../message.ts";
 import { socketServer } from "../sockets.ts";
 import { ensureToken, isToken } from "../token.ts";
 import { openState } from "./state.ts";
@@ -81,7 +80,7 @@ export async function startDaemon(options: DaemonOptions): Promise<Daemon> {
   residents.forEach(host.admit);
   await ensureToken(home);
   const admits = (token: unknown) => isToken(home, token);
-  const routes = [messageRoute(workspace, state), ...[...residents, ...plugins].flatMap((each) => each.routes ?? [])];
+  const routes = [...residents, ...plugins].flatMap((each) => each.routes ?? []);
   const address = bind.includes(":") ? `[${bind}]` : bind;
   const allowedHosts = [address, ...options.allowedHosts.map((name) => name.toLowerCase())];
 

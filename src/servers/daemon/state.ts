@@ -1,4 +1,4 @@
-// What the daemon must know after a crash, as a log of its own: how each session was opened, and which chat has which.
+// What the daemon must know after a crash, as a log of its own: how each session was opened.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { parseJson } from "../../base/json.ts";
@@ -7,15 +7,13 @@ import type { Env } from "../../plugin/services.ts";
 import type { Params } from "../../protocol/methods.ts";
 import { openJournal } from "../../session/journal.ts";
 import { logPath } from "../../session/shelf.ts";
-import type { Chats } from "../message.ts";
 
 type OpenParams = Params<"session.open">;
 
 type Entry =
   /** `inherited` names the variables whose values were the daemon's own. `needsClient`: its client sent an API key. */
   | { type: "awake"; id: string; params: OpenParams; inherited: string[]; needsClient?: boolean }
-  | { type: "asleep" | "forgotten"; id: string }
-  | { type: "chat"; chat: string; id: string };
+  | { type: "asleep" | "forgotten"; id: string };
 
 /** Values under such names, and URLs with a password, stay in memory. After a crash, their client has to send them again. */
 const SECRET_NAME = /key|token|secret|passw|credential|auth(?!or_)|cookie|headers/i;
@@ -33,7 +31,7 @@ const holdsApiKey = (values: unknown): boolean =>
     ([name, value]) => (API_KEY_NAME.test(name) && Boolean(value)) || holdsApiKey(value),
   );
 
-export interface DaemonState extends Omit<Keeper, "idleMs">, Chats {
+export interface DaemonState extends Omit<Keeper, "idleMs"> {
   /** The sessions that were in memory when the last daemon died. */
   wereAwake: string[];
   /** What a session last ran with, even one that cannot be recalled. */
@@ -43,7 +41,6 @@ export interface DaemonState extends Omit<Keeper, "idleMs">, Chats {
 export function openState(home: string, env: Env): DaemonState {
   const sessions = new Map<string, Extract<Entry, { type: "awake" }>>();
   const awake = new Set<string>();
-  const chats = new Map<string, string>();
 
   function fold(entry: Entry): unknown {
     switch (entry.type) {
@@ -53,14 +50,11 @@ export function openState(home: string, env: Env): DaemonState {
         return awake.delete(entry.id);
       case "forgotten":
         return [sessions.delete(entry.id), awake.delete(entry.id)];
-      case "chat":
-        return chats.set(entry.chat, entry.id);
     }
   }
 
   function* snapshot(): Generator<Entry> {
     for (const [id, entry] of sessions) yield* awake.has(id) ? [entry] : [entry, { type: "asleep", id } as const];
-    for (const [chat, id] of chats) yield { type: "chat", chat, id };
   }
 
   const path = join(home, "daemon.jsonl");
@@ -94,7 +88,5 @@ export function openState(home: string, env: Env): DaemonState {
       return { ...entry.params, env: { ...Object.fromEntries(inherited), ...entry.params.env } };
     },
     settingsOf: (id) => sessions.get(id)?.params.settings,
-    sessionOf: (chat) => chats.get(chat),
-    assign: (chat, id) => record({ type: "chat", chat, id }),
   };
 }

@@ -1,0 +1,111 @@
+// Which changes to a definition wait for the user.
+import { providerOf, type Table } from "../../config/layers.ts";
+import type { Widening } from "../../protocol/groups/agents.ts";
+import type { Rights } from "../service.ts";
+import { TOOLS } from "./schema.ts";
+
+export const DEFAULT_DAILY_DOLLARS = 10;
+
+type Key = keyof Rights;
+
+/** What the daemon keeps of an agent. */
+export interface Standing {
+  /** What holds. A new agent that the user did not make has nothing. */
+  approved?: Rights;
+  /** The front matter as it was last read, and as it was when nothing waited. */
+  seen: Table;
+  good: Table;
+  /** It was broken while an agent could have written it, so the next version that can be read is not the user's alone. */
+  suspect?: boolean;
+}
+
+export const same = (a: unknown, b: unknown): boolean => JSON.stringify(a) === JSON.stringify(b);
+const among = <Item>(items: Item[], others: Item[]) =>
+  items.filter((item) => others.some((other) => same(item, other)));
+const within = <Item>(items: Item[], others: Item[]) => among(items, others).length === items.length;
+const atMost = (next = Infinity, before = Infinity) => next <= before;
+export const toolsOf = (names = Object.keys(TOOLS)): string[] => names.flatMap((name) => TOOLS[name] ?? []);
+
+/** Whether `next` allows nothing that `before` does not. */
+const NARROWS: { [Name in Key]-?: (next: Rights[Name], before: Rights[Name]) => boolean } = {
+  workspace: same,
+  verify: same,
+  model: (next, before) => providerOf(next) === providerOf(before),
+  // Without a mode of its own it has the user's, which may be any.
+  permission: (next, before) =>
+    next === before || before === "yolo" || (before === "ask" && (next === "manual" || next === "strict")),
+  tools: (next, before) => within(toolsOf(next), toolsOf(before)),
+  instructions: within,
+  skills: within,
+  plugins: within,
+  extensions: within,
+  mcp: within,
+  schedule: within,
+  timeout: atMost,
+  budget: (next, before) =>
+    atMost(next.daily ?? DEFAULT_DAILY_DOLLARS, before.daily ?? DEFAULT_DAILY_DOLLARS) &&
+    atMost(next.run, before.run) &&
+    atMost(next.steps, before.steps),
+  delegation: (next, before) =>
+    !next.enabled ||
+    (before.enabled &&
+      (next.maxChildren === before.maxChildren || (next.maxChildren ?? Infinity) <= (before.maxChildren ?? 0)) &&
+      providerOf(next.model) === providerOf(before.model)),
+  collaboration: (next, before) =>
+    !next.enabled ||
+    (before.enabled &&
+      (before.acceptTasks || !next.acceptTasks) &&
+      (before.contacts.includes("*") || within(next.contacts, before.contacts))),
+};
+const KEYS = Object.keys(NARROWS) as Key[];
+
+export const rightsIn = (definition: Rights): Rights =>
+  Object.fromEntries(KEYS.map((key) => [key, definition[key]])) as unknown as Rights;
+
+const widened = (next: Rights, before: Rights) =>
+  KEYS.filter((key) => !NARROWS[key](next[key] as never, before[key] as never));
+
+/**
+ * Takes in a version of the files. The user answers only for the keys that they changed, so their edit approves nothing
+ * that was waiting, and neither does it approve a script that has changed or a link that leads elsewhere now.
+ */
+export function weigh(before: Standing | undefined, next: Rights, seen: Table, byUser: boolean): Standing {
+  if (!before) return { approved: byUser ? rightsIn(next) : undefined, seen, good: seen };
+  if (!before.approved) return { seen, good: seen };
+  const edited = (key: string) => byUser && !before.suspect && !same(seen[key], before.seen[key]);
+  // Instructions are found from the workspace.
+  const meant = (key: Key) =>
+    edited(key) ||
+    (key === "mcp" && edited("mcp.json")) ||
+    (key === "instructions" && edited("workspace") && same(seen[key], before.good[key]));
+  const held = widened(next, before.approved).filter((key) => !meant(key));
+  const kept = (key: Key) => [key, before.approved![key]];
+  const good = [...held, ...(held.includes("mcp") ? ["mcp.json"] : [])].map((key) => [key, before.good[key]]);
+  return {
+    approved: { ...rightsIn(next), ...Object.fromEntries(held.map(kept)) },
+    seen,
+    good: { ...seen, ...Object.fromEntries(good) },
+  };
+}
+
+/** What holds now. Code that is not as it was approved does not run. */
+export const inForce = (next: Rights, approved: Rights): Rights => ({
+  ...rightsIn(approved),
+  extensions: among(next.extensions, approved.extensions),
+  mcp: among(next.mcp, approved.mcp),
+});
+
+function shown(keys: Table, key: string): string {
+  const values = [keys[key], key === "mcp" ? keys["mcp.json"] : undefined].filter((value) => value !== undefined);
+  return (
+    values.map((value) => (typeof value === "string" ? value : JSON.stringify(value))).join(" ") || "(the default)"
+  );
+}
+
+export function wideningsOf(next: Rights, { approved, seen, good }: Standing): Widening[] {
+  if (!approved) return [{ key: "agent", from: "(none)", to: JSON.stringify(seen) }];
+  return widened(next, approved).map((key) => {
+    const [from, to] = [shown(good, key), shown(seen, key)];
+    return { key, from, to: from === to ? `${to}, whose code or links have changed` : to };
+  });
+}
