@@ -200,6 +200,7 @@ export function createAgent(parts: AgentParts) {
     inUse: () => running !== undefined || commands.size > 0 || users.size > 0,
     runCommand,
     questions,
+    answer: questions.answer,
     send,
     reloadSettings,
     /** Settles once no turn is running. */

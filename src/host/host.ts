@@ -82,7 +82,7 @@ export function createHost(options: HostOptions): Host {
       return { dropped };
     }),
     "session.interrupt": on((agent) => agent.interrupt()),
-    "session.answer": on((agent, { questionId, answer }) => ({ first: agent.questions.answer(questionId, answer) })),
+    "session.answer": on((agent, { questionId, answer }) => ({ first: agent.answer(questionId, answer) })),
     "session.configure": on((agent, choices) => agent.configure(choices).then(agent.status)),
     "session.commands": on(({ engine }) =>
       [...commandsIn(engine.registry).values()].map(({ name, description, argument, run }) => ({
