@@ -79,8 +79,8 @@ export function createRunner(ledger: Ledger, runs: Runs, outbox: Outbox, log: Re
       const report: Partial<Entry> = address ? { delivery: "pending", post: { id: run.id, address, text } } : {};
       return record({ state: outcome, ...(outcome === "blocked" && { reason }), ...report }, { failures: 0 });
     }
-    // The agent's own budget let it take no step. That passes with the day.
-    if (outcome === "limit" && ending.steps === 0)
+    // The agent's other work has used up its budget. That passes with the day, so it is no cause for a pause.
+    if (outcome === "limit" && ending.steps === 0 && reason.includes("wait for tomorrow"))
       return record({ state: "missed", reason, post: budgetNotice(job, reason) });
     const failures = page.failures + 1;
     const pauses = failures >= MOST_FAILURES && !page.paused;
