@@ -1,11 +1,10 @@
 // A page of the settings, as data. The built-in pages and a plugin's own have this one shape.
 import type { Connection } from "../protocol/methods.ts";
 import type { View } from "../protocol/views.ts";
-import type { Finding } from "./plugin.ts";
+import type { CommandOutput, Finding } from "./plugin.ts";
 import type { Env, Places, Secrets } from "./services.ts";
 
 type Values = Record<string, unknown>;
-type Output = void | string | View | View[];
 
 export interface Action {
   label: string;
@@ -18,7 +17,7 @@ export interface Action {
   confirm?: string;
   /** What it acts on. If that has changed since the page was drawn, the action is refused. It never leaves the daemon. */
   basis?: unknown;
-  run?(input: Values): Output | Promise<Output>;
+  run?(input: Values): CommandOutput | Promise<CommandOutput>;
   /** A slash command to run in place of `run`. Its questions are asked on the page. */
   command?: string;
 }

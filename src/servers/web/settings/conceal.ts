@@ -54,29 +54,29 @@ export function changesIn(
 ) {
   const typed = new Map<string, string>();
 
-  function referenceTo(text: string, path: string[], before: unknown): unknown {
+  function referenceTo(text: string, path: string[], before: unknown, named: boolean): unknown {
     const prefix = isTable(before) && before.prefix ? String(before.prefix) : "";
     const reference = referenceIn(text);
     // A header or a variable that is no credential stays readable.
-    if (!reference && !isTable(before) && !holdsSecret(["headers", path.at(-1)!])) return text;
+    if (!reference && !isTable(before) && !named && !holdsSecret(["headers", path.at(-1)!])) return text;
     const words = path.join(".").replace(/[^\w.-]/g, "_");
     const name = `${words.slice(0, 48)}-${shortHash(`${owner} ${keyName(path)}`).slice(0, 8)}`;
     if (!reference) typed.set(name, text.startsWith(prefix) ? text.slice(prefix.length) : text);
     return { ...(reference ?? { secretRef: `secret:${name}` }), ...(prefix && { prefix }) };
   }
 
-  function compare(before: unknown, after: unknown, rule: Schema | undefined, path: string[]): Entry[] {
+  function compare(before: unknown, after: unknown, rule: Schema | undefined, path: string[], named = true): Entry[] {
     if (isDeepStrictEqual(before, after)) return [];
     if (isBranch(after)) {
       const [old, next] = [new Map(Object.entries(isBranch(before) ? before : {})), new Map(Object.entries(after))];
       return [...new Set([...old.keys(), ...next.keys()])].flatMap((key) =>
-        compare(old.get(key), next.get(key), below(rule, key), [...path, key]),
+        compare(old.get(key), next.get(key), below(rule, key), [...path, key], Boolean(rule?.properties?.[key])),
       );
     }
     if (/\(hidden\)|\[secret:/.test(JSON.stringify(after) ?? ""))
       throw new UsageError(`Part of ${keyName(path)} is hidden here. Type the whole value, or change it in an editor.`);
     const isKey = typeof after === "string" && takesReference(rule);
-    return [{ path, value: isKey ? referenceTo(after, path, before) : after }];
+    return [{ path, value: isKey ? referenceTo(after, path, before, named) : after }];
   }
 
   return {

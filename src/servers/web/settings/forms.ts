@@ -2,7 +2,16 @@
 import { isDeepStrictEqual } from "node:util";
 import { messageOf, UsageError } from "../../../base/errors.ts";
 import { settingsProblems } from "../../../config/check.ts";
-import { entriesOf, isTable, keyName, mergeLayers, type Table, valueAt, withEntries } from "../../../config/layers.ts";
+import {
+  entriesOf,
+  type Entry,
+  isTable,
+  keyName,
+  mergeLayers,
+  type Table,
+  valueAt,
+  withEntries,
+} from "../../../config/layers.ts";
 import { type Config, loadStandingConfig } from "../../../config/load.ts";
 import { changeSettings, overriddenBy } from "../../../config/manage.ts";
 import { configFile } from "../../../config/places.ts";
@@ -51,6 +60,12 @@ async function formFor(
   async function run(input: Table): Promise<string> {
     const { changes, store } = changesIn(places, file, schema, values, input, root);
     if (changes.length === 0) return "Nothing has changed.";
+    const isLiteralKey = ({ path, value }: Entry) => {
+      const alone = withEntries({}, [{ path: path.slice(root.length), value }]);
+      return !isDeepStrictEqual(conceal(alone, schema, root), alone);
+    };
+    const key = scope === "project" && changes.find(isLiteralKey);
+    if (key) throw new UsageError(`${keyName(key.path)} holds a secret, which does not belong in a project's file.`);
     const bare = changes.map(({ path, value }) => ({ path: path.slice(root.length), value }));
     // A list that is changed replaces the old one, even where lists add up across layers.
     const cleared = withEntries(

@@ -5,6 +5,7 @@ import { problemsWith } from "../../../base/validate.ts";
 import { loadStandingConfig } from "../../../config/load.ts";
 import { placesFor } from "../../../config/places.ts";
 import { createSecrets } from "../../../config/secrets.ts";
+import { toResult } from "../../../host/agent.ts";
 import type { Client, Residence } from "../../../host/resident.ts";
 import type { Action } from "../../../plugin/panel.ts";
 import type { Params, Result } from "../../../protocol/methods.ts";
@@ -84,10 +85,7 @@ export async function act(residence: Residence, client: Client, params: Params<"
     if (twin) throw new UserError(`Two actions called ${action.label} cannot be told apart. Give each a basis.`);
     const [problem] = action.input && action !== form ? problemsWith(action.input, input) : [];
     if (problem) throw new UsageError(problem.message);
-    if (!action.command) {
-      const output = (await action.run?.(input)) ?? [];
-      return { views: [typeof output === "string" ? ({ type: "text", text: output } as const) : output].flat() };
-    }
+    if (!action.command) return toResult(await action.run?.(input));
     const agent = await residence.host.pool.find(session);
     const [, name = "", argument = ""] = /^\/?(\S*)\s*(.*)$/s.exec(action.command)!;
     // Its questions must not outlast the page that would answer them.

@@ -4,6 +4,7 @@ import type { AgentSummary } from "../../../protocol/groups/agents.ts";
 import { call } from "../connection.ts";
 import { useLoad } from "../hooks.ts";
 import { Button, Dialog } from "../kit/controls.tsx";
+import "./avatar.css";
 
 const COLOURS = {
   amber: "#e0a458",

@@ -41,21 +41,23 @@ export function Dialogue({ title, workspace, run, onClose }: DialogueProps) {
   const [id, question] = [...transcript.questions][0] ?? [];
   return (
     <Dialog title={title} onClose={onClose}>
-      {transcript.entries.map((entry) => entry.kind === "note" && <Markdown text={entry.text} />)}
-      {problem ? (
-        <Problem>{problem}</Problem>
-      ) : question ? (
-        <Question
-          key={id}
-          question={question}
-          focus
-          onAnswer={(answer) => session!.call("session.answer", { questionId: id!, answer })}
-        />
-      ) : (
-        <p class="row muted" role="status">
-          <span class="dot busy" /> Working…
-        </p>
-      )}
+      <div class="stack dialogue">
+        {transcript.entries.map((entry) => entry.kind === "note" && <Markdown text={entry.text} />)}
+        {problem ? (
+          <Problem>{problem}</Problem>
+        ) : question ? (
+          <Question
+            key={id}
+            question={question}
+            focus
+            onAnswer={(answer) => session!.call("session.answer", { questionId: id!, answer })}
+          />
+        ) : (
+          <p class="row muted" role="status">
+            <span class="dot busy" /> Working…
+          </p>
+        )}
+      </div>
     </Dialog>
   );
 }

@@ -43,7 +43,7 @@ function labelOf({ name, schema: { title = "" }, onRemove }: FieldProps): string
   if (onRemove) return name;
   if (/^[A-Z]/.test(title)) return title;
   const words = name.replace(/[_-]|(?<=[a-z])(?=[A-Z])/g, " ").toLowerCase();
-  return words.replace(/^.|\b(api|url|usd|mb|json|ca|id)\b/g, (part) => part.toUpperCase());
+  return words.replace(/\b(api|url|usd|mb|json|ca|id)\b|^./g, (part) => part.toUpperCase());
 }
 
 /** How a value is typed. What cannot be read stays text, for the daemon to refuse in its own words. */
@@ -198,11 +198,9 @@ export function Fields(props: FieldProps<Values>) {
       onChange={(next) => set(name, next)}
     />
   );
-  // The single values come first, so that none seems to belong to the group above it.
-  const named = Object.entries(properties).sort(([, a], [, b]) => Number(isGroup(a)) - Number(isGroup(b)));
   return (
     <>
-      {named.map(([name, rule]) => field(name, rule))}
+      {Object.entries(properties).map(([name, rule]) => field(name, rule))}
       {typeof other === "object" && (
         <>
           {Object.keys(value).map((name) => !Object.hasOwn(properties, name) && field(name, other, () => remove(name)))}

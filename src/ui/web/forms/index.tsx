@@ -3,6 +3,7 @@ import { signal } from "@preact/signals";
 import { call } from "../connection.ts";
 import { useCall, useLoad } from "../hooks.ts";
 import { Await, Problem } from "../kit/controls.tsx";
+import { folderName } from "../kit/format.ts";
 import { go, href } from "../router.ts";
 import { Panel } from "./panel.tsx";
 
@@ -31,7 +32,9 @@ function Sections({ folders, path: [named = "model"] }: { folders: string[]; pat
           <small>Project</small>
           <select value={workspace} onChange={({ currentTarget }) => (picked.value = currentTarget.value)}>
             {folders.map((folder) => (
-              <option value={folder}>{folder.split("/").slice(-2).join("/")}</option>
+              <option value={folder}>
+                {folderName(folder)} ({folder})
+              </option>
             ))}
           </select>
         </label>
