@@ -21,6 +21,7 @@ export default defineSubcommand({
     "plugins remove NAME...": "Delete them from the snaffle home",
   },
   flags: { json: JSON_FLAG, workspace: WORKSPACE_FLAG },
+  examples: ["snaffle plugins add ./my-plugin", "snaffle plugins enable my-plugin"],
   async run([word = "list", ...names], { json, workspace = "." }) {
     const action = await oneOf(word, ["list", "add", "enable", "disable", "remove"], "plugins");
     const places = placesFor(workspace, process.env);
