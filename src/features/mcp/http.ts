@@ -1,10 +1,8 @@
 // Requests to a remote server: through the user's proxy, with its headers and its sign-in.
-import { once } from "node:events";
-import type { IncomingMessage } from "node:http";
-import { Readable } from "node:stream";
 import { extractWWWAuthenticateParams, type FetchLike, refreshAuthorization } from "@modelcontextprotocol/client";
-import { codeOf, messageOf, UserError } from "../../base/errors.ts";
-import { isCertificateError, networkOf, openRequest } from "../../base/http.ts";
+import { messageOf, UserError } from "../../base/errors.ts";
+import { fetchVia } from "../../base/fetch.ts";
+import { networkOf } from "../../base/http.ts";
 import { oneLine, shellQuote } from "../../base/text.ts";
 import { changeSecrets, type StoredSecret, storedSecrets } from "../../config/secret-store.ts";
 import { digest } from "../../config/wants.ts";
@@ -38,26 +36,8 @@ export const storedLogin = ({ places }: PluginApi, url: URL): Login | undefined 
 /** `fetch` by way of our own connections. It follows no redirect; the library follows those within an origin. */
 export const plainFetch =
   (api: PluginApi, timeoutMs?: number): FetchLike =>
-  async (address, { method, headers, body, signal } = {}) => {
-    const url = new URL(address);
-    const options = {
-      method,
-      headers: { "user-agent": "snaffle", ...Object.fromEntries(new Headers(headers)) },
-      signal: timeoutMs ? AbortSignal.timeout(timeoutMs) : (signal ?? undefined),
-    };
-    const request = await openRequest(url, options, networkOf(api));
-    request.on("error", () => {}).end(body?.toString());
-    const [response] = (await once(request, "response").catch((error: unknown) => {
-      const remedy = isCertificateError(error) ? " To trust its certificate authority, set ca_file." : "";
-      throw new UserError(`${url.origin} cannot be reached (${messageOf(error) || codeOf(error)}).${remedy}`);
-    })) as [IncomingMessage];
-    const { statusCode: status = 0, headersDistinct } = response;
-    const stream = [204, 205, 304].includes(status) ? void response.resume() : Readable.toWeb(response);
-    const pairs = Object.entries(headersDistinct).flatMap(([name, all = []]) =>
-      all.map((each): [string, string] => [name, each]),
-    );
-    return new Response(stream as ReadableStream | undefined, { status, headers: pairs });
-  };
+  (address, init) =>
+    fetchVia(networkOf(api))(address, timeoutMs ? { ...init, signal: AbortSignal.timeout(timeoutMs) } : init);
 
 /** A refresh token works once. So one process renews under the store's lock, and those that waited find it done. */
 function renew(api: PluginApi, url: URL, stale: Login): Promise<void> {
