@@ -1,6 +1,6 @@
 import { isTable } from "../../config/layers.ts";
 import type { Declared } from "../../config/mcp.ts";
-import type { PluginApi } from "../../plugin/plugin.ts";
+import type { Env, Secrets } from "../../plugin/services.ts";
 
 /** `${NAME}`, `${NAME:-default}`, and the editors' `${env:NAME}`. */
 export const VARIABLE = /\$\{(?:env:)?([A-Za-z_]\w*)(?::-([^}]*))?\}/g;
@@ -10,7 +10,10 @@ const isCredential = (name: string, value: string) =>
   (/(key|token|secret|passw(or)?d|pass|_pat|authorization|cookie)$/i.test(name) && !/^[/~.]/.test(value));
 
 /** Makes a server's credentials known secrets, so that no other server or command inherits them, and the model never sees them. */
-export function learnCredentials({ env, secrets }: Pick<PluginApi, "env" | "secrets">, { value }: Declared): void {
+export function learnCredentials(
+  { env, secrets }: { env: Env; secrets: Pick<Secrets, "learn"> },
+  { value }: Pick<Declared, "value">,
+): void {
   const learnVariable = (name: unknown) => secrets.learn(String(name), env[String(name)] ?? "");
   const members = (table: unknown) => (isTable(table) ? Object.entries(table) : []);
   for (const [, name = ""] of JSON.stringify(value).matchAll(VARIABLE))
