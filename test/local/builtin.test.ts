@@ -40,7 +40,7 @@ test("nothing is installed or downloaded without consent, which a project cannot
 });
 
 test("first use installs and downloads, a task runs on a warm cache, and later runs need no network", async () => {
-  const look = { functionName: "read", params: { file_path: "a.txt", offset: null, limit: null } };
+  const look = { functionName: "read", params: { file_path: "a.txt" } };
   const { project, bytes, hub, run, asked } = await arrange([look, "It says marlin."]);
   project.put("a.txt", "marlin\n");
   expect((await run({ ...AGREED, HF_TOKEN: "hf_abcdefgh12345678" })).stdout).toBe("It says marlin.\n");
@@ -52,7 +52,8 @@ test("first use installs and downloads, a task runs on a warm cache, and later r
   const [first, second] = asked();
   // The weights' own window of 8,192 has chosen the tools.
   expect(Object.keys(first.functions)).toEqual(["read", "write", "edit", "bash", "grep"]);
-  expect(first.functions.read.params.properties.limit.type).toEqual(["integer", "null"]);
+  expect(Object.keys(first.functions.read.params.properties)).toEqual(["file_path"]);
+  expect(first.functions.read.params.description).toContain("limit");
   expect(second.history.at(-1).response).toMatchObject([{ name: "read", result: expect.stringContaining("marlin") }]);
   const usages = project.events().flatMap(({ type, usage }) => (type === "model.responded" ? usage : []));
   expect(usages[1].cacheRead).toBeGreaterThan(0.9 * usages[0].input);

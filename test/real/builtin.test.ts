@@ -3,13 +3,15 @@
 // A weak model may fail the task. What is checked is the download, the cache, interruption and the shape of any call.
 import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { standInHub } from "../local/stand-ins.ts";
 import { createProject } from "../support/project.ts";
 import { KEYS, openTerminal } from "../terminal/support.ts";
 
 const { GGUF, THREADS = "2" } = process.env;
 const SLOW = { timeout: 600_000, interval: 50 };
+// The runtime is thousands of files to delete.
+vi.setConfig({ hookTimeout: 120_000 });
 
 test.skipIf(!GGUF)("a real model is fetched, interrupted, and goes on from its cache", SLOW, async () => {
   const project = createProject();

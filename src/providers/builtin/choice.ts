@@ -6,6 +6,7 @@ import { ifExists, UsageError } from "../../base/errors.ts";
 import { locate } from "../../base/files.ts";
 import type { ListedModel } from "../../plugin/model.ts";
 import type { PluginApi } from "../../plugin/plugin.ts";
+import { FREE } from "../facts.ts";
 
 /** Trained to call tools, under Apache 2.0, and cheap in cache for each token. Each leaves half the memory for work. */
 const DEFAULTS = [
@@ -82,5 +83,5 @@ export function weightsOf(api: PluginApi, source: Source): string | undefined {
 export function listModels(api: PluginApi): ListedModel[] {
   const fitting = DEFAULTS.filter((each) => gibibytes() >= each.gibibytes).map(({ repository }) => repository);
   const here = weightsIn(modelsFolder(api)).map((path) => path.replace(PART, ".gguf").replace(/^(.+?\/.+?)\//, "$1:"));
-  return [...new Set([...fitting, ...here])].map((id) => ({ id }));
+  return [...new Set([...fitting, ...here])].map((id) => ({ id, price: FREE }));
 }

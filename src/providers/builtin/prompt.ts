@@ -61,30 +61,26 @@ interface Schema {
 const SCALARS = ["string", "number", "boolean", "null"];
 const ANYTHING = { oneOf: [{ type: SCALARS }, { type: "array" }, { type: "object", additionalProperties: true }] };
 
-/**
- * The part of a schema that the library's grammar can express. The engine checks the rest.
- * The grammar writes every property, so an optional argument may be null, which the engine reads as left out.
- */
-function forGrammar(schema: Schema, isTop = true): object {
+/** The part of a schema that the library's grammar can express. The engine checks the rest. */
+function forGrammar(schema: Schema): object {
   const { type, description, properties, required = [], items } = schema;
-  const inner = (each: Schema) => forGrammar(each, false);
-  if (isTop || properties) {
-    // Further down, nothing would take a null out again.
-    if (!isTop && required.length < Object.keys(properties!).length)
-      return { description: description ?? JSON.stringify(schema), type: "object", additionalProperties: true };
-    const entries = Object.entries(properties ?? {});
-    const all = entries.map(([key, each]) => [key, required.includes(key) ? inner(each) : orNull(inner(each))]);
-    return { description, type: "object", properties: Object.fromEntries(all) };
-  }
   const branches = schema.anyOf ?? schema.oneOf ?? (Array.isArray(type) && type.map((each) => ({ type: each, items })));
-  if (schema.enum || "const" in schema) return { description, enum: schema.enum ?? [schema.const] };
-  if (branches) return { description, oneOf: branches.map(inner) };
-  if (type === "array") return { description, type, items: items && inner(items) };
+  if (properties) {
+    // The grammar demands each property that it is given, and a model then makes values up. Optional ones are only told of.
+    const entries = Object.entries(properties);
+    const needed = entries.filter(([key]) => required.includes(key)).map(([key, each]) => [key, forGrammar(each)]);
+    const optional = entries.filter(([key]) => !required.includes(key));
+    const told = optional.length > 0 && `Optional: ${JSON.stringify(Object.fromEntries(optional)).replaceAll('"', "")}`;
+    return {
+      type: "object",
+      description: [description, told].filter(Boolean).join(" ") || undefined,
+      properties: Object.fromEntries(needed),
+      additionalProperties: optional.length > 0 || undefined,
+    };
+  }
+  if (schema.enum || schema.const !== undefined) return { description, enum: schema.enum ?? [schema.const] };
+  if (branches) return { description, oneOf: branches.map(forGrammar) };
+  if (type === "array") return { description, type, items: items && forGrammar(items) };
   if (type === "object") return { description, type, additionalProperties: true };
   return type ? { description, type } : { description, ...ANYTHING };
-}
-
-function orNull({ description, ...schema }: Schema): object {
-  const isScalar = typeof schema.type === "string" && Object.keys(schema).length === 1;
-  return { description, ...(isScalar ? { type: [schema.type, "null"] } : { oneOf: [schema, { type: "null" }] }) };
 }

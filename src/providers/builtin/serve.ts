@@ -84,7 +84,7 @@ export async function serve(library: Library, load: Load): Promise<void> {
         documentFunctionParams: true,
         maxParallelFunctionCalls: 4,
         maxTokens,
-        budgets: { thoughtTokens: Math.min(thoughtTokens, Math.floor(maxTokens / 2)) },
+        budgets: { includeCurrentResponse: false, thoughtTokens: Math.min(thoughtTokens, Math.floor(maxTokens / 2)) },
         temperature: 0.6,
         topK: 20,
         topP: 0.95,
