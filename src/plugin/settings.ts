@@ -135,7 +135,6 @@ export const SettingsSchema = Closed({
   chat: ChatSettings,
   webhooks: WebhookSettings,
 
-  update_notice: flag("On leaving the terminal UI, says when there is a newer snaffle. It looks once a day"),
   theme: text("dark, light, or the name of a file in the home's themes folder"),
   update_notice: flag("On leaving the terminal UI, says when there is a newer snaffle. It looks once a day"),
 });
