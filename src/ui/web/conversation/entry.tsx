@@ -138,10 +138,11 @@ function Drawn({ entry, session, version }: { entry: Entry; session: LiveSession
   return useMemo(() => <>{draw(entry, session)}</>, version);
 }
 
-export function entryRow(entry: Entry, session: LiveSession): ComponentChildren {
-  const version = entry.kind === "tool" ? [entry.state, entry.output] : [session.transcript.ratings.get(entry.seq)];
+export function entryRow(entry: Entry, key: unknown, session: LiveSession): ComponentChildren {
+  const version =
+    entry.kind === "tool" ? [entry.state, entry.output] : [entry, session.transcript.ratings.get(entry.seq)];
   return (
-    <Guard key={entry}>
+    <Guard key={key}>
       <Drawn entry={entry} session={session} version={version} />
     </Guard>
   );

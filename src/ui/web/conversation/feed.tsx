@@ -1,10 +1,11 @@
 // The conversation. Only its end is drawn, and more as the user scrolls back, so its length costs nothing.
+import type { ComponentChildren } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { formatMs } from "../../../base/duration.ts";
 import type { Entry } from "../../../client/transcript.ts";
 import { Button } from "../kit/controls.tsx";
 import { act } from "../kit/toasts.tsx";
-import { Markdown } from "../views/markdown.tsx";
+
 import { entryRow, Thinking } from "./entry.tsx";
 import type { LiveSession } from "./live.ts";
 
@@ -31,6 +32,23 @@ function Activity({ session }: { session: LiveSession }) {
   );
 }
 
+/** A finished reply takes over the elements that it streamed into, which keeps the user's selection and spares a long frame. */
+function useRows(session: LiveSession, from: number): ComponentChildren[] {
+  const { entries, draft } = session.current;
+  const stream = useRef({ text: "", key: {}, keys: new WeakMap<Entry, object>() }).current;
+  if (stream.text && !draft.text.startsWith(stream.text)) {
+    const reply = entries.findLast(({ kind }) => kind === "text");
+    if (reply?.kind === "text" && reply.text.startsWith(stream.text)) stream.keys.set(reply, stream.key);
+    stream.key = {};
+  }
+  stream.text = draft.text;
+  return [
+    ...entries.slice(from).map((entry) => entryRow(entry, stream.keys.get(entry) ?? entry, session)),
+    draft.thinking && <Thinking key="thinking" text={draft.thinking} live={!draft.text} />,
+    draft.text && entryRow({ kind: "text", seq: 0, text: draft.text }, stream.key, session),
+  ];
+}
+
 export function Feed({ session }: { session: LiveSession }) {
   const { entries, draft, runningSince } = session.current;
   const scroller = useRef<HTMLDivElement>(null);
@@ -40,6 +58,7 @@ export function Feed({ session }: { session: LiveSession }) {
   const found = first ? entries.lastIndexOf(first) : -1;
   const from = found < 0 ? Math.max(0, entries.length - DRAWN) : found;
   const hasEarlier = from > 0 || session.hasEarlier;
+  const rows = useRows(session, from);
   const toEnd = () => scroller.current?.scrollTo(0, scroller.current.scrollHeight);
 
   function follow(): void {
@@ -118,9 +137,7 @@ export function Feed({ session }: { session: LiveSession }) {
             <p class="mono">{session.summary.value?.workspace}</p>
           </div>
         )}
-        {entries.slice(from).map((entry) => entryRow(entry, session))}
-        {draft.thinking && <Thinking text={draft.thinking} live={!draft.text} />}
-        {draft.text && <Markdown text={draft.text} streaming />}
+        {rows}
         {runningSince ? <Activity session={session} /> : draft.status && <p class="muted mono">{draft.status}</p>}
       </div>
       {first && (

@@ -53,6 +53,7 @@ export class LiveSession {
       ),
       listen((update) => update.session === id && this.#hear(update)),
       onNews("sessions", (ids) => (ids as string[]).includes(id) && !this.#isLive && this.#catchUp()),
+      onNews("settings", () => this.#isLive && this.refresh()),
       connections.subscribe(() => this.#catchUp()),
     ];
   }

@@ -1,5 +1,7 @@
 // The first page: what waits, the projects, the agents and every session.
 import { useEffect, useRef, useState } from "preact/hooks";
+import { messageOf } from "../../../base/errors.ts";
+import { Avatar } from "../agents/avatar.tsx";
 import { startSession } from "../conversation/actions.ts";
 import { useCall } from "../hooks.ts";
 import { Button, Dialog, Problem } from "../kit/controls.tsx";
@@ -8,7 +10,6 @@ import { Icon } from "../kit/icons.tsx";
 import { href } from "../router.ts";
 import { agents, Inbox } from "./inbox.tsx";
 import { SessionState } from "./sidebar.tsx";
-import { messageOf } from "../../../base/errors.ts";
 import "./home.css";
 
 const PAGE = 30;
@@ -90,7 +91,7 @@ function Agents({ query }: { query: string }) {
       <div class="tiles">
         {found.map((agent) => (
           <a key={agent.id} class="card item" href={href("agents", agent.id)}>
-            <Icon name="agent" />
+            <Avatar agent={agent} still />
             <span class="tile">
               <strong class="clip">{agent.title ?? agent.name}</strong>
               <span class="muted small clip">{agent.description ?? agent.workspace}</span>
@@ -115,7 +116,13 @@ function Sessions({ query, workspace }: { query: string; workspace?: string }) {
       {error && <Problem>{error}</Problem>}
       {sessions?.length === 0 && (
         <p class="muted">
-          {query ? "No session holds that." : "None yet. Those that you start in a terminal show here too."}
+          {query ? (
+            "No session holds that."
+          ) : (
+            <>
+              None yet. <a href={href("settings", "setup")}>Set up a model</a> if you have none, and start one.
+            </>
+          )}
         </p>
       )}
       <div class="sessions">

@@ -85,12 +85,12 @@ function drawOne(token: MarkedToken): ComponentChildren {
   }
 }
 
-/** While text streams in, only its last two blocks are read again, so a frame costs the same however long it grows. */
-export function Markdown({ text, streaming }: { text: string; streaming?: boolean }) {
+/** While text streams in, only its last few blocks are read again, so a frame costs the same however long it grows. */
+export function Markdown({ text }: { text: string }) {
   const settled = useRef({ source: "", blocks: [] as ComponentChildren[] });
   return useMemo(() => {
     const source = text.replace(/\r\n?/g, "\n");
-    if (!streaming || !source.startsWith(settled.current.source)) settled.current = { source: "", blocks: [] };
+    if (!source.startsWith(settled.current.source)) settled.current = { source: "", blocks: [] };
     const done = settled.current;
     const tokens = Lexer.lex(source.slice(done.source.length)) as MarkedToken[];
     while (tokens.length > 3 && source.startsWith(tokens[0]!.raw, done.source.length)) {
@@ -98,5 +98,5 @@ export function Markdown({ text, streaming }: { text: string; streaming?: boolea
       done.blocks.push(drawOne(tokens.shift()!));
     }
     return <div class="prose">{[...done.blocks, ...tokens.map(drawOne)]}</div>;
-  }, [text, streaming]);
+  }, [text]);
 }
