@@ -25,7 +25,7 @@ await withBrowser(place, model, async ({ url, connection, signIn }) => {
   }
   for (const task of EARLIER) await run(task);
   const id = await run(TASK, { verify: "node check.mjs" });
-  const page = await signIn({ viewport: { width: 1180, height: 830 }, deviceScaleFactor: 1.5, colorScheme: "dark" });
+  const page = await signIn({ viewport: { width: 1240, height: 960 }, deviceScaleFactor: 1.5, colorScheme: "dark" });
   await page.goto(`${url}/#/s/${id}`);
   await page.getByLabel("Message").fill("Push it.");
   await page.keyboard.press("Enter");

@@ -61,8 +61,9 @@ export function rpcConnection(line: Line): RemoteConnection {
     call: (method, params) =>
       new Promise((resolve, reject) => {
         if (!open) return reject(new ProtocolError("closed", LOST));
-        if ("session" in params && method === "session.subscribe") subscribed.add(params.session);
-        if ("session" in params && method === "session.unsubscribe") subscribed.delete(params.session);
+        const { session } = params as { session: string };
+        if (method === "session.subscribe") subscribed.add(session);
+        if (method === "session.unsubscribe") subscribed.delete(session);
         const message = JSON.stringify({ jsonrpc: "2.0", id: ++lastId, method, params });
         // The daemon would refuse it too, but could not say which call it was.
         if (new TextEncoder().encode(message).length > MOST_MESSAGE_MEGABYTES * 2 ** 20)

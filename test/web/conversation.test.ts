@@ -100,6 +100,17 @@ test("text from a model, a tool or a file stays text, and loads nothing", async 
   expect(await page.title()).toBe("snaffle");
 });
 
+test("a reply that repeats itself without end is shown as it is written", async () => {
+  const loops = ["*a ".repeat(20_000), "> ".repeat(20_000)];
+  const { page, session } = await openWeb(loops);
+  const { run } = await session();
+  for (const _ of loops) await run("Go");
+  await eventually(() => page.locator(".prose").allTextContents()).toEqual([
+    expect.stringContaining(loops[0].trim()),
+    loops[1],
+  ]);
+});
+
 test("the composer completes, attaches, and leaves an input method's Enter alone", async () => {
   const project = createProject();
   project.put("docs/guide.md", "The guide's words.\n");

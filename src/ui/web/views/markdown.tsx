@@ -1,8 +1,9 @@
 // Markdown as elements. No text is ever taken for HTML, and a picture is only a link to itself.
-import { Lexer, type MarkedToken, type Token, type Tokens } from "marked";
+import type { MarkedToken, Token, Tokens } from "marked";
 import { type ComponentChildren, h } from "preact";
 import { useMemo, useRef } from "preact/hooks";
 import { Code } from "./code.tsx";
+import { lex } from "./lex.ts";
 
 const ENTITIES: Record<string, string> = {
   amp: "&",
@@ -92,7 +93,7 @@ export function Markdown({ text }: { text: string }) {
     const source = text.replace(/\r\n?/g, "\n");
     if (!source.startsWith(settled.current.source)) settled.current = { source: "", blocks: [] };
     const done = settled.current;
-    const tokens = Lexer.lex(source.slice(done.source.length)) as MarkedToken[];
+    const tokens = lex(source.slice(done.source.length));
     while (tokens.length > 3 && source.startsWith(tokens[0]!.raw, done.source.length)) {
       done.source += tokens[0]!.raw;
       done.blocks.push(drawOne(tokens.shift()!));
