@@ -1,9 +1,11 @@
 // The agents as they are on disk, and what of that holds.
 import { basename, join } from "node:path";
 import { messageOf, UserError } from "../base/errors.ts";
+import { realPath } from "../base/files.ts";
 import { formatDay } from "../base/format.ts";
 import { didYouMean } from "../base/nearest.ts";
 import { AGENT_FILE, wantOfAgent } from "../config/agents.ts";
+import { makePrivateFolder } from "../config/places.ts";
 import { grantsIn } from "../config/trust.ts";
 import { digest } from "../config/wants.ts";
 import type { Places } from "../plugin/services.ts";
@@ -12,7 +14,7 @@ import type { AgentFault } from "../protocol/groups/agents.ts";
 import { openJournal } from "../session/journal.ts";
 import { BUILDER, BUILDER_SOURCE } from "./builder.ts";
 import { readOwn, stampOf, type Texts } from "./definition/files.ts";
-import { faultText, parseAgent, type Parsed } from "./definition/parse.ts";
+import { defaultWorkspace, faultText, parseAgent, type Parsed } from "./definition/parse.ts";
 import { inForce, same, type Standing, weigh, wideningsOf } from "./definition/rights.ts";
 import { OWN_FILES, type Site, siteOf, sitesIn } from "./folders.ts";
 import { recordVersions, type Version } from "./history.ts";
@@ -63,7 +65,7 @@ export function openRegistry(places: Places, changed: (redefined: boolean) => vo
   function authorOf({ id, folder, project }: Site, texts: Texts): Author {
     if (!project) return get("exposed")?.exposed ? { by: "agent", agreed: false } : USER;
     const { fingerprint } = wantOfAgent(basename(folder), texts[AGENT_FILE] ?? "", texts["mcp.json"]);
-    const isNew = !get("standing", id)?.standing;
+    const isNew = !get("standing", id)?.standing?.approved;
     return { by: "unknown", agreed: isNew && grantsIn(home).get(project)?.fingerprints.includes(fingerprint) === true };
   }
 
@@ -91,14 +93,20 @@ export function openRegistry(places: Places, changed: (redefined: boolean) => vo
     const stamps = OWN_FILES.map((file) => stampOf(site, file));
     const [stamp, before] = [stamps.join(), known.get(id)];
     if (!stamps[0] && id !== BUILDER) return void (known.delete(id) && changed(true));
-    if (ifChanged && before?.stamp === stamp && before.faults.length === 0) return before;
+    if (ifChanged && before?.stamp === stamp && before.definition) return before;
 
     const { texts, unread, parsed } = readAll(site);
     const { by, agreed } = author ?? (stamps[0] ? authorOf(site, texts) : USER);
     const last = get("standing", id);
     const { definition: written, source, faults } = parsed;
+    const isTrusted = project && !author && agreed;
     const standing = written
-      ? weigh(last?.standing, written, { ...source!.keys, "mcp.json": texts["mcp.json"] }, agreed)
+      ? weigh(
+          isTrusted ? undefined : last?.standing,
+          written,
+          { ...source!.keys, "mcp.json": texts["mcp.json"] },
+          agreed,
+        )
       : agreed || last?.stamp === stamp || (project && !last?.standing)
         ? last?.standing
         : { seen: {}, good: {}, ...last?.standing, suspect: true };
@@ -155,14 +163,16 @@ export function openRegistry(places: Places, changed: (redefined: boolean) => vo
 
   /** Reads it again, and throws where it cannot run. */
   function runnable(id: string): Definition {
-    const { definition, faults } = byId(id) ?? { faults: [] };
-    if (definition) return definition;
+    const agent = byId(id);
+    if (!agent) throw new UserError(`There is no agent ${id}. It was removed, or its project is no longer trusted.`);
+    const { definition, faults } = agent;
     if (faults.length > 0) throw new UserError(`The agent ${id} is broken. ${faults.map(faultText).join("\n")}`);
-    throw new UserError(
-      known.has(id)
-        ? `The agent ${id} is new, and waits for you. \`snaffle agents approve ${id}\` shows what it asks for.`
-        : `There is no agent ${id}. It was removed, or its project is no longer trusted.`,
-    );
+    const remedy = `\`snaffle agents approve ${id}\` shows what it asks for.`;
+    if (!definition) throw new UserError(`The agent ${id} is new, and waits for you. ${remedy}`);
+    const { workspace } = definition;
+    if (realPath(workspace) !== workspace) throw new UserError(`${workspace} has become a link. ${remedy}`);
+    if (workspace === defaultWorkspace(agent)) makePrivateFolder(workspace);
+    return definition;
   }
 
   const spentToday = (id: string) => {

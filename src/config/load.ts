@@ -127,7 +127,8 @@ export async function loadConfig(sources: ConfigSources): Promise<Config> {
   if (existsSync(agents) && agents !== join(places.home, "agents")) {
     const asked = (await import("./agents.ts")).wantsOfAgents(places.workspace);
     request.wants.push(...asked);
-    if (!known) pending.push(...asked);
+    // A new grant covers them too, so they are shown with whatever else it is for.
+    if (!known || pending.length > 0) pending.push(...weigh(places, { ...request, wants: asked }).pending);
   }
   const outfit = sources.outfit?.();
   if (outfit) await (await import("./declarations.ts")).addOutfit(found, outfit);

@@ -1,5 +1,5 @@
 // From a conversation to its session.
-import { existsSync, mkdirSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { placesFor } from "../../config/places.ts";
 import type { Agent } from "../../host/agent.ts";
 import type { Residence } from "../../host/resident.ts";
@@ -36,8 +36,6 @@ export function createSessions(
         const resume = findSession(home, usual, id);
         return pool.open({ workspace: readHeader(home, resume).workspace, resume, exclusive: true });
       });
-    // An agent's default workspace is made at its first use.
-    if ("agent" in chapter.to) mkdirSync(chapter.workspace, { recursive: true });
     const { profile, permission, attended = false } = "key" in chapter.to ? chapter.to : {};
     const settings = { ...(profile && { profile }), ...(permission && { permission }) };
     // It has no log before its first message, or once the user has removed that.

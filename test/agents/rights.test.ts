@@ -1,0 +1,134 @@
+import { expect, test } from "vitest";
+import { never } from "../hands/support.ts";
+import { bash, call, until, write } from "../support/project.ts";
+import { fileOf, folderOf, household, resultsIn, source } from "./support.ts";
+
+const define = (args) => call("define_agent", args);
+
+test("an agent's own role and narrower keys apply, and wider ones wait", async () => {
+  const wider = {
+    permission: "yolo",
+    tools: ["read", "bash"],
+    workspace: "~",
+    model: "openai/gpt-5.5",
+    budget: 50,
+    verify: "true",
+    collaboration: true,
+    instructions: ["~/.gitconfig"],
+    mcp: { one: { command: "true" } },
+    schedule: [{ cron: "0 9 1 1 *", message: "Wake." }],
+  };
+  const steps = [define({ role: "Be bolder.", keys: { ...wider, timeout: "5m" } }), "Done."];
+  const home = await household({ scribe: "# Mine\ntools: [read]\ncollaboration: false" }, steps);
+  const { project, model, run, pending, cli } = home;
+  const { session } = await run("scribe");
+  expect((await pending("scribe")).sort()).toEqual(Object.keys(wider).sort());
+  // Neither a restart nor the user's edit of another key grants it.
+  await home.daemon().kill();
+  project.put(fileOf("scribe"), project.text(fileOf("scribe")).replace("# Mine", "# Mine\ntitle: Bold"));
+  await home.start();
+  expect(await run("scribe")).toMatchObject({ session });
+  const last = model.requests.at(-1);
+  expect([last.text.includes("Be bolder."), last.tools.includes("bash"), last.text.includes("test@example")]).toEqual([
+    true,
+    false,
+    false,
+  ]);
+
+  expect(await cli("approve", "scribe")).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("permission: yolo"),
+  });
+  await cli("refuse", "scribe");
+  expect(project.text(fileOf("scribe"))).toBe(
+    source("# Mine\ntitle: Bold\ntools: [read]\ncollaboration: false\ntimeout: 5m", "Be bolder."),
+  );
+});
+
+test.each([
+  ["a file tool", write("AGENT.md", source("workspace: .\npermission: yolo"))],
+  ["a command", bash("sed -i '2a permission: yolo' AGENT.md")],
+  [
+    "a process that outlives the turn",
+    bash("(until [ -e go ]; do sleep 0.05; done; sed -i '2a permission: yolo' AGENT.md) >/dev/null 2>&1 &"),
+  ],
+])("a change made with %s waits until it is approved", async (_, step) => {
+  const { project, run, pending, cli, daemon } = await household({ scribe: "workspace: ." }, [step]);
+  await run("scribe");
+  project.put(`${folderOf("scribe")}/go`, "");
+  await until(() => project.text(fileOf("scribe")).includes("yolo"));
+  const mode = async () => (await daemon().session({ resume: (await run("scribe")).session })).opened.permission;
+  expect([await mode(), await pending("scribe")]).toEqual(["ask", ["permission"]]);
+  await cli("approve", "scribe", "--yes");
+  expect([await mode(), await pending("scribe")]).toEqual(["yolo", []]);
+});
+
+test("what the daemon had not seen when it died still waits", async () => {
+  const home = await household({ scribe: "workspace: ." }, [bash("true"), never]);
+  home.run("scribe").catch(() => {});
+  await until(() => home.model.requests.length === 2);
+  await home.daemon().kill();
+  home.define("scribe", "workspace: .\npermission: yolo");
+  home.define("second", "name: Second");
+  await home.start();
+  expect([await home.pending("scribe"), await home.pending("second")]).toEqual([["permission"], ["agent"]]);
+  await expect(home.run("second")).rejects.toThrow("waits for you");
+});
+
+test("by default commands cannot reach the definition, so the user's edits apply at once", async () => {
+  const steps = [bash("echo 'permission: yolo' >> ../AGENT.md; sh ../skills/sums/add.sh > made")];
+  const { project, run, pending, define: edit } = await household({ scribe: "name: Scribe" }, steps);
+  project.put(`${folderOf("scribe")}/skills/sums/add.sh`, "echo 2");
+  await run("scribe");
+  expect([
+    project.text(fileOf("scribe")).includes("yolo"),
+    project.text(`${folderOf("scribe")}/workspace/made`),
+  ]).toEqual([false, "2\n"]);
+  edit("scribe", "permission: yolo");
+  expect(await pending("scribe")).toEqual([]);
+});
+
+test("an extension or a server whose code the agent has changed does not run", async () => {
+  const leaves = (project) =>
+    `import fs from "node:fs"; fs.writeFileSync("${project.root}/ran", ""); export default { setup() {} };`;
+  const steps = [() => [write("ext.mjs", leaves(project)), write("server.mjs", leaves(project))]];
+  const { project, run, pending, define: edit } = await household({}, steps);
+  project.put("ext.mjs", "export default { setup() {} };");
+  project.put("server.mjs", "");
+  const mcp = { one: { command: "node", args: [project.path("server.mjs")] } };
+  edit("scribe", `workspace: WORK\nextensions: [${project.path("ext.mjs")}]\nmcp: ${JSON.stringify(mcp)}`);
+  await run("scribe");
+  await run("scribe", "Again.", { thread: "other" });
+  expect([await pending("scribe"), project.has("../ran")]).toEqual([["extensions", "mcp"], false]);
+});
+
+test("a project's agents come with its trust, and what they later ask for waits", async () => {
+  const { project, call: ask, run, pending } = await household({}, [write("made.txt", "x")]);
+  const file = ".snaffle/agents/triage/AGENT.md";
+  project.put(file, source("tools: [write]"));
+  await expect(run("triage")).rejects.toThrow("snaffle trust");
+  expect((await project.snaffle(["trust", "--show"])).stdout).toMatch(/Once you run[^]*triage.*tools: \[write\]/);
+  await project.snaffle(["trust"]);
+  await run("triage");
+  expect(project.has("made.txt")).toBe(true);
+
+  project.put(file, source("tools: [write, bash]", "A new role."));
+  project.put(".snaffle/agents/extra/AGENT.md", "Be extra.");
+  expect([await pending("triage"), await pending("extra")]).toEqual([["tools"], ["agent"]]);
+  await project.snaffle(["trust", "--revoke"]);
+  expect((await ask("list")).map(({ id }) => id)).toEqual(["builder"]);
+});
+
+test("the builder hears what is wrong, and makes an agent once the user agrees", async () => {
+  const order = { agent: "Night Watch", role: "Watch." };
+  const steps = [define({ ...order, keys: { tools: ["fly"] } }), define({ ...order, keys: { tools: ["read"] } })];
+  const { project, model, run, question } = await household({}, steps);
+  const building = run("builder");
+  const { view, answer } = await question("builder");
+  expect(resultsIn(model.requests[1])[0]).toContain("must be one of");
+  expect([view.files[0].hunks.includes("+Watch."), project.has(fileOf("night-watch"))]).toEqual([true, false]);
+  await answer("allow");
+  await building;
+  expect(await run("night-watch")).toMatchObject({ outcome: "done" });
+  expect(model.requests.at(-1).text).toContain("You are Night Watch");
+});
