@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { readdirSync, rmSync, symlinkSync, utimesSync } from "node:fs";
 import { expect, test } from "vitest";
 import { runDaemon } from "../support/daemon.ts";
-import { bash, createProject, edit, KEY, read, until, write } from "../support/project.ts";
+import { bash, call as tool, createProject, edit, KEY, read, until, write } from "../support/project.ts";
 
 const NUMBERS = Array.from({ length: 30 }, (_, at) => `line ${at + 1};\r\n`).join("");
 
@@ -49,6 +49,26 @@ test("a hunk is reverted beside the user's own edit, comes back, and leaves undo
   await set(first, "reverted");
   await call("session.command", { name: "undo", argument: "--yes" });
   expect(project.text("a.txt")).toBe(mine(NUMBERS));
+});
+
+test("git_commit leaves out a reverted hunk, and the review shows no key", async () => {
+  const project = createProject();
+  project.put("a.txt", `${KEY}\n${NUMBERS}`);
+  project.commit();
+  const steps = [
+    bash("sed -i.old 's/line 2;/two;/; s/line 28;/eight;/' a.txt; rm a.txt.old"),
+    "Done.",
+    tool("git_commit", { message: "Spell" }),
+  ];
+  const { call, run } = await open(project, steps, {
+    settings: { permission: "yolo", verify: "true", git_commit: true },
+  });
+  await run("Change things.");
+  const [first] = (await call("review.get", {})).files[0].hunks;
+  expect(first.text).toContain("[secret:");
+  await call("review.set", { hunk: first.id, state: "reverted" });
+  await run("Commit.");
+  expect(project.git("show", "HEAD:a.txt")).toBe(`${KEY}\n${NUMBERS.replace("line 28;", "eight;")}`);
 });
 
 test("nothing is reverted while the agent works, or by a page that is out of date", async () => {

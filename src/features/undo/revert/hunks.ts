@@ -1,4 +1,4 @@
-// Takes one hunk out of a file, or puts it back. Nothing is stored: how a hunk stands is read from the file itself.
+// Takes one hunk out of a file, or puts it back. How a hunk stands is read from the file itself.
 import { type Block, changedBlocks } from "../../../base/diff.ts";
 import { once } from "../../../base/once.ts";
 import type { Hunk } from "../../../protocol/groups/workspace.ts";

@@ -9,7 +9,7 @@ import { fenced, head } from "../../../base/text.ts";
 import type { PluginApi } from "../../../plugin/plugin.ts";
 import type { Check, Event } from "../../../protocol/events.ts";
 import type { Hunk, Review } from "../../../protocol/groups/workspace.ts";
-import { isRunning, readJournal, startOf } from "../store/journal.ts";
+import { appendLine, fileOf, isRunning, readJournal, startOf } from "../store/journal.ts";
 import { onDisk } from "../store/paths.ts";
 import type { Surroundings } from "../store/programs.ts";
 import { MB, openStore, type Store } from "../store/store.ts";
@@ -66,7 +66,8 @@ function examine(api: Surroundings, store: Store, change: Change) {
     if (!texts) return planReversal(store, whole, false, largest);
     const next = flipSafely(...texts, text);
     if (!next) return { steps: [], left: [{ path, why: "its lines cannot be told from those around them" }] };
-    return { steps: [{ path, before: now, after: store.invent(next, now!.mode), probable: false }], left: [] };
+    const kept = { ...now!, copy: store.invent(texts[2], now!.mode).copy };
+    return { steps: [{ path, before: kept, after: store.invent(next, now!.mode), probable: false }], left: [] };
   }
 
   return { file: { ...diff, hunks }, planFlip };
@@ -96,7 +97,7 @@ function receiptOf(events: Event[], turns: Review["turns"], files: Review["files
 export function setHunk(api: PluginApi, turn: string | undefined, id: string, wanted: Hunk["state"]): Promise<void> {
   const store = openStore(api.places);
   return withLock(store.folder, async () => {
-    const { changes } = await load(api, store, api.session.events(), turn);
+    const { turns, changes } = await load(api, store, api.session.events(), turn);
     const change = fileChanges(store, changes).find((each) => id.startsWith(`${idOf(each)}-`));
     const { file, planFlip } = change ? examine(api, store, change) : {};
     const hunk = file?.hunks.find((each) => each.id === id);
@@ -108,8 +109,10 @@ export function setHunk(api: PluginApi, turn: string | undefined, id: string, wa
     const folders = changes.filter(
       ({ path, before, after }) => before?.kind === "folder" && !after && isWithin(change.path, path),
     );
-    const [left] = applyPlan(store, planFlip!(hunk, folders)).left;
-    if (left) throw refusal(left.why);
+    const { steps, left } = applyPlan(store, planFlip!(hunk, folders));
+    if (left[0]) throw refusal(left[0].why);
+    for (const { path, before, after } of steps)
+      appendLine(fileOf(store, turns.at(-1)!.id, "reviewed"), { path, before, after });
     const did = wanted === "reverted" ? "reverted" : "brought back";
     const shown = hunk.text && `\n${fenced(head(hunk.text, MOST_TOLD_CHARACTERS), "diff")}`;
     api.tell(

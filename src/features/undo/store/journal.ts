@@ -40,8 +40,11 @@ export interface Undoing {
 /** An id begins with the time. */
 export const startOf = (id: string): number => parseInt(id);
 
-/** `state` lists every file while commands may run, and `undone` exists while the turn is taken back. */
-const FILES = ["jsonl", "state", "undone"] as const;
+/**
+ * `state` lists every file while commands may run, and `undone` exists while the turn is taken back.
+ * `reviewed` has the hunks that the user reverted or brought back between this turn and the next.
+ */
+const FILES = ["jsonl", "state", "undone", "reviewed"] as const;
 export const fileOf = (store: Store, id: string, kind: (typeof FILES)[number]): string =>
   join(store.turns, `${id}.${kind}`);
 
@@ -140,6 +143,9 @@ export function readState(store: Store, id: string): Folders | undefined {
   }
   return lines && folders;
 }
+
+export const readReviewed = (store: Store, id: string): Change[] =>
+  readLines<Change>(fileOf(store, id, "reviewed")) ?? [];
 
 export const readUndoing = (store: Store, id: string): Undoing | undefined =>
   readLines<Undoing>(fileOf(store, id, "undone"))?.[0];

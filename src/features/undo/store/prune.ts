@@ -1,6 +1,15 @@
 // Keeps a store within its budget.
 import { readdirSync, rmSync } from "node:fs";
-import { isRunning, readJournal, readState, readUndoing, removeTurn, turnsWith, versionsIn } from "./journal.ts";
+import {
+  isRunning,
+  readJournal,
+  readReviewed,
+  readState,
+  readUndoing,
+  removeTurn,
+  turnsWith,
+  versionsIn,
+} from "./journal.ts";
 import { roomFor, type Store } from "./store.ts";
 import type { Version } from "./version.ts";
 
@@ -12,9 +21,12 @@ const copiesOf = (versions: (Version | undefined)[]) => versions.flatMap((versio
 
 function copiesUsedBy(store: Store, id: string): string[] {
   const journal = readJournal(store, id);
-  const changes = [journal?.changes, journal?.open?.writes, readUndoing(store, id)?.changes].flatMap(
-    (each) => each ?? [],
-  );
+  const changes = [
+    journal?.changes,
+    journal?.open?.writes,
+    readUndoing(store, id)?.changes,
+    readReviewed(store, id),
+  ].flatMap((each) => each ?? []);
   const state = [...(readState(store, id)?.values() ?? [])].flatMap((entries) => [...entries.values()]);
   return copiesOf([...versionsIn(changes), ...state]);
 }

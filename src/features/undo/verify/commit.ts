@@ -5,7 +5,7 @@ import { tail } from "../../../base/text.ts";
 import type { PluginApi, Turn } from "../../../plugin/plugin.ts";
 import { isUndone, loadTurn, turnsIn } from "../revert/history.ts";
 import { merge } from "../../../base/merge.ts";
-import { byPath, versionsIn } from "../store/journal.ts";
+import { byPath, readReviewed, versionsIn } from "../store/journal.ts";
 import { shown, toRaw } from "../store/paths.ts";
 import type { Store } from "../store/store.ts";
 import { type Change, isFileOrLink, type Version } from "../store/version.ts";
@@ -30,7 +30,7 @@ function replay(onto: Content, before: Content, after: Content): Content | false
   return bytes ? { mode: before.mode === after.mode ? onto.mode : after.mode, bytes } : false;
 }
 
-/** What the agent has changed since its last commit. */
+/** What the agent has changed since its last commit, less the hunks that the user has reverted. */
 async function uncommitted(api: PluginApi, turn: Turn): Promise<Change[]> {
   const recorder = await trackerOf(api).recorder(turn);
   await recorder.pinChanges();
@@ -39,9 +39,12 @@ async function uncommitted(api: PluginApi, turn: Turn): Promise<Change[]> {
   const last = trackerOf(api).past().committed;
   const changes: Change[][] = [];
   for (const id of turnsIn(api.session.events())) {
-    if ((last && id < last.turn) || isUndone(recorder.store, id)) continue;
-    const all = id === recorder.id ? recorder.changes : ((await loadTurn(api, recorder.store, id))?.changes ?? []);
-    changes.push(id === last?.turn ? all.slice(last.count) : all);
+    if (last && id < last.turn) continue;
+    if (!isUndone(recorder.store, id)) {
+      const all = id === recorder.id ? recorder.changes : ((await loadTurn(api, recorder.store, id))?.changes ?? []);
+      changes.push(id === last?.turn ? all.slice(last.count) : all);
+    }
+    changes.push(readReviewed(recorder.store, id));
   }
   return changes.flat().filter(({ path }) => isWithin(path, toRaw(api.places.workspace)));
 }

@@ -4,6 +4,7 @@ import { pluginApi } from "../../../host/plugin-api.ts";
 import type { Handlers, Residence, Resident } from "../../../host/resident.ts";
 import { ProtocolError } from "../../../protocol/errors.ts";
 import type { WORKSPACE_METHODS } from "../../../protocol/groups/workspace.ts";
+import { mapStrings } from "../../../session/events.ts";
 import type { Terminals } from "./terminals.ts";
 
 const reviewing = () => import("../../../features/undo/revert/review.ts");
@@ -18,7 +19,7 @@ export function workspaceResident(residence: Residence): Resident {
   const handlers: Handlers<keyof typeof WORKSPACE_METHODS> = {
     async "review.get"({ session, turn }) {
       const [onlooker, { review }] = await Promise.all([lookOn(session), reviewing()]);
-      return review(onlooker, [...onlooker.session().events()], turn);
+      return mapStrings(await review(onlooker, [...onlooker.session().events()], turn), onlooker.secrets.mask);
     },
     async "review.set"({ session, turn, hunk, state }) {
       const [agent, { setHunk }] = await Promise.all([residence.host.pool.find(session), reviewing()]);
