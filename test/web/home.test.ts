@@ -77,6 +77,22 @@ test("a terminal's session is found, watched without being taken, and carried on
   expect(project.logs()).toHaveLength(2);
 });
 
+test("on a phone the menu leads everywhere, and a session that is not there says so", async () => {
+  const { page, visit } = await openWeb();
+  await page.setViewportSize({ width: 390, height: 800 });
+  await page.getByRole("button", { name: "Menu" }).click();
+  await page.getByRole("button", { name: "Theme: auto" }).click();
+  await page.getByRole("button", { name: "Theme: light" }).click();
+  await checkPage(page, "menu");
+  await page.setViewportSize({ width: 390, height: 800 });
+  await page.getByRole("link", { name: "Home" }).click();
+  await page.getByRole("searchbox").waitFor();
+  await visit("s", "nothing");
+  await page.reload();
+  await seen(page, "There is no session nothing.");
+  expect(await page.evaluate(() => getComputedStyle(document.body).colorScheme)).toBe("dark");
+});
+
 test("a long session opens at its end, and scrolls back to its start without what was rewound", async () => {
   const project = createProject();
   const reads = (name) =>

@@ -79,7 +79,10 @@ export function homeResident(residence: Residence): Resident {
     );
 
   async function read({ session, ...range }: Params<"log.read">) {
-    const held = (await host.pool.all()).find(({ engine }) => engine.session.id === session);
+    // One that has no log yet is known only to the pool, and taking it up sets nothing going.
+    const held = existsSync(logPath(home, session))
+      ? (await host.pool.all()).find(({ engine }) => engine.session.id === session)
+      : await host.pool.find(session).catch(() => undefined);
     const summary = summaryOf(session, held?.services.places.workspace);
     const stretch = existsSync(summary.path) ? readStretch(summary.path, range) : { events: [], start: 0 };
     return { summary, held: held !== undefined, ...stretch };

@@ -64,13 +64,17 @@ export function Shell() {
           </a>
         )}
       </header>
-      <nav class="sidebar" aria-label="Main">
+      <nav
+        class="sidebar"
+        aria-label="Main"
+        onClick={({ target }) => (target as Element).closest("a") && setMenu(false)}
+      >
         {connections.value > 0 && <Sidebar />}
       </nav>
       <main ref={main} tabIndex={-1}>
         {link.value === "down" && (
           <p class="offline warning" role="status">
-            The daemon is out of reach. Trying again…
+            The daemon is out of reach. Trying again… If it has stopped, run <code>snaffle web</code>.
           </p>
         )}
         {connections.value > 0 && (

@@ -10,6 +10,7 @@ import { View } from "./view.tsx";
 /** A longer list is filtered by typing. */
 const MOST_UNFILTERED = 8;
 const MOST_LISTED = 100;
+const FEW_LINES = 5;
 /** An approval can appear under a click that was meant for the one before it. */
 const ARMED_AFTER_MS = 400;
 
@@ -34,6 +35,8 @@ export function Question({ question, onAnswer, session, focus }: QuestionProps) 
   const matching = choices.filter(({ label, detail }) =>
     words.every((word) => `${label} ${detail ?? ""}`.toLowerCase().includes(word)),
   );
+  // The rest of a long command is out of sight, and a scroll bar may be too.
+  const lines = view?.type === "terminal" ? view.command.split("\n").length : 0;
   const heading = exact(headingOf(question));
   const prompt = approval
     ? "Deny, and say why"
@@ -97,6 +100,7 @@ export function Question({ question, onAnswer, session, focus }: QuestionProps) 
           </Guard>
         </div>
       )}
+      {lines > FEW_LINES && <p class="warning small">The command has {lines} lines.</p>}
       {reason && <p class="muted literal">{reason}</p>}
       {filtering && field}
       {choices.length > 0 && (
