@@ -63,10 +63,14 @@ for (const index of range(values.agents)) {
   );
 }
 
+let replies = 0;
 const model = await scriptedModel([], {
   forgetful: true,
-  otherwise: ({ blocks }) =>
-    blocks.at(-1).kind !== "result" && blocks.length % 3 === 0 ? read("notes.txt") : { text: text(1500), delayMs: 5 },
+  otherwise({ blocks }) {
+    if (blocks.at(-1).kind !== "result" && blocks.length % 3 === 0) return read("notes.txt");
+    replies++;
+    return { text: text(1500), delayMs: 5 };
+  },
 });
 
 function setClock(at) {
@@ -88,11 +92,9 @@ async function startDaemon() {
 }
 
 const isOpen = ({ last }) => last?.state === "waiting" || last?.state === "running";
-const killsAt = range(values.kills).map(() => {
-  // Ticks with more runs are hit more often.
-  const all = [...expected.values()].flatMap((due) => [...due]);
-  return all[Math.floor(random() * all.length)];
-});
+const allDue = [...expected.values()].flatMap((due) => [...due]);
+// Ticks with more runs are hit more often.
+const killsAt = range(values.kills).map(() => allDue[Math.floor(random() * allDue.length)]);
 const figures = { kills: 0, killsDuringRuns: 0, expected: 0, lost: 0, doubled: 0, notDone: 0, mostTokens: 0 };
 const startedAt = performance.now();
 
@@ -103,6 +105,7 @@ await daemon.list();
 for (const tick of ticks) {
   if (tick % (48 * TICK_MS) === 0) console.error(new Date(tick).toISOString().slice(0, 10));
   setClock(tick);
+  const wanted = replies + allDue.filter((at) => at === tick).length;
   let jobs = await daemon.list();
   for (const _ of killsAt.filter((at) => at === tick)) {
     await sleep(random() ** 2 * 150);
@@ -112,7 +115,11 @@ for (const tick of ticks) {
     daemon = await startDaemon();
     jobs = await daemon.list();
   }
-  for (; jobs.some(isOpen); jobs = await daemon.list()) await sleep(25);
+  for (; jobs.some(isOpen); jobs = await daemon.list()) {
+    // Asking costs the daemon more than a run does, so first wait for the replies.
+    for (let waits = 0; wanted - replies > 0 && waits < 200; waits++) await sleep(5);
+    await sleep(15);
+  }
   for (const { id, last } of jobs)
     if (expected.get(id).has(tick) && (last?.due !== tick || last.state !== "done")) {
       figures.notDone++;

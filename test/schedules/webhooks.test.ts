@@ -1,6 +1,6 @@
 import { createHmac } from "node:crypto";
 import { expect, test } from "vitest";
-import { until, write } from "../support/project.ts";
+import { createProject, until, write } from "../support/project.ts";
 import { createWorld, lastWords, OWNER } from "./support.ts";
 
 // The example in GitHub's documentation.
@@ -136,4 +136,15 @@ test("a hook's budget holds where the model's price is unknown", async () => {
     { cost: null },
     { state: "waiting", reason: expect.stringContaining("budget") },
   ]);
+});
+
+test("`config set` writes a rule's match as it was typed, and `config list` hides its secret", async () => {
+  const { snaffle } = createProject({ git: false });
+  await snaffle(["config", "set", "webhooks.ci.match.action", "opened"]);
+  await snaffle(["config", "set", "webhooks.ci.match.issue.state", "open"]);
+  await snaffle(["config", "set", "webhooks.ci.match.sender", '["a", "b"]']);
+  await snaffle(["config", "set", "webhooks.ci.secret", "a-literal-secret"]);
+  const { stdout } = await snaffle(["config", "list"]);
+  for (const line of [/action +"opened"/, /issue.state +"open"/, /sender +\["a", "b"\]/, /secret +"\(hidden\)"/])
+    expect(stdout).toMatch(line);
 });

@@ -38,24 +38,28 @@ export function instantOf(text: string, timezone?: string): number {
   return at;
 }
 
-/** Each check would cost a formatter, and many agents share a zone. */
-const knownZones = new Set<string | undefined>([undefined]);
+/** Checks are slow, and a definition is checked at each of its runs. */
+const sound = { zones: new Set<string | undefined>([undefined]), crons: new Set<string>() };
 
 export function zoneProblem(timeZone: string | undefined): string | undefined {
-  if (!knownZones.has(timeZone) && !attempt(() => new Intl.DateTimeFormat("en", { timeZone })))
+  if (!sound.zones.has(timeZone) && !attempt(() => new Intl.DateTimeFormat("en", { timeZone })))
     return `"${timeZone}" is not a time zone. Use a name such as Europe/Vienna or UTC.`;
-  knownZones.add(timeZone);
+  sound.zones.add(timeZone);
 }
 
-/** What is wrong with a schedule, as a sentence. */
-export function scheduleProblem({ cron, timezone }: { cron: string; timezone?: string }): string | undefined {
+function cronProblem(cron: string): string | undefined {
+  if (sound.crons.has(cron)) return undefined;
   const example = 'Give minute, hour, day, month and weekday, such as "0 9 * * 1-5".';
   // Croner would take a date too.
   if (cron.includes(":")) return `"${cron}" is not a cron expression. ${example}`;
   try {
-    if (timesOf({ cron, timezone: "UTC" })(Date.now()) === null) return `"${cron}" is never due. ${example}`;
-    return zoneProblem(timezone);
+    if (!new Cron(cron, { utcOffset: 0 }).nextRun()) return `"${cron}" is never due. ${example}`;
   } catch (error) {
     return `"${cron}" is not a cron expression (${messageOf(error).replace(/^CronPattern: |\.$/g, "")}). ${example}`;
   }
+  sound.crons.add(cron);
 }
+
+/** What is wrong with a schedule, as a sentence. */
+export const scheduleProblem = ({ cron, timezone }: { cron: string; timezone?: string }): string | undefined =>
+  cronProblem(cron) ?? zoneProblem(timezone);

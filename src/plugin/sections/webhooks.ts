@@ -4,14 +4,20 @@ import { ADDRESS } from "../../protocol/groups/chat.ts";
 import { PERMISSION_MODES } from "../../protocol/names.ts";
 import { amount, list, secret, text } from "./fields.ts";
 
+/** TOML makes tables of a dotted field. */
+const Matching = T.Unsafe<unknown>({
+  type: ["string", "number", "boolean", "array", "object"],
+  not: { type: "object", required: ["secretRef"] },
+  title: "a value, or a list of values",
+});
+
 const WebhookRule = Closed(
   {
     secret: T.Optional(secret("What deliveries are signed with")),
     message: text("What to do with a delivery"),
     events: list("Only these values of X-GitHub-Event start a run"),
     match: T.Optional(
-      T.Unsafe<Record<string, unknown>>({
-        type: "object",
+      Dictionary(Matching, {
         title: 'a table such as { action = "opened" }',
         description: "Fields of the payload, each with the value that it must have, or a list of such values",
       }),
