@@ -57,7 +57,7 @@ test("only a signed delivery runs, once, and one that was acknowledged outlives 
 
 test("a rule filters deliveries and picks their fields, in JSON or in GitHub's form", async () => {
   const keys = `agent = "owl"\nevents = ["issues"]\nfields = ["issue.title"]
-match = { action = ["opened", "reopened"], issue.labels.name = "bug", "issue.locked" = false }`;
+match = { action = ["opened", "reopened"], "issue.labels.name" = ["bug"], "issue.locked" = ["false"] }`;
   const { world, post } = await setUp(rule("ci", keys));
   const issue = { title: "Größe 100%", body: "Not shown", locked: false, labels: [{ name: "ui" }, { name: "bug" }] };
   const ignored = [
@@ -140,11 +140,9 @@ test("a hook's budget holds where the model's price is unknown", async () => {
 
 test("`config set` writes a rule's match as it was typed, and `config list` hides its secret", async () => {
   const { snaffle } = createProject({ git: false });
-  await snaffle(["config", "set", "webhooks.ci.match.action", "opened"]);
-  await snaffle(["config", "set", "webhooks.ci.match.issue.state", "open"]);
-  await snaffle(["config", "set", "webhooks.ci.match.sender", '["a", "b"]']);
+  await snaffle(["config", "set", 'webhooks.ci.match."issue.state"', '["a", "b"]']);
   await snaffle(["config", "set", "webhooks.ci.secret", "a-literal-secret"]);
   const { stdout } = await snaffle(["config", "list"]);
-  for (const line of [/action +"opened"/, /issue.state +"open"/, /sender +\["a", "b"\]/, /secret +"\(hidden\)"/])
-    expect(stdout).toMatch(line);
+  expect(stdout).toMatch(/"issue.state" +\["a", "b"\][^]*secret +"\(hidden\)"/);
+  expect((await snaffle(["config", "set", "webhooks.ci.match.issue.state", "open"])).stderr).toContain("in quotes");
 });

@@ -4,11 +4,9 @@ import { ADDRESS } from "../../protocol/groups/chat.ts";
 import { PERMISSION_MODES } from "../../protocol/names.ts";
 import { amount, list, secret, text } from "./fields.ts";
 
-/** TOML makes tables of a dotted field. */
-const Matching = T.Unsafe<unknown>({
-  type: ["string", "number", "boolean", "array", "object"],
-  not: { type: "object", required: ["secretRef"] },
-  title: "a value, or a list of values",
+const Values = T.Array(T.String({ title: "text in quotes" }), {
+  description: "The values that this field of the payload may have",
+  title: 'a list such as ["opened"], under a name that is in quotes if it holds dots',
 });
 
 const WebhookRule = Closed(
@@ -16,12 +14,7 @@ const WebhookRule = Closed(
     secret: T.Optional(secret("What deliveries are signed with")),
     message: text("What to do with a delivery"),
     events: list("Only these values of X-GitHub-Event start a run"),
-    match: T.Optional(
-      Dictionary(Matching, {
-        title: 'a table such as { action = "opened" }',
-        description: "Fields of the payload, each with the value that it must have, or a list of such values",
-      }),
-    ),
+    match: T.Optional(Dictionary(Values, { title: "a table" })),
     fields: list("The model sees only these fields of the payload"),
     agent: text("The agent that runs"),
     workspace: text("In place of an agent: the folder that a plain session works in"),

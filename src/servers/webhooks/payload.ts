@@ -2,7 +2,7 @@
 import { randomUUID } from "node:crypto";
 import { parseJson } from "../../base/json.ts";
 import { head } from "../../base/text.ts";
-import { entriesOf, isTable } from "../../config/layers.ts";
+import { isTable } from "../../config/layers.ts";
 
 const MOST_CHARACTERS = 40_000;
 
@@ -22,14 +22,11 @@ const valuesAt = (payload: unknown, path: string): unknown[] =>
     );
 
 /** The first field of `match` that the payload does not fit. */
-export function mismatchOf(text: string, match: Record<string, unknown> = {}): string | undefined {
+export function mismatchOf(text: string, match: Record<string, string[]> = {}): string | undefined {
   const payload = parseJson(text);
-  for (const { path, value } of entriesOf(match)) {
-    const allowed = [value].flat().map(String);
-    const field = path.join(".");
-    if (!valuesAt(payload, field).some((given) => typeof given !== "object" && allowed.includes(String(given))))
-      return field;
-  }
+  const fits = (field: string) =>
+    valuesAt(payload, field).some((value) => typeof value !== "object" && match[field]!.includes(String(value)));
+  return Object.keys(match).find((field) => !fits(field));
 }
 
 function pick(text: string, fields: string[]): string {
