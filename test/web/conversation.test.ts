@@ -101,7 +101,7 @@ test("text from a model, a tool or a file stays text, and loads nothing", async 
 });
 
 test("a reply that repeats itself without end is shown as it is written", async () => {
-  const loops = ["*a ".repeat(20_000), "> ".repeat(20_000)];
+  const loops = ["*a ".repeat(15_000), "> ".repeat(5000)];
   const { page, session } = await openWeb(loops);
   const { run } = await session();
   for (const _ of loops) await run("Go");

@@ -10,6 +10,8 @@ import { entryRow, Thinking } from "./entry.tsx";
 import type { LiveSession } from "./live.ts";
 
 const DRAWN = 40;
+/** The first frame draws only so many, and the next adds the others above them. */
+const DRAWN_AT_ONCE = 14;
 /** In pixels from an end, where it counts as reached. */
 const NEAR = { top: 600, bottom: 40 };
 
@@ -42,11 +44,12 @@ function useRows(session: LiveSession, from: number): ComponentChildren[] {
     stream.key = {};
   }
   stream.text = draft.text;
+  // An empty place that stayed in the list could make the reply, and not it, count as moved.
   return [
     ...entries.slice(from).map((entry) => entryRow(entry, stream.keys.get(entry) ?? entry, session)),
     draft.thinking && <Thinking key="thinking" text={draft.thinking} live={!draft.text} />,
     draft.text && entryRow({ kind: "text", seq: 0, text: draft.text }, stream.key, session),
-  ];
+  ].filter(Boolean);
 }
 
 export function Feed({ session }: { session: LiveSession }) {
@@ -55,8 +58,9 @@ export function Feed({ session }: { session: LiveSession }) {
   /** The first entry to draw. With none, the view follows the end. */
   const [first, setFirst] = useState<Entry>();
   const place = useRef({ following: true, top: 0, loading: false, fromEnd: 0 }).current;
+  const [drawn, setDrawn] = useState(DRAWN_AT_ONCE);
   const found = first ? entries.lastIndexOf(first) : -1;
-  const from = found < 0 ? Math.max(0, entries.length - DRAWN) : found;
+  const from = found < 0 ? Math.max(0, entries.length - drawn) : found;
   const hasEarlier = from > 0 || session.hasEarlier;
   const rows = useRows(session, from);
   const toEnd = () => scroller.current?.scrollTo(0, scroller.current.scrollHeight);
@@ -102,6 +106,7 @@ export function Feed({ session }: { session: LiveSession }) {
     if (entries.length < DRAWN && session.hasEarlier) session.loadEarlier().catch(() => {});
   }, [entries.length < DRAWN && session.revision.value]);
   useEffect(() => {
+    setDrawn(DRAWN);
     const observer = new ResizeObserver(() => place.following && toEnd());
     for (const element of [scroller.current!, scroller.current!.firstElementChild!]) observer.observe(element);
     const stop = session.onEvent((event) => event.type === "input.queued" && event.source === "user" && follow());
@@ -125,7 +130,7 @@ export function Feed({ session }: { session: LiveSession }) {
       onScroll={onScroll}
       onClick={onClick}
     >
-      <div class="entries">
+      <div class={`entries ${hasEarlier ? "long" : ""}`}>
         {hasEarlier && (
           <Button kind="quiet" onClick={showEarlier}>
             Show earlier
