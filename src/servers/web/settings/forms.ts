@@ -128,10 +128,15 @@ async function gateways({ connection }: Context): Promise<Content> {
 }
 
 export const FORM_PAGES = [
-  formPage("model", "Model", ["model", "thinking", "fallback", "context_window", "request_timeout", "retries"], () => ({
-    about: "What a new session starts with.",
-    actions: wizard,
-  })),
+  formPage(
+    "model",
+    "Model",
+    ["model", "thinking", "fallback", "context_window", "lean", "request_timeout", "retries", "local"],
+    () => ({
+      about: "What a new session starts with.",
+      actions: wizard,
+    }),
+  ),
   formPage(
     "providers",
     "Providers",

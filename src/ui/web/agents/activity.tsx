@@ -1,5 +1,6 @@
 // What an agent has been doing: its threads, and each change that can be taken back.
 import { useState } from "preact/hooks";
+import { messageOf } from "../../../base/errors.ts";
 import { formatCost, formatTime } from "../../../base/format.ts";
 import { count } from "../../../base/text.ts";
 import type { AgentDetail } from "../../../protocol/groups/agents.ts";
@@ -52,8 +53,12 @@ function Change({ agent, change, title, onClose }: { agent: string; change: stri
   const diff = useCall("agents.diff", { agent, change });
   const [clash, setClash] = useState<string>();
   async function revert(force: boolean): Promise<void> {
-    const { text, done } = await call("agents.revert", { agent, change, force });
-    if (done !== "wholly") return setClash(text);
+    // A run's clash comes as an answer, and a file's as a refusal that names the command's flag.
+    const { text, done } = await call("agents.revert", { agent, change, force }).catch((error: unknown) => {
+      if (!messageOf(error).includes("--force")) throw error;
+      return { text: messageOf(error).replace(/ --force.*/, ""), done: "not" };
+    });
+    if (done !== "wholly" && !text.includes("already")) return setClash(text);
     toast(text);
     onClose();
   }

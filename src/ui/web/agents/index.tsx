@@ -2,7 +2,7 @@
 import { formatCost } from "../../../base/format.ts";
 import { call } from "../connection.ts";
 import { AskButton } from "../forms/form.tsx";
-import type { Values } from "../forms/fields.tsx";
+import type { Values } from "../forms/controls.tsx";
 import { knownFolders } from "../forms/index.tsx";
 import { useCall, useLoad } from "../hooks.ts";
 import { Await } from "../kit/controls.tsx";

@@ -3,7 +3,7 @@ import type { AgentDetail, AgentSummary } from "../../../protocol/groups/agents.
 import { THINKING_LEVELS } from "../../../protocol/names.ts";
 import { exact } from "../../shared/exact.ts";
 import { call } from "../connection.ts";
-import type { Schema, Values } from "../forms/fields.tsx";
+import type { Schema, Values } from "../forms/controls.tsx";
 import { AskButton, Form } from "../forms/form.tsx";
 import { useCall } from "../hooks.ts";
 import { Await, Button, Problem, Tabs } from "../kit/controls.tsx";

@@ -3,7 +3,7 @@ import { formatCost, formatTime } from "../../../base/format.ts";
 import type { AgentDetail } from "../../../protocol/groups/agents.ts";
 import type { JobRun, JobStatus } from "../../../protocol/groups/schedules.ts";
 import { call } from "../connection.ts";
-import type { Schema, Values } from "../forms/fields.tsx";
+import type { Schema, Values } from "../forms/controls.tsx";
 import { AskButton } from "../forms/form.tsx";
 import { useCall } from "../hooks.ts";
 import { Await, Button } from "../kit/controls.tsx";
@@ -120,7 +120,7 @@ export function Schedules({ agent: { id: agent, keys, revision } }: { agent: Age
           schema={ENTRY}
           values={{ timezone: Intl.DateTimeFormat().resolvedOptions().timeZone }}
           preview={preview}
-          onSubmit={(entry) => save([...entries, entry])}
+          onSubmit={(entry) => save([...entries, { name: entry.name, cron: entry.cron, ...entry }])}
         />
       </div>
     </>

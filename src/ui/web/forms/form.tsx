@@ -3,7 +3,8 @@ import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import { messageOf } from "../../../base/errors.ts";
 import { Button, Dialog, Problem } from "../kit/controls.tsx";
-import { Fields, type Schema, type Values } from "./fields.tsx";
+import type { Schema, Values } from "./controls.tsx";
+import { Fields } from "./fields.tsx";
 import "./forms.css";
 
 interface FormProps {
@@ -44,10 +45,11 @@ export function Form({ schema, values = {}, fallbacks, version = "", verb, onSub
     <form class="form" onSubmit={submit}>
       <Fields
         name=""
+        required
         schema={schema}
         value={shown.values}
         fallback={fallbacks}
-        onChange={(next) => setDraft({ values: next as Values, version: shown.version })}
+        onChange={(next) => (setDraft({ values: next as Values, version: shown.version }), setProblem(undefined))}
       />
       {preview?.(shown.values)}
       <div class={`stack finish ${changed && !verb ? "changed" : ""}`}>

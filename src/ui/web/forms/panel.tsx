@@ -9,7 +9,7 @@ import { Await, Button, Guard } from "../kit/controls.tsx";
 import { toast } from "../kit/toasts.tsx";
 import { View } from "../views/view.tsx";
 import { Dialogue } from "./dialogue.tsx";
-import type { Values } from "./fields.tsx";
+import type { Values } from "./controls.tsx";
 import { Ask, Form } from "./form.tsx";
 
 const TONES = { ok: "success", skipped: "muted", broken: "error" };
