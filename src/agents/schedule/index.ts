@@ -43,11 +43,12 @@ export function scheduleResident(
   const path = join(residence.home, "schedules.jsonl");
   let opened: Scheduler | undefined;
   let stopped = false;
+  const complain = (error: unknown) => residence.log("error", `The schedules could not be read: ${messageOf(error)}`);
 
   const scheduler = once(async () => {
     opened = (await import("./scheduler.ts")).openScheduler(path, residence, agents.runs, outbox);
     // A schedule that was taken out while the daemon was down must not catch up.
-    adopt(opened, await agents.list());
+    await agents.list().then(adopt.bind(null, opened)).catch(complain);
     if (!stopped) opened.start();
     return opened;
   });
@@ -64,7 +65,7 @@ export function scheduleResident(
       if (opened) await current();
       else if (existsSync(path) || (await agents.list()).some((agent) => jobsOf(agent).length > 0)) await scheduler();
     } catch (error) {
-      residence.log("error", `The schedules could not be read: ${messageOf(error)}`);
+      complain(error);
     }
   }
 
