@@ -1,5 +1,6 @@
 // Telegram, by long polling. An update is acknowledged by the next poll's offset.
-import { Api, GrammyError, HttpError } from "grammy";
+// This build brings no fetch of its own.
+import { Api, GrammyError, HttpError } from "grammy/web";
 import type { Message, MessageEntity, Update, User } from "grammy/types";
 import { fetchVia } from "../../../base/fetch.ts";
 import { split, type Styled, unpinged } from "../markup.ts";
