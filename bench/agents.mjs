@@ -31,11 +31,23 @@ async function start() {
   await once(child.stdout, "data");
   const ready = performance.now() - startedAt;
   const connection = await connect({ home: join(root, ".snaffle") });
+  let slowestPing = 0;
+  let pinging = true;
+  const pings = (async () => {
+    while (pinging) {
+      const sentAt = performance.now();
+      await connection.call("ping", {});
+      slowestPing = Math.max(slowestPing, performance.now() - sentAt);
+      await sleep(10);
+    }
+  })();
   const usable = (await connection.call("agents.list", {})).filter(({ state }) => state === "idle");
   if (usable.length < values.agents) throw new Error(`Only ${usable.length} agents are usable.`);
   const listed = performance.now() - startedAt;
+  pinging = false;
+  await pings;
   connection.close();
-  return { ready, listed, pid: child.pid, stop: () => (child.kill(), once(child, "close")) };
+  return { slowestPing, ready, listed, pid: child.pid, stop: () => (child.kill(), once(child, "close")) };
 }
 
 const starts = [];
@@ -54,6 +66,7 @@ console.table({
   "all listed, first start (ms)": Math.round(first.listed),
   "ready, later starts (ms)": Math.round(median(later.map(({ ready }) => ready))),
   "all listed, later starts (ms)": Math.round(median(later.map(({ listed }) => listed))),
+  "slowest ping meanwhile (ms)": Math.round(Math.max(...starts.map(({ slowestPing }) => slowestPing))),
   [`main thread's CPU in ${values.idle} idle seconds (ms)`]: Math.round(cpuMs() - before),
   "memory (MB)": Math.round(/^VmRSS:\s+(\d+)/m.exec(readFileSync(`/proc/${pid}/status`, "utf8"))[1] / 1024),
 });

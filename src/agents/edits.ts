@@ -7,6 +7,7 @@ import type { Places } from "../plugin/services.ts";
 import { BUILDER } from "./builder.ts";
 import { avatarProblem } from "./definition/avatar.ts";
 import { type Texts, writeOwn } from "./definition/files.ts";
+import { masksOf } from "./definition/masks.ts";
 import { faultText, parseAgent } from "./definition/parse.ts";
 import { editSource } from "./definition/source.ts";
 import { type OwnFile, type Site, siteOf } from "./folders.ts";
@@ -17,6 +18,10 @@ export type Edits = ReturnType<typeof createEdits>;
 export function createEdits(places: Places, registry: Registry) {
   /** Throws where the changes would break it. */
   function check(site: Site, texts: Texts, changes: Texts): void {
+    if (masksOf(texts).maskIn(changes[AGENT_FILE] ?? ""))
+      throw new UserError(
+        "Nothing was saved: it holds a key, which is hidden here. Use an editor, or make the key a secretRef.",
+      );
     const problem = changes["avatar.svg"] !== undefined && avatarProblem(changes["avatar.svg"]);
     const defines = AGENT_FILE in changes || "mcp.json" in changes;
     const faults = defines ? parseAgent(site, { ...texts, ...changes }, places).faults.map(faultText) : [];

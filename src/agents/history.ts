@@ -7,6 +7,7 @@ import { readStore, writeStore } from "../config/store.ts";
 import type { AgentVersion } from "../protocol/groups/agents.ts";
 import type { FileDiff } from "../protocol/views.ts";
 import type { Texts } from "./definition/files.ts";
+import { masksOf } from "./definition/masks.ts";
 import type { OwnFile } from "./folders.ts";
 
 /** Of each file. */
@@ -64,7 +65,7 @@ export function changeOf(home: string, agent: string, id: string): Change {
 export const diffOfChange = ({ file, before, after }: Change): FileDiff => ({
   path: file,
   change: before === undefined ? "added" : after === undefined ? "removed" : "changed",
-  hunks: hunksBetween(before ?? "", after ?? ""),
+  hunks: masksOf({ [file]: before }, { [file]: after }).hide(hunksBetween(before ?? "", after ?? "")),
 });
 
 /** The file without that change, and with those since. */

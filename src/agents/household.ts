@@ -12,6 +12,8 @@ import { relayResults } from "./life/contacts.ts";
 import { methodsOf } from "./methods.ts";
 import { openRegistry, USER } from "./registry.ts";
 
+const GATHER_MS = 20;
+
 export function openHousehold(quarters: Quarters) {
   const places = placesFor("/", quarters.env);
   let due: { redefined: boolean } | undefined;
@@ -19,12 +21,12 @@ export function openHousehold(quarters: Quarters) {
   /** Many changes at once make one notice. */
   function announce(redefined = false): void {
     if (!due)
-      setImmediate(() => {
+      setTimeout(() => {
         const { redefined: tell } = due!;
         due = undefined;
         quarters.host.announce({ topic: "agents" });
         if (tell) quarters.changed();
-      });
+      }, GATHER_MS).unref();
     due = { redefined: redefined || due?.redefined === true };
   }
 

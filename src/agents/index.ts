@@ -24,7 +24,7 @@ export function agentsResident(residence: Residence): Resident & Agents {
     loaded = true;
     return (await import("./household.ts")).openHousehold({ ...residence, ledger, sessions, runs, changed });
   });
-  const list = async () => (loaded || sitesIn(home).length > 0 ? (await household()).registry.list() : []);
+  const list = async () => (loaded || sitesIn(home).length > 0 ? (await household()).registry.listGently() : []);
   const complain = (error: unknown) => log("error", `Agents: ${messageOf(error)}`);
   let stopWatching: (() => void) | undefined;
 

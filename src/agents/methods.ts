@@ -12,6 +12,7 @@ import type { Handlers } from "../host/resident.ts";
 import { ProtocolError } from "../protocol/errors.ts";
 import type { AGENT_METHODS, AgentDetail, AgentSummary } from "../protocol/groups/agents.ts";
 import { avatarProblem } from "./definition/avatar.ts";
+import { masksOf } from "./definition/masks.ts";
 import { faultText } from "./definition/parse.ts";
 import { editSource } from "./definition/source.ts";
 import { changeOf, diffOfChange, versionsOf, without } from "./history.ts";
@@ -61,8 +62,14 @@ export function methodsOf(household: Household): Handlers<keyof typeof AGENT_MET
         : [],
     );
 
+  function maskedPending({ id, texts, pending }: Known) {
+    const { good } = registry.standingOf(id)!;
+    return masksOf(texts, { "mcp.json": `${JSON.stringify(good.mcp)} ${good["mcp.json"]}` }).hide(pending);
+  }
+
   function summaryOf(agent: Known, turns: Awaited<ReturnType<typeof atWork>>): AgentSummary {
-    const { id, folder, project, faults, pending } = agent;
+    const { id, folder, project, faults } = agent;
+    const pending = agent.pending.length > 0 ? maskedPending(agent) : [];
     const {
       name = basename(folder),
       title,
@@ -80,11 +87,12 @@ export function methodsOf(household: Household): Handlers<keyof typeof AGENT_MET
 
   async function detailOf(agent: Known): Promise<AgentDetail> {
     const { texts, parsed, revision, unread } = agent;
+    const { hide } = masksOf(texts);
     const avatarFault = texts["avatar.svg"] !== undefined && avatarProblem(texts["avatar.svg"]);
     return {
       ...summaryOf(agent, await atWork()),
-      source: texts[AGENT_FILE] ?? "",
-      keys: parsed.source?.keys ?? {},
+      source: hide(texts[AGENT_FILE] ?? ""),
+      keys: hide(parsed.source?.keys ?? {}),
       role: parsed.source?.role ?? "",
       revision,
       memory: texts["memory.md"] ?? "",
@@ -96,8 +104,8 @@ export function methodsOf(household: Household): Handlers<keyof typeof AGENT_MET
 
   return {
     async "agents.list"() {
-      const turns = await atWork();
-      return registry.list().map((agent) => summaryOf(agent, turns));
+      const [agents, turns] = [await registry.listGently(), await atWork()];
+      return agents.map((agent) => summaryOf(agent, turns));
     },
     "agents.get": ({ agent }) => detailOf(find(agent)),
     "agents.create"({ name, workspace, project, role }) {

@@ -1,5 +1,6 @@
 // The agents as they are on disk, and what of that holds.
 import { basename, join } from "node:path";
+import { setImmediate } from "node:timers/promises";
 import { messageOf, UserError } from "../base/errors.ts";
 import { realPath } from "../base/files.ts";
 import { formatDay } from "../base/format.ts";
@@ -134,6 +135,12 @@ export function openRegistry(places: Places, changed: (redefined: boolean) => vo
     return found;
   }
 
+  /** The same, but the daemon goes on answering while definitions are read for the first time. */
+  async function listGently(): Promise<Known[]> {
+    for (const [id, site] of sites()) if (!known.has(id) && look(site)) await setImmediate();
+    return list();
+  }
+
   function byId(id: string): Known | undefined {
     const last = known.get(id);
     // A project may have lost its trust.
@@ -185,6 +192,7 @@ export function openRegistry(places: Places, changed: (redefined: boolean) => vo
 
   return {
     list,
+    listGently,
     look,
     byId,
     find,

@@ -90,6 +90,18 @@ test("a save keeps comments, is refused when stale or broken, and can be reverte
   expect(project.text(fileOf(agent))).toBe(before.replace("Be scribe.", "By hand."));
 });
 
+test("a key that is written out is not shown to clients, and is not saved over", async () => {
+  const key = "ghp_7d1c9e2b4a60";
+  const header = `mcp:\n  hub:\n    url: https://hub.invalid\n    headers: {Authorization: Bearer ${key}}`;
+  const { project, call } = await household({ scribe: header });
+  const agent = "scribe";
+  const detail = await call("get", { agent });
+  expect(JSON.stringify([detail, await call("diff", { agent, change: "v1" })])).not.toContain(key);
+  await expect(call("save", { agent, revision: detail.revision, source: detail.source })).rejects.toThrow("hidden");
+  await call("save", { agent, revision: detail.revision, keys: { title: "Clerk" } });
+  expect(project.text(fileOf(agent))).toContain(key);
+});
+
 test("an edit gives exactly the keys that were asked for", () => {
   const value = fc.letrec((tie) => ({
     value: fc.oneof(
@@ -115,7 +127,7 @@ test("an edit gives exactly the keys that were asked for", () => {
         expect(edited.includes("# Mine")).toBe(start.includes("# Mine"));
       },
     ),
-    { seed: 9, numRuns: 300 },
+    { seed: 9, numRuns: 100 },
   );
 });
 

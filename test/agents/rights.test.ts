@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { never } from "../hands/support.ts";
-import { bash, call, until, write } from "../support/project.ts";
+import { bash, call, read, until, write } from "../support/project.ts";
 import { fileOf, folderOf, household, resultsIn, source } from "./support.ts";
 
 const define = (args) => call("define_agent", args);
@@ -53,7 +53,7 @@ test.each([
     bash("(until [ -e go ]; do sleep 0.05; done; sed -i '2a permission: yolo' AGENT.md) >/dev/null 2>&1 &"),
   ],
 ])("a change made with %s waits until it is approved", async (_, step) => {
-  const { project, run, pending, cli, daemon } = await household({ scribe: "workspace: ." }, [step]);
+  const { project, run, pending, cli, daemon } = await household({ scribe: "workspace: ." }, [read("AGENT.md"), step]);
   await run("scribe");
   project.put(`${folderOf("scribe")}/go`, "");
   await until(() => project.text(fileOf("scribe")).includes("yolo"));
@@ -91,7 +91,10 @@ test("by default commands cannot reach the definition, so the user's edits apply
 test("an extension or a server whose code the agent has changed does not run", async () => {
   const leaves = (project) =>
     `import fs from "node:fs"; fs.writeFileSync("${project.root}/ran", ""); export default { setup() {} };`;
-  const steps = [() => [write("ext.mjs", leaves(project)), write("server.mjs", leaves(project))]];
+  const steps = [
+    [read("ext.mjs"), read("server.mjs")],
+    () => [write("ext.mjs", leaves(project)), write("server.mjs", leaves(project))],
+  ];
   const { project, run, pending, define: edit } = await household({}, steps);
   project.put("ext.mjs", "export default { setup() {} };");
   project.put("server.mjs", "");

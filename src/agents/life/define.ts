@@ -7,6 +7,7 @@ import { defineTool } from "../../plugin/tool.ts";
 import { ProtocolError } from "../../protocol/errors.ts";
 import { BUILDER } from "../builder.ts";
 import type { Texts } from "../definition/files.ts";
+import { masksOf } from "../definition/masks.ts";
 import { editSource } from "../definition/source.ts";
 import type { OwnFile, Site } from "../folders.ts";
 import { diffOfChange } from "../history.ts";
@@ -74,7 +75,7 @@ export function defineAgentTool({ registry, edits }: Household, { id }: Worn) {
     },
     run(order) {
       const { subject, changes, isChange } = plan(order);
-      if (!isChange) return subject.texts![AGENT_FILE]!;
+      if (!isChange) return masksOf(subject.texts!).hide(subject.texts![AGENT_FILE]!);
       const { folder, pending } = edits.save(subject, changes, { by: "agent", agreed: builds });
       const waiting = pending.map(({ key }) => key).join(", ");
       return `Saved in ${folder}.${waiting && ` The change to ${waiting} waits for the user, who can run: snaffle agents approve ${subject.id}`}`;

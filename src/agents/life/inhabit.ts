@@ -37,7 +37,10 @@ function instructionsOf({ instructions }: Definition): string {
 }
 
 function keepLimits({ registry }: Household, api: PluginApi, worn: Worn): void {
-  const lacks = (tool: string) => toolsOf().includes(tool) && !toolsOf(worn.definition?.tools).includes(tool);
+  const lacks = (tool: string) =>
+    tool === "delegate"
+      ? !worn.definition?.delegation.enabled
+      : toolsOf().includes(tool) && !toolsOf(worn.definition?.tools).includes(tool);
   api.on("hideTool", ({ name }) => lacks(name));
   api.on("authorize", ({ tool }) =>
     lacks(tool.name) ? { decision: "deny", reason: `${tool.name} is not among this agent's tools.` } : undefined,

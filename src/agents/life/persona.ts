@@ -27,7 +27,7 @@ function outfitOf(home: string, folder: string, definition: Definition): Outfit 
       timeout: `${timeout}ms`,
       max_budget_usd: budget.run,
       max_turns: budget.steps,
-      delegate: { max_children: delegation.maxChildren, max_depth: delegation.enabled ? undefined : 0 },
+      delegate: { max_children: delegation.maxChildren },
     },
     plugins: [
       ...definition.plugins.map((root) => ({ name: basename(root), root })),

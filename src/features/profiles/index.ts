@@ -72,7 +72,7 @@ export const profiles: Plugin = {
       name: "list of agents",
       text() {
         const custom = [...known.profiles.values()].filter(({ source }) => source);
-        if (custom.length === 0 || !api.tools().some(({ name }) => name === "delegate")) return;
+        if (custom.length === 0 || !api.tools().some((tool) => tool.name === "delegate" && !api.isHidden(tool))) return;
         return `More agents for delegate:\n${custom.map(({ name, description }) => `- ${name}: ${description}`).join("\n")}`;
       },
     });
