@@ -111,7 +111,9 @@ export function openRegistry(places: Places, changed: (redefined: boolean) => vo
       : agreed || last?.stamp === stamp || (project && !last?.standing)
         ? last?.standing
         : { seen: {}, good: {}, ...last?.standing, suspect: true };
-    if (last?.stamp !== stamp) recordVersions(home, id, texts, by);
+    // A file that is being saved in place is empty for a moment.
+    const settled = Object.entries(texts).filter(([, text]) => author || text !== "");
+    if (last?.stamp !== stamp) recordVersions(home, id, Object.fromEntries(settled), by);
     if (last?.stamp !== stamp || !same(last.standing, standing)) record({ type: "standing", id, standing, stamp });
 
     const definition = written && standing?.approved && { ...written, ...inForce(written, standing.approved) };

@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { avatarProblem } from "../../src/agents/definition/avatar.ts";
 import { editSource, readSource } from "../../src/agents/definition/source.ts";
-import { call, createProject, until } from "../support/project.ts";
+import { call, createProject } from "../support/project.ts";
 import { AVATAR, fileOf, folderOf, household, resultsIn, source } from "./support.ts";
 
 const BROKEN = {
@@ -83,8 +83,10 @@ test("a save keeps comments, is refused when stale or broken, and can be reverte
   expect(project.text(fileOf(agent))).toBe(saved);
   await expect(call("save", { agent, revision, role: "Late." })).rejects.toThrow("has changed");
 
+  project.put(fileOf(agent), "");
+  expect((await call("get", { agent })).state).toBe("broken");
   project.put(fileOf(agent), saved.replace("Be scribe.", "By hand."));
-  await until(async () => (await call("history", { agent })).length === 3);
+  expect(await call("history", { agent })).toHaveLength(3);
   expect((await cli("history", agent, "v2")).stdout).toContain("+name: Clerk");
   expect((await cli("revert", agent, "v2")).code).toBe(0);
   expect(project.text(fileOf(agent))).toBe(before.replace("Be scribe.", "By hand."));
