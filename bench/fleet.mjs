@@ -21,6 +21,7 @@ const PAUSE_MS = 25_000;
 const postgres = await startPostgres(["shared_preload_libraries=pg_stat_statements"]);
 const children = new Set();
 process.on("exit", () => children.forEach((child) => child.kill("SIGKILL")));
+for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => postgres.close().then(() => process.exit(1)));
 const round = (number, digits = 1) => Number(number.toFixed(digits));
 
 async function until(condition) {

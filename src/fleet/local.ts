@@ -42,7 +42,7 @@ export function localCrew({ git, places, folder, ledger, dollars }: Batch, host:
         );
         const ended = await runTask(job, { host, claim, checkout, shares, signal }).finally(claim.release);
         if (!isUnfinished(ended.record)) ledger.record({ type: "ended", run: job.key, ended });
-        if (isUnfinished(ended.record) && (earlier || ended.record.num_turns > 0)) checkout.keep();
+        if (isUnfinished(ended.record) && (earlier || ended.tree || ended.record.num_turns > 0)) checkout.keep();
         else await checkout.release();
         return ended;
       }

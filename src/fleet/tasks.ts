@@ -15,7 +15,7 @@ import type { Places } from "../plugin/services.ts";
 const MOST_TASKS = 100_000;
 const MOST_PROBLEMS = 20;
 
-const text = T.String({ pattern: "^[^\\0]*$", title: "text in quotes" });
+const text = T.String({ pattern: "^[^\\0]*$", title: "text in quotes, without \\u0000" });
 const word = (title: string) => T.Optional(T.String({ pattern: "^[^-+\\0][^\\0\\n]*$", title }));
 const Line = Closed(
   {
@@ -113,7 +113,9 @@ export function readTasks(file: string, places: Places, from: string): Task[] {
     } catch (error) {
       problems.push([
         index + 1,
-        error instanceof SyntaxError ? `This is not one JSON object: ${error.message}.` : messageOf(error),
+        error instanceof SyntaxError
+          ? `This is not one JSON object: ${error.message.replace(/ \(line.*/, "")}.`
+          : messageOf(error),
       ]);
     }
   }

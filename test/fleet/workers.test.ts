@@ -159,6 +159,19 @@ test("cancel stops running and waiting tasks, a spent budget stops the rest, and
   );
 });
 
+test("a rate limit that one worker meets holds back the others", async () => {
+  const [held, refusal] = [gate(write("b.txt", "B")), gate({ status: 429, headers: { "retry-after": "3" } })];
+  const fleet = await createFleet({ a: [() => (refusal.reached ? "Done." : refusal())], b: [held] });
+  const [run] = [fleet.begin(), fleet.worker("--jobs", "1"), fleet.worker("--jobs", "1")];
+  await until(() => held.reached && refusal.reached);
+  const refusedAt = performance.now();
+  refusal.open();
+  await until(async () => (await fleet.database.query("select from snaffle.pauses")).length);
+  held.open();
+  expect((await run.ended).code).toBe(0);
+  expect(fleet.asked("b")[1].at - refusedAt).toBeGreaterThanOrEqual(2990);
+});
+
 test("a task sits out a crash of the database", async () => {
   const held = gate(bash("echo once >> count.txt"));
   const fleet = await createFleet({ a: [held] });

@@ -10,6 +10,8 @@ import { withSession } from "../local.ts";
 import { openParams } from "./run.ts";
 
 const QUIET_MS = 10_000;
+/** With the database down, a handover would wait for ever. Tasks then go on from the step before. */
+const LAST_SAVE_MS = 20_000;
 const log = (text: string) => say(`${new Date().toISOString()} ${text}`);
 
 /** While the database is down, every slot meets the same error each second. */
@@ -62,11 +64,15 @@ export default defineSubcommand({
     const database = await (await import("../../fleet/postgres/database.ts")).openDatabase(url, logSeldom());
     const { startWorker } = await import("../../fleet/postgres/worker.ts");
     const worker = await startWorker(database, { places: placesFor(empty, host.env), host, settings, slots, say: log });
-    const stopped = new Promise((stop) => onStopSignals(stop, worker.handOver));
+    function handOver(): void {
+      worker.handOver();
+      setTimeout(process.exit, LAST_SAVE_MS, 1);
+    }
+    const stopped = new Promise((stop) => onStopSignals(stop, handOver));
     log(`Worker ${worker.name} is ready for ${count(slots, "task")} at once.`);
     await stopped;
     log(`Draining: tasks have ${grace} to finish. Another signal hands them over now.`);
-    setTimeout(worker.handOver, toMs(grace));
+    setTimeout(handOver, toMs(grace));
     await worker.drain();
     await database.close();
   },
