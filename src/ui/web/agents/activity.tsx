@@ -63,7 +63,11 @@ function Change({ agent, change, title, onClose }: { agent: string; change: stri
     onClose();
   }
   return (
-    <Dialog title={title} onClose={onClose}>
+    <Dialog title="What it changed" onClose={onClose}>
+      {/* It takes the focus, so that a second Enter reverts nothing. */}
+      <p class="muted" tabIndex={-1} autofocus>
+        {title}
+      </p>
       <Await loaded={diff}>{(files) => <Diff files={files} />}</Await>
       {clash && (
         <p class="notice warning" role="alert">

@@ -1,5 +1,6 @@
 // Any panel, built in or a plugin's: its views, its items, its actions and its form.
 import { useState } from "preact/hooks";
+import { oneLine } from "../../../base/text.ts";
 import type { PanelAction, PanelItem } from "../../../protocol/groups/settings.ts";
 import type { Params } from "../../../protocol/methods.ts";
 import type { View as ViewData } from "../../../protocol/views.ts";
@@ -43,7 +44,7 @@ export function Panel({ workspace, panel, starts }: { workspace: string; panel: 
 
   function button(action: PanelAction, item?: PanelItem) {
     const { id, label, input, confirm, command } = action;
-    const title = item ? `${label}: ${item.name}` : label;
+    const title = item ? `${label}: ${oneLine(item.name, 40)}` : label;
     const onClick = () => (input || confirm || command ? setChosen({ action, title }) : run(id));
     return (
       <Button key={label} kind={item && "quiet"} label={item && title} onClick={onClick}>
