@@ -12,22 +12,23 @@ import { relayResults } from "./life/contacts.ts";
 import { methodsOf } from "./methods.ts";
 import { openRegistry, USER } from "./registry.ts";
 
-const GATHER_MS = 20;
+const GATHER_MS = 50;
 
 export function openHousehold(quarters: Quarters) {
   const places = placesFor("/", quarters.env);
-  let due: { redefined: boolean } | undefined;
+  let redefined = false;
+  let timer: NodeJS.Timeout | undefined;
 
-  /** Many changes at once make one notice. */
-  function announce(redefined = false): void {
-    if (!due)
-      setTimeout(() => {
-        const { redefined: tell } = due!;
-        due = undefined;
-        quarters.host.announce({ topic: "agents" });
-        if (tell) quarters.changed();
-      }, GATHER_MS).unref();
-    due = { redefined: redefined || due?.redefined === true };
+  /** A burst of changes makes one notice, at its end, since each listener then reads the whole list. */
+  function announce(isRedefined = false): void {
+    redefined ||= isRedefined;
+    clearTimeout(timer);
+    timer = setTimeout(() => {
+      const tell = redefined;
+      redefined = false;
+      quarters.host.announce({ topic: "agents" });
+      if (tell) quarters.changed();
+    }, GATHER_MS).unref();
   }
 
   const registry = openRegistry(places, announce);
