@@ -30,7 +30,7 @@ const work = (name) => [
 const scripts = new Map();
 function step({ blocks }) {
   const name = blocks.findLast(
-    ({ role, kind, text }) => role === "user" && kind === "text" && /^task-/.test(text),
+    ({ role, kind, text }) => role === "user" && kind === "text" && text.startsWith("task-"),
   )?.text;
   return scripts.get(name)?.shift() ?? "Done.";
 }

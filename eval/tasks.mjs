@@ -37,9 +37,13 @@ export const referenceCalls = ({ solution }) =>
 
 /** For a model's code, and for harnesses with no sandbox: only `root` can be written, and the checks cannot be read. */
 export const confined = (root, command, { network = false } = {}) => [
-  "bwrap",
-  ...["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--tmpfs", "/tmp", "--tmpfs", FOLDER],
-  ...["--bind", root, root, "--unshare-all", ...(network ? ["--share-net"] : []), "--die-with-parent"],
+  ..."bwrap --ro-bind / / --dev /dev --proc /proc --tmpfs /tmp --unshare-all --die-with-parent".split(" "),
+  ...(network ? ["--share-net"] : []),
+  "--tmpfs",
+  FOLDER,
+  "--bind",
+  root,
+  root,
   ...command,
 ];
 

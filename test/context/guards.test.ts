@@ -76,3 +76,9 @@ test.for([
   const never = await project.play(repeat(20, reply), { args: JSON_OUT });
   expect([never.code, never.record().outcome, never.requests.length]).toEqual([1, "error", 4]);
 });
+
+test("a failure that differs only in temporary names and timings counts as the same", async () => {
+  const failing = bash('echo "/tmp/cc$RANDOM$RANDOM.o: undefined reference, in 0.$RANDOM s"; false');
+  const { requests } = await createProject().play([failing, failing, failing]);
+  expect(requests.at(-1).text).toContain("has now given the same result 3 times");
+});

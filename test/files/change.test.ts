@@ -64,7 +64,7 @@ test("a miss shows the nearest text", async () => {
 
   expect(said[0]).toMatch(/from line 51:\nfunction total\(items\) \{\n {2}return sum\(items\) \* 1\.2;\n}$/);
   expect(said[1]).toMatch(/from line 52:\n {2}return sum/);
-  expect(said[2]).toBe("!Not changed: old_string is not in the file.");
+  expect(said[2]).toBe("!Not changed: old_string is not in the file. Read the file, and copy old_string from it.");
 });
 
 test("a write erases nothing that the model has not seen", async () => {
@@ -159,6 +159,6 @@ test("the preview for an approval is the diff, and changes nothing", () => {
     preview(api, { gap: () => "unread" }, planEdit, { file_path: "a.txt", old_string, new_string: "new" });
 
   expect(shown("old").files).toEqual([{ path: "a.txt", change: "changed", hunks: "@@ -1,1 +1,1 @@\n-old\n+new\n" }]);
-  expect(shown("olde").text).toMatch(/old_string is not in the file\.$/);
+  expect(shown("olde").text).toMatch(/old_string is not in the file\. Read the file, and copy old_string from it\.$/);
   expect(project.text("a.txt")).toBe("old\n");
 });

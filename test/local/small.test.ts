@@ -152,3 +152,16 @@ test("a small model is asked once about a call that could be an example", async 
   expect(run.requests[1].text).toContain("Nothing was run");
   expect(run.stdout).toContain("ls -a");
 });
+
+test("a small model is shown the short files that the user names, and a result said back is no answer", async () => {
+  const project = createProject();
+  project.put("src/a.js", "short one");
+  project.put("long.js", "long one ".repeat(500));
+  project.put("app/.env", "hidden one");
+  project.put("../outside.js", "outer one");
+  const prompt = "Fix `src/a.js`. See long.js, app/.env, ../outside.js and missing.js.";
+  const small = await project.play(["<tool_response>\nNo matches.", "Fixed."], { prompt, window: 8192 });
+  expect(small.requests[0].text.match(/\w+ one\b(?! tool)/g)).toEqual(["short one"]);
+  expect([small.code, small.stdout]).toEqual([0, "Fixed.\n"]);
+  expect((await project.play([], { prompt })).requests[0].text).not.toContain("short one");
+});

@@ -1,4 +1,5 @@
 // What the user steers a session with: its model, its mode, mentions of files, and the model's own questions.
+import { isLean } from "../../plugin/lean.ts";
 import type { Plugin, PluginApi } from "../../plugin/plugin.ts";
 import { PERMISSION_MODES } from "../../protocol/names.ts";
 import { textOf } from "../../protocol/parts.ts";
@@ -45,7 +46,8 @@ export const controls: Plugin = {
     }
     api.on("beforeStep", async (turn) => {
       const words = newWords(api);
-      if (words.includes("@")) await (await import("./mentions.ts")).attachMentions(api, turn, words);
+      if (words.includes("@") || (words && isLean(api.settings, turn.model)))
+        await (await import("./mentions.ts")).attachMentions(api, turn, words);
     });
     if (api.attended && !api.settings.bare) api.tool(askTool(api));
   },

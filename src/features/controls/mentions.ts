@@ -1,11 +1,27 @@
 // A file that the user mentions as @path is read for the model, by the `read` tool and so within the gate's rules.
-import { existsSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { resolve } from "node:path";
+import { attempt } from "../../base/attempt.ts";
+import { isWithin, realPath } from "../../base/files.ts";
+import { isLean } from "../../plugin/lean.ts";
 import type { PluginApi, Turn } from "../../plugin/plugin.ts";
 import { textOf, textPart, toParts } from "../../protocol/parts.ts";
 
 const MENTION = /(?<=^|[\s(])@(?:"([^"\n]{1,1000})"|(\S{1,1000}))/g;
 const MOST_FILES = 20;
+const FILE_NAME = /(?<![\w./@-])[\w./-]{1,200}\.\w{1,10}\b/g;
+const MOST_NAMES = 50;
+
+/** A small model edits a file that it has not read, and makes up its text. So it is shown the short ones that the user names. */
+async function namedFiles({ places, gate }: PluginApi, { model }: Turn, words: string): Promise<string[]> {
+  await gate.warm();
+  let room = model.facts.window / 2;
+  return [...new Set(words.match(FILE_NAME))].slice(0, MOST_NAMES).filter((name) => {
+    const path = realPath(resolve(places.workspace, name));
+    const stats = isWithin(path, places.workspace) && gate.mayRead(path) && attempt(() => statSync(path));
+    return stats && stats.isFile() && stats.size <= room && (room -= stats.size) >= 0;
+  });
+}
 
 export async function attachMentions(api: PluginApi, turn: Turn, words: string): Promise<void> {
   const locate = (path: string) =>
@@ -20,12 +36,18 @@ export async function attachMentions(api: PluginApi, turn: Turn, words: string):
         (path) => /[^./]/.test(path) && existsSync(locate(path)),
       ) ?? [],
   );
-  const paths = [...new Set(mentioned)];
+  const canRead =
+    isLean(api.settings, turn.model) && api.tools().some((tool) => tool.name === "read" && !api.isHidden(tool));
+  const named = canRead && !api.settings.bare ? await namedFiles(api, turn, words) : [];
+  const paths = [...new Set([...mentioned, ...named])];
   for (const path of paths.slice(0, MOST_FILES)) {
     const { content, isError, denial } = await api.callTool("read", { file_path: locate(path) }, turn);
     if (turn.signal.aborted) return;
     const parts = toParts(content);
-    api.tell([textPart(`<notice>The result of reading @${path}:</notice>`), ...parts]);
+    api.tell([
+      textPart(`<notice>The result of reading ${mentioned.includes(path) ? "@" : ""}${path}:</notice>`),
+      ...parts,
+    ]);
     if (isError) api.note(`@${path} was not attached: ${denial?.reason ?? textOf(parts)}`, { level: "warning" });
     else api.note(`Attached ${path}`);
   }

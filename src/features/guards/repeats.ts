@@ -12,7 +12,13 @@ const REFUSAL =
   "Not run: this call keeps giving the same result, and nothing has changed since. Do something different, or say what blocks you.";
 
 const keyOf = ({ name, args }: CallPart) => `${name} ${args}`;
-const contentOf = ({ parts }: CallResult) => parts.map((part) => (part.type === "text" ? part.text : part.blob)).join();
+/** Temporary files and timings, in which two runs of one failure differ. */
+const NOISE = /\/tmp\/[\w./-]+|\b\d+\.\d+ ?m?s\b|duration_ms:? [\d.]+/g;
+
+function contentOf({ parts, isError }: CallResult): string {
+  const content = parts.map((part) => (part.type === "text" ? part.text : part.blob)).join();
+  return isError ? content.replace(NOISE, "") : content;
+}
 
 export function guardRepeats(api: PluginApi): void {
   const recent = new Map<string, { content: string; times: number }>();

@@ -1,22 +1,24 @@
 // Help for small models: less to read, and slips in a call forgiven where they have one reading.
-import type { Model } from "../../plugin/model.ts";
+import { isLean } from "../../plugin/lean.ts";
 import type { Plugin } from "../../plugin/plugin.ts";
 import { textOf } from "../../protocol/parts.ts";
-import { keysOf, slim, SMALL_WINDOW } from "./slim.ts";
+import { keysOf, slim } from "./slim.ts";
 
 const LOOKS_LIKE_CALL = /<\/?tool_call>|<function=|"name":\s*"\w+",\s*"(arguments|parameters)":/;
 const NOT_CALLED =
   "Nothing was run. To use a tool, send the call alone, with valid arguments and no words after it. If you have finished, give your answer.";
+const LOOKS_LIKE_RESULT = /^\s*<(tool_response|notice)>/;
+const NOT_AN_ANSWER =
+  "Only tools give results. If the task is not done yet, call the next tool. Else say what you did.";
 
 export const lean: Plugin = {
   name: "lean",
   setup(api) {
-    const isLean = ({ facts }: Model) => api.settings.lean ?? facts.window <= SMALL_WINDOW;
     let unlisted: string[] = [];
     let reminded = false;
 
     api.on("onEpoch", (draft, model) => {
-      unlisted = isLean(model) ? slim(draft, model.facts.window) : [];
+      unlisted = isLean(api.settings, model) ? slim(draft, model.facts.window) : [];
     });
 
     // A tool that is only left off the list still works, since a skill or a hint may name it.
@@ -31,11 +33,14 @@ export const lean: Plugin = {
       return tool && usable.includes(tool) ? { tool, args: meantArguments(args, tool) } : undefined;
     });
 
-    // What could be a call or an example is not run. The model is asked which, once.
+    // What could be a call or an example is not run, and a result said back is no answer. The model is asked again, once.
     api.on("beforeTurnEnd", (reply, { model }) => {
-      if (reminded || !isLean(model) || !LOOKS_LIKE_CALL.test(textOf(reply.parts))) return;
+      if (reminded || !isLean(api.settings, model)) return;
+      const words = textOf(reply.parts);
+      const notice = LOOKS_LIKE_CALL.test(words) ? NOT_CALLED : LOOKS_LIKE_RESULT.test(words) && NOT_AN_ANSWER;
+      if (!notice) return;
       reminded = true;
-      api.tell(NOT_CALLED);
+      api.tell(notice);
       return "continue";
     });
     api.on("afterTurn", () => void (reminded = false));

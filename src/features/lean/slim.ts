@@ -2,7 +2,6 @@
 import type { Hooks } from "../../plugin/plugin.ts";
 import type { ToolSpec } from "../../protocol/content.ts";
 
-export const SMALL_WINDOW = 32_768;
 const TINY_WINDOW = 16_384;
 
 const LEFT_OUT = ["delegate", "todo", "remember", "lsp"];
@@ -50,6 +49,8 @@ export function slim({ sections, tools }: Parameters<Hooks["onEpoch"]>[0], windo
   const unlisted = names.filter((name) => spare.includes(name));
   tools.splice(0, tools.length, ...tools.filter(({ name }) => !unlisted.includes(name)).map(plainly));
   for (const [tool, section] of Object.entries(SECTIONS)) if (unlisted.includes(tool)) delete sections[section];
+  // A small model copies this path into every call, at length and with slips.
+  if (window <= TINY_WINDOW) delete sections.workspace;
   // A role that an embedding program has given stays.
   if (sections.role?.startsWith(OPENING)) sections.role = ROLE;
   return unlisted;

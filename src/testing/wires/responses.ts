@@ -103,6 +103,7 @@ function encode({ serial, text, thinking, signature, calls, cutOff, usage }: Out
       input_tokens: promptTokens(usage),
       input_tokens_details: { cached_tokens: usage.cacheRead },
       output_tokens: usage.output,
+      total_tokens: promptTokens(usage) + usage.output,
     },
   };
   return [

@@ -39,11 +39,14 @@ export function planEdit(plan: Plan, { file_path, old_string, new_string, replac
     if (change.before?.length) throw new UserError("old_string is empty. Give the text to replace.");
     return planWrite(plan, { file_path, content: new_string });
   }
-  if (old_string === new_string) throw new UserError("old_string and new_string are the same.");
+  if (old_string === new_string)
+    throw new UserError("Not changed: old_string and new_string are the same. Put the changed text in new_string.");
   const file = decodeFile(plan.bytesOf(change));
   const replaced = replaceText(file.text, old_string.toWellFormed(), new_string.toWellFormed(), replace_all);
-  if (!replaced)
-    throw new UserError(`Not changed: old_string is not in the file.${hint(plan, change, old_string.split("\n"))}`);
+  if (!replaced) {
+    const remedy = hint(plan, change, old_string.split("\n")) || " Read the file, and copy old_string from it.";
+    throw new UserError(`Not changed: old_string is not in the file.${remedy}`);
+  }
   setText(change, file, replaced.text);
   const where = replaced.matches > 1 ? count(replaced.matches, "place") : `line ${replaced.line}`;
   return `Edited ${where}.${replaced.loose ? " old_string differed in spacing or quotes, so new_string was fitted to the file." : ""}`;
