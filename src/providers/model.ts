@@ -17,6 +17,7 @@ const SMALLEST_CAP = 1024;
 const ESTIMATE_MARGIN = 1.2;
 const REFUSED_REASONING =
   /bound to a different conversation|(invalid|corrupted).{0,20}signature|thinking.{0,80}cannot be modified|invalid_encrypted_content|provided without its required/i;
+const REFUSED_SUMMARY = /verified to generate reasoning summaries/;
 
 export async function openModel(account: Account, id: string, given?: Wire): Promise<Model> {
   const { api, preset } = account;
@@ -34,9 +35,8 @@ export async function openModel(account: Account, id: string, given?: Wire): Pro
   const facts = factsOf(account, id, { ...entry, ...learnt });
   const target: Target = { name: `${account.name}/${id}`, id, facts, preset, endpoint };
   const url = urlOf(endpoint, wire.path(id));
-  const writerFor = (refusedUpTo: number) =>
-    bodyWriter({ wire, target, readBlob: api.session.blobs.read, refusedUpTo });
-  let writer = writerFor(0);
+  const replay = { wire, target, readBlob: api.session.blobs.read, refusedUpTo: 0 };
+  let writer = bodyWriter(replay);
   /** The service has answered before, so its address is right. */
   let reached = false;
   let probeAgain = isLocal && !learnt.window;
@@ -60,7 +60,7 @@ export async function openModel(account: Account, id: string, given?: Wire): Pro
   }
 
   async function ask(request: ModelRequest): Promise<Reply> {
-    const { tools, signal, onSent } = request;
+    const { tools, signal, onSent, cacheKey } = request;
     if (preset.maxTools && tools.length > preset.maxTools) {
       const problem = `${preset.title} takes at most ${preset.maxTools} tools, and there are ${tools.length}.`;
       throw new ModelError("invalid", `${problem} Turn some off with --disallowedTools.`);
@@ -70,7 +70,11 @@ export async function openModel(account: Account, id: string, given?: Wire): Pro
     const answer = await streamAnswer(
       {
         url,
-        headers: { ...wire.headers(key, endpoint), ...headers },
+        headers: {
+          ...wire.headers(key, endpoint),
+          ...(preset.cacheHeader && { [preset.cacheHeader]: cacheKey }),
+          ...headers,
+        },
         body,
         network: endpoint.network,
         silenceMs: toMs(api.settings.request_timeout),
@@ -101,9 +105,13 @@ export async function openModel(account: Account, id: string, given?: Wire): Pro
   async function respond(request: ModelRequest): Promise<Reply> {
     try {
       return await ask(request).catch((error: unknown) => {
-        if (!(error instanceof Failure) || !REFUSED_REASONING.test(error.message)) throw error;
+        const refusal = error instanceof Failure ? error.message : "";
+        if (REFUSED_SUMMARY.test(refusal)) target.noSummary = true;
         // The old reasoning stays out from now on, so that what follows is bound to a prefix that holds.
-        writer = writerFor(request.messages.findLast(({ role }) => role === "assistant")?.seq ?? 0);
+        else if (REFUSED_REASONING.test(refusal))
+          replay.refusedUpTo = request.messages.findLast(({ role }) => role === "assistant")?.seq ?? 0;
+        else throw error;
+        writer = bodyWriter(replay);
         return ask(request);
       });
     } catch (error) {

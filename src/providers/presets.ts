@@ -20,6 +20,8 @@ export interface Preset extends ProviderFacts {
   searchFee?: number;
   /** It is a sign-in to this preset's models, paid for by a plan. */
   planFor?: string;
+  /** The header by which it sends a session's requests to the server that has their cache. */
+  cacheHeader?: string;
   /** How to give a local server a larger window. */
   widen?: string;
 
@@ -120,6 +122,7 @@ export const PRESETS: Record<string, Preset> = {
     keyPage: "https://console.x.ai",
     defaultModel: "grok-4.7",
     ids: /^grok-/,
+    cacheHeader: "x-grok-conv-id",
     capField: "max_completion_tokens",
   },
   minimax: {
@@ -140,6 +143,7 @@ export const PRESETS: Record<string, Preset> = {
     defaultModel: "anthropic/claude-sonnet-5.6",
     pdf: true,
     capField: "max_completion_tokens",
+    cacheHeader: "x-session-id",
     thinkingField: "reasoning",
     marksClaude: true,
   },

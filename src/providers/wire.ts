@@ -15,6 +15,8 @@ export interface Target {
   facts: Facts;
   preset: Preset;
   endpoint: Endpoint;
+  /** The service has refused to show this account a summary of the model's reasoning. */
+  noSummary?: boolean;
 }
 
 /** All of a request but its messages. */

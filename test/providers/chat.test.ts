@@ -120,6 +120,14 @@ test.for([
   });
 });
 
+test.for([
+  ["grok/grok-4.7", "x-grok-conv-id"],
+  ["openrouter/moonshotai/kimi-k3", "x-session-id"],
+])("%s is told the session in %s, so that its requests find their cache", async ([model, header]) => {
+  const run = await runRaw(model, [chatReply([READ_A]), CHAT_DONE]);
+  expect(run.requests.map(({ headers }) => headers[header])).toEqual(Array(2).fill(run.record().session_id));
+});
+
 test("Claude through OpenRouter gets cache marks", async () => {
   const { bodies } = await runRaw("openrouter/anthropic/claude-sonnet-5.6", [chatReply([READ_A]), CHAT_DONE]);
   const marked = bodies[1].messages.filter(({ content }) => content.at(-1)?.cache_control);

@@ -135,6 +135,14 @@ test("Responses: a reply that fills its cap is cut off, whatever the server call
   expect(JSON.stringify(run.bodies[1])).not.toContain("apples");
 });
 
+test("Responses: an organisation that may not see summaries goes on without them", async () => {
+  const error = { message: "Your organization must be verified to generate reasoning summaries." };
+  const answers = [{ status: 400, body: { error } }, responsesReply([call]), responsesReply([message("Done.")])];
+  const run = await runRaw(MODELS.responses, answers);
+  expect(run.bodies.map((body) => body.reasoning.summary)).toEqual(["auto", undefined, undefined]);
+  expect(run.record().result).toBe("Done.");
+});
+
 test("Responses: a ChatGPT plan gets its tools in a namespace, no cap, and has no price", async () => {
   const run = await runRaw("chatgpt/gpt-6.2-sol", [responsesReply([call]), responsesReply([message("Done.")])]);
   const { tools, input, max_output_tokens } = run.bodies[1];
@@ -191,6 +199,14 @@ test("Gemini: a malformed call is asked for again, and a corrupted signature is 
     { functionCall, thoughtSignature: "skip_thought_signature_validator" },
   ]);
   expect(run.code).toBe(0);
+});
+
+test.for([
+  ["gemini-2.5-flash", 0],
+  ["gemini-2.5-pro", 128],
+])("Gemini: with thinking off, %s has a budget of %i", async ([id, budget]) => {
+  const { bodies } = await runRaw(`gemini/${id}`, [geminiReply([{ text: "Done." }])], { args: ["--thinking", "off"] });
+  expect(bodies[0].generationConfig.thinkingConfig.thinkingBudget).toBe(budget);
 });
 
 test("Gemini: a blocked prompt is said to be so", async () => {

@@ -14,6 +14,9 @@ interface Body {
   contents: Sdk.Content[];
 }
 
+/** A Pro model refuses not to think. */
+const LEAST_PRO_BUDGET = 128;
+
 /** Before version 3, calls have no ids and need no signatures, and results hold no media. */
 const isOld = ({ id }: Target) => /^gemini-[12]\./.test(id);
 
@@ -52,12 +55,13 @@ function constAsEnum(schema: Schema): Schema {
   return "const" in schema ? { ...rest, enum: [value] } : schema;
 }
 
-function thinkingOf({ thinking, cap }: Envelope, { facts }: Target): Sdk.ThinkingConfig | undefined {
+function thinkingOf({ thinking, cap }: Envelope, { facts, id }: Target): Sdk.ThinkingConfig | undefined {
   if (!thinking) return facts.thinking?.length ? { includeThoughts: true } : undefined;
   if (facts.control === "budget")
     return {
       includeThoughts: thinking !== "off",
-      thinkingBudget: Math.min(budgetFor(thinking, cap), budgetFor("high", cap)),
+      thinkingBudget:
+        Math.min(budgetFor(thinking, cap), budgetFor("high", cap)) || (id.includes("-pro") ? LEAST_PRO_BUDGET : 0),
     };
   const level = thinking === "off" ? "low" : thinking === "max" ? "high" : thinking;
   return { includeThoughts: true, thinkingLevel: level.toUpperCase() as Sdk.ThinkingLevel };

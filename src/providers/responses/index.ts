@@ -11,7 +11,10 @@ const NAMESPACE = "snaffle";
 export const wire: Wire<Sdk.ResponseStreamEvent> = {
   path: () => "/responses",
   headers: bearer,
-  envelope({ system, tools, thinking, cap, cacheKey }, { id, facts, preset }): Sdk.ResponseCreateParamsStreaming {
+  envelope(
+    { system, tools, thinking, cap, cacheKey },
+    { id, facts, preset, noSummary },
+  ): Sdk.ResponseCreateParamsStreaming {
     // Left out, `strict` may turn itself on, and the model then fills in every optional argument.
     const functions = tools.map(({ name, description, input }) => ({
       type: "function" as const,
@@ -28,7 +31,9 @@ export const wire: Wire<Sdk.ResponseStreamEvent> = {
       store: false,
       max_output_tokens: preset.planFor ? undefined : Math.max(cap, SMALLEST_CAP),
       prompt_cache_key: preset.wire === "responses" ? cacheKey.slice(0, 64) : undefined,
-      reasoning: reasons ? { effort: thinking === "off" ? "none" : thinking, summary: "auto" } : undefined,
+      reasoning: reasons
+        ? { effort: thinking === "off" ? "none" : thinking, summary: noSummary ? undefined : "auto" }
+        : undefined,
       include: reasons ? ["reasoning.encrypted_content"] : undefined,
       instructions: system.trim() ? system : undefined,
       tools: grouped
