@@ -5,7 +5,7 @@ import { createServer as createTlsServer } from "node:https";
 import { expect, test } from "vitest";
 import { openSession } from "../skills/session.ts";
 import { call, until } from "../support/project.ts";
-import { ALLOW, listen, mcpProject, remote } from "./support.ts";
+import { ALLOW, listen, mcpProject, remote, tool } from "./support.ts";
 
 const echo = call("mcp__far__echo");
 
@@ -22,6 +22,29 @@ test("a server that has restarted is initialised again, and the call runs once",
     "tools/call",
   ]);
 });
+
+test.each([400, 404])(
+  "a stateless server that answers initialize with %i is used, with all its pages",
+  async (status) => {
+    const project = mcpProject();
+    const inputSchema = { type: "object", properties: { region: { type: "string", "x-mcp-header": "Region" } } };
+    function before({ headers }, json, body) {
+      const { id, method, params } = JSON.parse(body || "{}");
+      const results = {
+        "server/discover": { supportedVersions: ["2026-07-28"], capabilities: { tools: {} } },
+        "tools/list":
+          params?.cursor === "" ? { tools: [tool("echo", { inputSchema })] } : { tools: [], nextCursor: "" },
+        "tools/call": { content: [{ type: "text", text: `${headers["mcp-name"]} in ${headers["mcp-param-region"]}` }] },
+      };
+      const result = { resultType: "complete", ttlMs: 0, cacheScope: "private", ...results[method] };
+      if (results[method] && headers["mcp-method"] === method) return json(200, { jsonrpc: "2.0", id, result });
+      return json(status, { jsonrpc: "2.0", id, error: { code: -32601, message: "Method not found" } });
+    }
+    project.declare({ far: { type: "http", url: (await remote({ before })).url } });
+    const run = await project.play([call("mcp__far__echo", { region: "north" })], ALLOW);
+    expect(run.result(0).text).toBe("echo in north");
+  },
+);
 
 test("a cached catalogue does not make a failing server look connected", async () => {
   const project = mcpProject();

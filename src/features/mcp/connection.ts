@@ -101,9 +101,11 @@ export async function connect(api: PluginApi, declared: Declared, { signal, onCh
 
   // Most servers begin with `initialize`. Older remote ones speak only SSE, and the newest have no such request.
   const client = await open(launch.type === "sse" ? "sse" : "usual").catch((error: unknown) => {
-    const isOlder = !launch.type && [404, 405].includes(statusOf(error));
-    if (!isOlder && !(error instanceof ProtocolError) && statusOf(error) !== 400) throw error;
-    return open(isOlder ? "sse" : "modern").catch(() => Promise.reject(error));
+    const isRefused = [400, 404, 405].includes(statusOf(error));
+    if (!isRefused && !(error instanceof ProtocolError)) throw error;
+    return open("modern")
+      .catch(() => (isRefused && !launch.type ? open("sse") : Promise.reject(error)))
+      .catch(() => Promise.reject(error));
   });
   client.onclose = () => onLost((fault ??= new UserError("The connection has closed.")));
   // The older transport's session ends with its stream.

@@ -21,11 +21,15 @@ async function listTools(client: Client, timeout: number): Promise<Tool[]> {
   const cursors = new Set<unknown>();
   for (let cursor: unknown; !cursors.has(cursor) && Math.max(tools.length, cursors.size) < MOST_TOOLS;) {
     cursors.add(cursor);
-    const request = { method: "tools/list", params: cursor ? { cursor } : {} };
-    const page = (await client.request(request, UNCHECKED, { timeout })) as Table;
+    const request = { method: "tools/list", params: cursor === undefined ? {} : { cursor } };
+    const page = (await client.request(request, UNCHECKED, { timeout }).catch((error: unknown) => {
+      if (cursor !== "") throw error;
+      return {};
+    })) as Table;
     for (const tool of [page.tools].flat())
       if (isTable(tool) && typeof tool.name === "string") tools.push(tool as Tool);
-    cursor = page.nextCursor || undefined;
+    // An empty cursor is one too, though some servers mean the end by it, and then refuse it.
+    cursor = page.nextCursor ?? undefined;
   }
   return tools.slice(0, MOST_TOOLS);
 }
