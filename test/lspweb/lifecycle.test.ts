@@ -15,6 +15,11 @@ test("a quick server's errors come with the edit", async () => {
   expect(resultsOf(run)[2]).toMatch(/\nNew errors:\na\.txt:2: BAD two is wrong$/);
 });
 
+test("a server that checks on saving is given the text that it asks for", async () => {
+  const project = projectWith({ [USER_FILE]: slowServer("--on-save") });
+  expect(errorsTold(await project.play([write("a.txt", "BAD")]))).toEqual(["a.txt:1: BAD is wrong"]);
+});
+
 test("a slow server's errors come as a notice, before the turn ends", async () => {
   const project = projectWith({ [USER_FILE]: slowServer(), busy: "" });
   const run = await project.play([write("a.txt", "BAD"), () => (rmSync(project.path("busy")), "Done.")]);

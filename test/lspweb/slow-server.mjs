@@ -19,14 +19,18 @@ async function publish({ uri, version }, text) {
 }
 
 const later = (document, text) => void (queue = queue.then(() => publish(document, text)));
-rpc.onRequest("initialize", () => ({ capabilities: { textDocumentSync: 1 } }));
+const onSave = process.argv.includes("--on-save");
+const textDocumentSync = onSave ? { openClose: true, change: 1, save: { includeText: true } } : 1;
+rpc.onRequest("initialize", () => ({ capabilities: { textDocumentSync } }));
+rpc.onNotification("textDocument/didSave", ({ textDocument, text = "" }) => onSave && later(textDocument, text));
 rpc.onRequest("textDocument/hover", async () => {
   const settings = await rpc.sendRequest("workspace/configuration", { items: [{ section: "a" }, { section: "a.b" }] });
   return { contents: `![icon](data:image/png;base64,AAAA)${JSON.stringify(settings)}` };
 });
 rpc.onNotification("textDocument/didOpen", ({ textDocument }) => later(textDocument, textDocument.text));
-rpc.onNotification("textDocument/didChange", ({ textDocument, contentChanges }) =>
-  later(textDocument, contentChanges[0].text),
+rpc.onNotification(
+  "textDocument/didChange",
+  ({ textDocument, contentChanges }) => onSave || later(textDocument, contentChanges[0].text),
 );
 rpc.listen();
 // It outlives its input, so only snaffle can end it.

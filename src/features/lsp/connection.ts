@@ -40,6 +40,7 @@ export const uriOf = (path: string): string => pathToFileURL(path).href;
 export function connect({ api, spec, command, cwd, env }: Launch) {
   let complaint = "";
   let stopped = false;
+  let abilities: Lsp.ServerCapabilities = {};
   const [input, output] = [new PassThrough(), new PassThrough()];
   const killer = new AbortController();
   const running = api.exec.run({
@@ -112,6 +113,7 @@ export function connect({ api, spec, command, cwd, env }: Launch) {
     initializationOptions: spec.initializationOptions,
     capabilities: CAPABILITIES,
   } satisfies Lsp.InitializeParams).then(({ capabilities }) => {
+    abilities = capabilities;
     if (capabilities.diagnosticProvider) offerPull();
     tell("initialized", {});
     if (spec.settings) tell("workspace/didChangeConfiguration", { settings: spec.settings });
@@ -121,6 +123,7 @@ export function connect({ api, spec, command, cwd, env }: Launch) {
   return {
     ready,
     pulls,
+    savesText: () => valueAt(abilities, ["textDocumentSync", "save", "includeText"]) === true,
     gone,
     tell,
     request,

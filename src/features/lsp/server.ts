@@ -35,7 +35,7 @@ export const pathOf = (uri: string): string | undefined => attempt(() => fileURL
 export async function openServer(launch: Launch & { textOf(path: string): string | undefined }) {
   const { spec, textOf } = launch;
   const files = await trackFiles(spec, launch.api.places.workspace);
-  const { ready, pulls, gone, tell, request, onPublish, ended, stop } = connect(launch);
+  const { ready, pulls, savesText, gone, tell, request, onPublish, ended, stop } = connect(launch);
   /** The longest unused first. */
   const open = new Map<string, Document>();
   /** Grows with everything that the server is told, and serves as the version of a text. */
@@ -63,7 +63,7 @@ export async function openServer(launch: Launch & { textOf(path: string): string
     open.set(path, { text, version: state, diagnostics: before?.diagnostics ?? [], published, onPublished });
     if (before) tell("textDocument/didChange", { textDocument, contentChanges: [{ text }] });
     else tell("textDocument/didOpen", { textDocument: { ...textDocument, languageId: languageOf(spec, path), text } });
-    if (before && !pulling) tell("textDocument/didSave", { textDocument });
+    if (before && !pulling) tell("textDocument/didSave", { textDocument, ...(savesText() && { text }) });
   }
 
   /** Tells the server what has changed on disk, and gives the text of these files and of the open ones. */
