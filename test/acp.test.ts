@@ -1,4 +1,5 @@
 import { spawn } from "node:child_process";
+import { readdirSync } from "node:fs";
 import { Readable, Writable } from "node:stream";
 import { client, methods, ndJsonStream, PROTOCOL_VERSION } from "@agentclientprotocol/sdk";
 import { expect, onTestFinished, test } from "vitest";
@@ -54,11 +55,14 @@ test("an editor completes a task with an approval, and sees its diff and plan", 
     "Both are done.",
   ]);
   const zed = await editor(project, model);
-  const unsaved = { type: "resource", resource: { uri: `file://${project.path("b.txt")}`, text: "not saved yet" } };
+  const unsaved = {
+    type: "resource",
+    resource: { uri: `file://${project.path("b.txt")}#L2:3`, text: "not saved yet" },
+  };
 
   expect(await zed.say("Change ", unsaved)).toBe("end_turn");
   expect([project.text("a.txt"), project.text("../outside.txt")]).toEqual(["one\n2\n", "new\n"]);
-  expect(model.requests[0].text).toMatch(/Change \S+b\.txt[^]*not saved yet/);
+  expect(model.requests[0].text).toMatch(/Change \S+b\.txt#L2:3[^]*not saved yet/);
   expect([zed.words(), zed.words("agent_thought_chunk")]).toEqual(["Both are done.", "Easy."]);
   expect(zed.of("tool_call_update").flatMap(({ content = [] }) => content)).toContainEqual({
     type: "diff",
@@ -120,6 +124,20 @@ test("a session from the terminal is listed, loaded with its past, and goes on",
   expect(model.requests[0].text).toContain("Said hi.");
   zed.child.stdin.end();
   await until(() => zed.child.exitCode === 0);
+});
+
+test("a long list of sessions comes in pages", async () => {
+  const project = createProject();
+  await project.play(["Hi."]);
+  const [name] = readdirSync(project.path("~/.snaffle/sessions")).filter((each) => each.endsWith(".jsonl"));
+  const log = project.text(`~/.snaffle/sessions/${name}`);
+  for (let id = 10_000_000; id < 10_000_230; id++)
+    project.put(`~/.snaffle/sessions/${id}${name.slice(8)}`, log.replaceAll(name.slice(0, 8), String(id)));
+  const { agent } = await editor(project, await project.serve([]));
+  const first = await agent.request(session.list, {});
+  const second = await agent.request(session.list, { cursor: first.nextCursor });
+  expect(new Set([...first.sessions, ...second.sessions].map(({ sessionId }) => sessionId)).size).toBe(231);
+  expect(second.nextCursor).toBeUndefined();
 });
 
 test("a session that is loaded again tells of each thing once", async () => {

@@ -16,7 +16,7 @@ import { type Conversation, converse } from "./conversation.ts";
 import { mcpConfigOf } from "./prompt.ts";
 import type { Drawing } from "./updates.ts";
 
-const MOST_LISTED = 200;
+const PAGE = 200;
 
 /** The SDK hides the message of any error but its own. */
 const plainly = <Value>(work: () => Promise<Value>): Promise<Value> =>
@@ -70,7 +70,7 @@ export function acpAgent(connection: Connection, defaults: Params<"session.open"
       agentCapabilities: {
         loadSession: true,
         promptCapabilities: { image: true, embeddedContext: true },
-        mcpCapabilities: { http: true },
+        mcpCapabilities: { http: true, sse: true },
         sessionCapabilities: { list: {}, close: {} },
       },
     }))
@@ -85,12 +85,12 @@ export function acpAgent(connection: Connection, defaults: Params<"session.open"
     .onRequest(session.close, ({ params }) => close(params.sessionId))
     .onRequest(session.list, ({ params }) =>
       plainly(async () => {
-        const stored = await connection.call("sessions.list", {
-          workspace: params.cwd ?? undefined,
-          limit: MOST_LISTED,
-        });
-        const own = stored.filter(({ parent }) => !parent);
+        if (!/^\d*$/.test(params.cursor ?? "")) throw RequestError.invalidParams(undefined, "That is no cursor.");
+        const end = Number(params.cursor ?? 0) + PAGE;
+        const stored = await connection.call("sessions.list", { workspace: params.cwd ?? undefined, limit: end + 1 });
+        const own = stored.slice(end - PAGE, end).filter(({ parent }) => !parent);
         return {
+          nextCursor: stored.length > end ? String(end) : undefined,
           sessions: own.map(({ id, workspace, title, updatedAt }) => ({
             sessionId: id,
             cwd: workspace,

@@ -1,9 +1,11 @@
 // From what an editor sends to what the host takes.
 import { fileURLToPath } from "node:url";
 import type { ContentBlock, McpServer } from "@agentclientprotocol/sdk";
+import { attempt } from "../../base/attempt.ts";
 import type { Attachment } from "../../protocol/methods.ts";
 
-const nameOf = (uri: string) => (uri.startsWith("file:") ? fileURLToPath(uri) : uri);
+/** A fragment gives the lines that were selected. */
+const nameOf = (uri: string) => attempt(() => fileURLToPath(uri) + new URL(uri).hash) ?? uri;
 
 export function inputOf(blocks: ContentBlock[]): { text: string; attachments: Attachment[] } {
   const attachments: Attachment[] = [];
