@@ -1,6 +1,5 @@
 // The agents as they are on disk, and what of that holds.
 import { basename, join } from "node:path";
-import { setImmediate } from "node:timers/promises";
 import { messageOf, UserError } from "../base/errors.ts";
 import { realPath } from "../base/files.ts";
 import { formatDay } from "../base/format.ts";
@@ -19,6 +18,7 @@ import { defaultWorkspace, faultText, parseAgent, type Parsed } from "./definiti
 import { inForce, same, type Standing, weigh, wideningsOf } from "./definition/rights.ts";
 import { OWN_FILES, type Site, siteOf, sitesIn } from "./folders.ts";
 import { recordVersions, type Version } from "./history.ts";
+import { pacer } from "./pacer.ts";
 import type { Definition, FolderAgent } from "./service.ts";
 
 export interface Known extends FolderAgent {
@@ -94,7 +94,10 @@ export function openRegistry(places: Places, changed: (redefined: boolean) => vo
     const stamps = OWN_FILES.map((file) => stampOf(site, file));
     const [stamp, before] = [stamps.join(), known.get(id)];
     if (!stamps[0] && id !== BUILDER) return void (known.delete(id) && changed(true));
-    if (ifChanged && before?.stamp === stamp && before.definition) return before;
+    if (!author && before?.stamp === stamp && before.definition) {
+      const { texts, parsed } = before;
+      if (ifChanged || same(parseAgent(site, texts, places, parsed.source), parsed)) return before;
+    }
 
     const { texts, unread, parsed } = readAll(site);
     const { by, agreed } = author ?? (stamps[0] ? authorOf(site, texts) : USER);
@@ -139,9 +142,13 @@ export function openRegistry(places: Places, changed: (redefined: boolean) => vo
 
   /** The same, but the daemon goes on answering while definitions are read for the first time. */
   async function listGently(): Promise<Known[]> {
-    for (const [id, site] of sites()) if (!known.has(id) && look(site)) await setImmediate();
+    const rest = pacer();
+    for (const [id, site] of sites()) if (!known.has(id) && look(site)) await rest();
     return list();
   }
+
+  /** As they were last seen, which the watcher keeps recent. */
+  const recent = (): Known[] => [...sites()].flatMap(([id, site]) => known.get(id) ?? look(site) ?? []);
 
   function byId(id: string): Known | undefined {
     const last = known.get(id);
@@ -195,6 +202,7 @@ export function openRegistry(places: Places, changed: (redefined: boolean) => vo
   return {
     list,
     listGently,
+    recent,
     look,
     byId,
     find,

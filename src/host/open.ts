@@ -122,8 +122,11 @@ async function assemble(options: HostOptions, claim: Claim, makings: Makings): P
   const writable = () => registry.hooks.readOnly.map((hook) => hook()).find(Boolean);
   // The boundary stays the usual one, since it also tells which programs the agent could have planted.
   const exec = new Proxy({} as Exec, {
-    get: (_, member: keyof Exec) =>
-      workplace.execFor(member === "boundary" ? undefined : writable(), Boolean(parent))[member],
+    get(_, member: keyof Exec) {
+      // Most of an agent's wakings run no command, and nobody counts their milliseconds.
+      if (member === "warm" && persona) return () => {};
+      return workplace.execFor(member === "boundary" ? undefined : writable(), Boolean(parent))[member];
+    },
   });
 
   const engine: Engine = { session, gate, registry, thinking: () => current().thinking };

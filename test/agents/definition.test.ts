@@ -161,7 +161,7 @@ test("a bad avatar or a linked memory is not used, and the agent still runs", as
   project.put("~/diary.md", "Not for agents.");
   symlinkSync(project.path("~/diary.md"), project.path(`${folderOf(agent)}/memory.md`));
   expect(await call("avatar", { agent })).toBeNull();
-  expect((await call("get", { agent })).notes.join()).toMatch(/leads out.*<script>/);
+  expect((await call("get", { agent })).notes.join()).toMatch(/is a link.*<script>/);
   await run(agent);
   expect(model.requests[0].text).not.toContain("Not for agents.");
 });

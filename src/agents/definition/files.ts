@@ -1,4 +1,4 @@
-// An agent's own files. It may be able to write its folder, and the daemon has no sandbox, so no link is followed out.
+// An agent's own files. It may be able to write its folder, and the daemon has no sandbox, so no link is followed.
 import { lstatSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { attempt } from "../../base/attempt.ts";
@@ -12,9 +12,9 @@ const TOO_LARGE = `It is over ${MOST_KB} KB. Shorten it.`;
 export type Texts = Partial<Record<OwnFile, string>>;
 
 function pathOf({ folder, project }: Site, file: OwnFile): string {
-  const path = realPath(join(folder, file));
-  if (isWithin(path, realPath(folder)) && isWithin(path, project ?? "/")) return path;
-  throw new UserError("It is a link that leads out of the agent's folder. Put a copy in its place.");
+  const path = join(realPath(folder), file);
+  if (!statOf(path)?.isSymbolicLink() && isWithin(path, project ?? "/")) return path;
+  throw new UserError("It is a link, through which others could change it. Put a copy in its place.");
 }
 
 const statOf = (path: string) => attempt(() => lstatSync(path, { throwIfNoEntry: false }));

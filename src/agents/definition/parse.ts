@@ -6,6 +6,7 @@ import { toMs } from "../../base/duration.ts";
 import { messageOf } from "../../base/errors.ts";
 import { locate, realPath } from "../../base/files.ts";
 import { lineOf as lineInJson, parseJsonc } from "../../base/jsonc.ts";
+import { once } from "../../base/once.ts";
 import { problemsWith } from "../../base/validate.ts";
 import { AGENT_FILE } from "../../config/agents.ts";
 import { serversIn } from "../../config/declarations.ts";
@@ -18,7 +19,7 @@ import type { Definition, Rights, Schedule } from "../service.ts";
 import { extensionAt, scriptsDigest } from "./code.ts";
 import type { Texts } from "./files.ts";
 import { inLongForm, Keys, Server } from "./schema.ts";
-import { LineError, readSource, type Source } from "./source.ts";
+import { LineError, linesIn, readSource, type Source } from "./source.ts";
 
 const DEFAULT_TIMEOUT = "1h";
 
@@ -129,15 +130,18 @@ function rightsOf(keys: Keys, inFile: Table, site: Site, places: Places, complai
   };
 }
 
-export function parseAgent(site: Site, texts: Texts, places: Places): Parsed {
+/** `sound` is the same AGENT.md as it was read before without fault. Then only what it names is looked at again. */
+export function parseAgent(site: Site, texts: Texts, places: Places, sound?: Source): Parsed {
   const file = join(site.folder, AGENT_FILE);
   const faults: AgentFault[] = [];
   let source: Source | undefined;
   try {
-    const { role, lineOf, keys: written } = (source = readSource(texts[AGENT_FILE] ?? ""));
-    const complain: Complain = (path, message) => void faults.push({ file, line: lineOf(path.map(String)), message });
+    const text = texts[AGENT_FILE] ?? "";
+    const { role, keys: written } = (source = sound ?? readSource(text));
+    const lines = once(() => linesIn(text));
+    const complain: Complain = (path, message) => void faults.push({ file, line: lines()(path.map(String)), message });
     const keys = inLongForm(written) as Keys;
-    for (const { path, message } of problemsWith(Keys, keys)) complain(path, message);
+    for (const { path, message } of sound ? [] : problemsWith(Keys, keys)) complain(path, message);
     if (!role) complain([], "It needs a role. Write one below the front matter.");
     const inFile = serversInFile(join(site.folder, "mcp.json"), texts["mcp.json"], faults);
     if (faults.length > 0) return { source, faults };

@@ -20,8 +20,10 @@ export interface Standing {
 }
 
 export const same = (a: unknown, b: unknown): boolean => JSON.stringify(a) === JSON.stringify(b);
-const among = <Item>(items: Item[], others: Item[]) =>
-  items.filter((item) => others.some((other) => same(item, other)));
+function among<Item>(items: Item[], others: Item[]): Item[] {
+  const written = new Set(others.map((other) => JSON.stringify(other)));
+  return items.filter((item) => written.has(JSON.stringify(item)));
+}
 const within = <Item>(items: Item[], others: Item[]) => among(items, others).length === items.length;
 const atMost = (next = Infinity, before = Infinity) => next <= before;
 export const toolsOf = (names = Object.keys(TOOLS)): string[] => names.flatMap((name) => TOOLS[name] ?? []);
@@ -63,7 +65,7 @@ export const rightsIn = (definition: Rights): Rights =>
   Object.fromEntries(KEYS.map((key) => [key, definition[key]])) as unknown as Rights;
 
 const widened = (next: Rights, before: Rights) =>
-  KEYS.filter((key) => !NARROWS[key](next[key] as never, before[key] as never));
+  KEYS.filter((key) => next[key] !== before[key] && !NARROWS[key](next[key] as never, before[key] as never));
 
 /**
  * Takes in a version of the files. The user answers only for the keys that they changed, so their edit approves nothing

@@ -18,8 +18,6 @@ export class LineError extends UserError {
 export interface Source {
   keys: Table;
   role: string;
-  /** The line of a key or item, or of the nearest one around it. */
-  lineOf(path: string[]): number;
 }
 
 function parse(source: string) {
@@ -47,16 +45,20 @@ export function readSource(source: string): Source {
   }
   if (!isTable(keys))
     throw new LineError(lineAt(0), "The front matter must be keys and values, such as `name: Scribe`.");
+  return { keys, role: body.trim() };
+}
 
-  function lineOf(path: string[]): number {
+/** Gives the line of a key or item, or of the nearest one around it. */
+export function linesIn(source: string): (path: string[]) => number {
+  const { document, lineAt } = parse(source);
+  return function lineOf(path): number {
     if (path.length === 0) return 1;
     const [parent, last] = [document.getIn(path.slice(0, -1), true), path.at(-1)!];
     const node = isMap(parent)
       ? parent.items.find(({ key }) => String(key) === last)?.key
       : isSeq(parent) && parent.items[Number(last)];
     return isNode(node) && node.range ? lineAt(node.range[0]) : lineOf(path.slice(0, -1));
-  }
-  return { keys, role: body.trim(), lineOf };
+  };
 }
 
 /** A node for `value` that keeps as much of `node` as it can, since comments hang on nodes. */

@@ -36,7 +36,7 @@ export function offerContacts({ registry, runs, ledger }: Household, api: Plugin
     text() {
       const { definition } = worn;
       const all = definition?.collaboration.enabled
-        ? registry.list().filter((other) => other.id !== worn.id && isContact(definition, other))
+        ? registry.recent().filter((other) => other.id !== worn.id && isContact(definition, other))
         : [];
       const lines = all
         .slice(0, MOST_LISTED)

@@ -3,11 +3,13 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf } from "../../base/errors.ts";
 import { once } from "../../base/once.ts";
+import { createQueue } from "../../base/queue.ts";
 import type { Residence, Resident } from "../../host/resident.ts";
 import type { Outbox } from "../../protocol/groups/chat.ts";
 import { SCHEDULE_METHODS } from "../../protocol/groups/schedules.ts";
+import { pacer } from "../pacer.ts";
 import type { Agents, FolderAgent } from "../service.ts";
-import type { Job } from "./ledger.ts";
+import type { Job, Page } from "./ledger.ts";
 import { remindPlugin } from "./remind-tool.ts";
 import type { Scheduler } from "./scheduler.ts";
 
@@ -25,8 +27,12 @@ const jobsOf = ({ id: agent, definition }: FolderAgent): Job[] =>
   }));
 
 /** An agent that is broken keeps its jobs, so that their runs fail where the owner hears of it. */
-function adopt(scheduler: Scheduler, agents: FolderAgent[]): void {
-  const wanted = new Set(agents.flatMap(jobsOf).map(scheduler.put));
+async function adopt(scheduler: Scheduler, agents: FolderAgent[]): Promise<void> {
+  const [wanted, rest] = [new Set<Page>(), pacer()];
+  for (const job of agents.flatMap(jobsOf)) {
+    wanted.add(scheduler.put(job));
+    await rest();
+  }
   const broken = new Set(agents.flatMap(({ id, definition }) => (definition ? [] : id)));
   for (const page of scheduler.pages.values()) {
     const { kind, to } = page.job;
@@ -43,6 +49,7 @@ export function scheduleResident(
   const path = join(residence.home, "schedules.jsonl");
   let opened: Scheduler | undefined;
   let stopped = false;
+  const inLine = createQueue();
   const complain = (error: unknown) => residence.log("error", `The schedules could not be read: ${messageOf(error)}`);
 
   const scheduler = once(async () => {
@@ -56,7 +63,7 @@ export function scheduleResident(
   /** The scheduler, with the agents' schedules as they are on disk now. */
   async function current(): Promise<Scheduler> {
     const ready = await scheduler();
-    adopt(ready, await agents.list());
+    await inLine(async () => adopt(ready, await agents.list()));
     return ready;
   }
 
