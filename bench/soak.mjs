@@ -12,7 +12,7 @@ import { BIN, range, scratch, text } from "./scratch.mjs";
 
 const { minutes } = parseArgs({ options: { minutes: { type: "string", default: "60" } } }).values;
 const SAMPLES = 12;
-const PAUSE_MS = 2000;
+const PAUSE_MS = 4000;
 const REST_MS = 8000;
 
 const { root, env, put } = scratch();
