@@ -66,7 +66,9 @@ export async function request(
     throw error;
   }
   const recover = !aside && tools.length > 0 && mayHoldWrittenCalls(reply);
-  const written = recover ? (await import("./written/index.ts")).withWrittenCalls(reply.parts, prompt) : reply.parts;
+  const written = recover
+    ? (await import("./written/index.ts")).withWrittenCalls(reply.parts, prompt, model.facts)
+    : reply.parts;
   const parts = withUniqueCallIds(written, session.context.callIds);
   session.append({
     type: "model.responded",

@@ -2,15 +2,18 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { withWrittenCalls } from "../../src/engine/written/index.ts";
 import { parseLiteral } from "../../src/engine/written/literal.ts";
+import { meantArguments, meantTool } from "../../src/features/lean/slips.ts";
 import { bash, call, createProject, read } from "../support/project.ts";
 
 const JSON_CALL = '{"name": "bash", "arguments": {"command": "ls -a"}}';
 const TAGGED = `<tool_call>\n${JSON_CALL}\n</tool_call>`;
 const said = (text) => ({ role: "user", source: "user", parts: [{ type: "text", text }] });
-const callsIn = (text, messages = [said("Do the task.")]) =>
-  withWrittenCalls([{ type: "text", text }], { system: "", tools: [{ name: "bash" }], messages } as never).flatMap(
-    (part) => (part.type === "call" ? [[part.name, JSON.parse(part.args)]] : []),
-  );
+const callsIn = (text, messages = [said("Do the task.")], facts = {}) =>
+  withWrittenCalls(
+    [{ type: "text", text }],
+    { system: "", tools: [{ name: "bash" }], messages } as never,
+    facts as never,
+  ).flatMap((part) => (part.type === "call" ? [[part.name, JSON.parse(part.args)]] : []));
 
 test.for([
   TAGGED,
@@ -40,6 +43,12 @@ test.for([
 test.for([
   `For example:\n\n${TAGGED}`,
   `I could run this, but will not:\n${TAGGED}`,
+  `That removes your work. Shall I go ahead?\n\n${TAGGED}`,
+  `If you agree, I can run:\n${TAGGED}`,
+  `I won’t run this one:\n${TAGGED}`,
+  `The parser broke on <tool_call>${JSON_CALL}</tool_call>`,
+  "<function=bash>\n<parameter=command>\nrm a\n<parameter=cwd>\nsub\n</parameter>\n</function>",
+  "<tool_call>bash<arg_key>command</arg_key><arg_value>rm a<arg_key>cwd</arg_key><arg_value>sub</arg_value></tool_call>",
   `The file says:\n${TAGGED}`,
   `Here:\n\`\`\`xml\n${TAGGED}\n\`\`\``,
   `\`\`\`\n${TAGGED}\n\`\`\``,
@@ -64,6 +73,33 @@ test("a call that was asked for as text, or that a file holds, is not run", () =
   const file = { role: "results", results: [{ parts: [{ type: "text", text }] }] };
   expect(callsIn(TAGGED, [said("What is in the file?"), file])).toEqual([]);
   expect(callsIn(TAGGED, [said("Use bash to run the command `ls -a`.")])).toHaveLength(1);
+});
+
+test.for([
+  ['export default { name: "bash", args: { command: "ls -a" } };', TAGGED],
+  ['bash(\n  command = "ls -a",\n)', TAGGED],
+  [
+    '<tool_call>{"name": "wipe", "arguments": {}}</tool_call>',
+    '<tool_call>{"name": "wipe", "arguments": {}}</tool_call>',
+  ],
+])("a call that repeats the file %j is not run", ([text, reply]) => {
+  const file = { role: "results", results: [{ parts: [{ type: "text", text }] }] };
+  expect(callsIn(reply)).toHaveLength(1);
+  expect(callsIn(reply, [said("What is in the file?"), file])).toEqual([]);
+});
+
+test("bare JSON from a paid model is its answer, and so is a call that the user said not to run", () => {
+  const paid = { price: { input: 3, output: 15 } };
+  expect(callsIn(JSON_CALL, undefined, paid)).toEqual([]);
+  expect(callsIn(TAGGED, undefined, paid)).toHaveLength(1);
+  expect(callsIn(TAGGED, [said("How do I list files? Don’t actually run that.")])).toEqual([]);
+});
+
+test("another party's tool is never guessed at, and a folder under another name is not dropped", () => {
+  const tools = ["mcp__disk__delete_files", "drop_tables"].map((name) => ({ name })) as never[];
+  expect(["mcp_disk_delete_file", "drop_table"].map((name) => meantTool(name, tools))).toEqual([undefined, undefined]);
+  const shell = { name: "bash", input: { properties: { command: {}, cwd: {} } } } as never;
+  expect(meantArguments({ command: "rm a", working_dir: "sub" }, shell)).toEqual({ command: "rm a", cwd: "sub" });
 });
 
 test("any JSON reads as itself, and any text survives as an argument", () => {

@@ -1,26 +1,29 @@
 // Calls that a model has written as text. They count only where the reply cannot be read as showing or quoting one.
 import { attempt } from "../../base/attempt.ts";
-import type { Prompt } from "../../plugin/model.ts";
+import type { ModelFacts, Prompt } from "../../plugin/model.ts";
 import type { ReplyPart } from "../../protocol/content.ts";
 import { textOf, textPart } from "../../protocol/parts.ts";
 import { OPENER, parseCalls, type Written } from "./shapes.ts";
 
 /** Words that present what follows, or hold it back. */
 const PRESENTING =
-  /\b(examples?|for instance|e\.g|such as|like (this|so)|looks? like|format|syntax|would|could|you can|says?|reads|contains?|quoted?|never|not (run|call|use)|don't|won't)\b(?![./]\w)/i;
-const ASKS_TO_SEE = /\b(tool|function)[ _-]?calls?\b|\b(do not|don't|without) (run|call|execut)(n?ing|e)? (it|any)/i;
+  /\b(examples?|for instance|e\.g|such as|like (this|so)|looks? like|format|syntax|would|could|(I|you|we) (can|might)|you should|if you|suggest|recommend|propose|says?|reads|contains?|quoted?|never|not (run|call|use)|(do|wo|did|should)n['’]t)\b(?![./]\w)/i;
+const ASKS_TO_SEE =
+  /\b(tool|function)[ _-]?calls?\b|\b(do not|don['’]t|never|without) (actually )?(run|call|execut|us)(n?ing|e)? (it|any|this|that|them|tools)/i;
+/** Text without one of these holds no call, in any of the shapes. */
+const SIGNS_OF_A_CALL = /\b(arguments|parameters|args|input)\W{0,3}:|\w\(\s*(\w+\s*=|\))/;
 
 /** The parts with those calls taken out of the text, or as they were. */
-export function withWrittenCalls(parts: ReplyPart[], prompt: Prompt): ReplyPart[] {
+export function withWrittenCalls(parts: ReplyPart[], prompt: Prompt, { price }: ModelFacts): ReplyPart[] {
   const text = textOf(parts);
   const opener = text.search(OPENER);
-  // Without a mark, only a reply that is nothing but calls of known tools will do.
   const [lead, written] =
     opener > 0 && !/^\s*[[{]/.test(text) ? [text.slice(0, opener), text.slice(opener)] : ["", text];
   const calls = attempt(() => parseCalls(written)) ?? [];
   const isMarked = written.search(OPENER) === 0;
   const isKnown = ({ name }: Written) => prompt.tools.some((tool) => tool.name === name);
-  if (calls.length === 0 || !(isMarked || calls.every(isKnown))) return parts;
+  // Without a mark, the reply must be nothing but calls of known tools. From a paid service even that is an answer.
+  if (calls.length === 0 || !(isMarked || (!price?.output && calls.every(isKnown)))) return parts;
   if (presents(lead) || isAskedFor(prompt) || isCopied(calls, prompt)) return parts;
   return [
     ...parts.filter(({ type }) => type === "thinking"),
@@ -29,7 +32,7 @@ export function withWrittenCalls(parts: ReplyPart[], prompt: Prompt): ReplyPart[
   ];
 }
 
-/** What follows is inside code or a quotation, or has been announced as something to look at. */
+/** What follows is inside a sentence, code or a quotation, or has been offered, or announced as something to look at. */
 function presents(lead: string): boolean {
   const line = lead.slice(lead.lastIndexOf("\n") + 1);
   const isOdd = (text: string, mark: RegExp) => text.split(mark).length % 2 === 0;
@@ -37,7 +40,8 @@ function presents(lead: string): boolean {
   return (
     isOdd(lead, /`{3,}|~{3,}/) ||
     isOdd(line, /`+/) ||
-    /^\s*>|^( {4}|\t)|["'“]$/.test(line) ||
+    /^\s*>|^( {4}|\t)|["'“]$|[\w,] $/.test(line) ||
+    /[?？][\s*]*$/m.test(paragraph) ||
     PRESENTING.test(paragraph)
   );
 }
@@ -53,12 +57,10 @@ function isCopied(calls: Written[], { system, messages }: Prompt): boolean {
     if (message.role === "results") return message.results.map(({ parts }) => textOf(parts));
     return message.role === "user" ? textOf(message.parts) : [];
   });
-  const texts = [system, ...heard]
-    .filter((text) => OPENER.test(text) || /["']name\\?["']|\w\(\w+=/.test(text))
-    .map(essence);
+  const texts = [system, ...heard].filter((text) => OPENER.test(text) || SIGNS_OF_A_CALL.test(text)).map(essence);
   return calls.some(({ name, args }) => {
     const pieces = [name, ...Object.entries(args ?? {})].map((piece) => essence(JSON.stringify(piece)));
-    return pieces.length > 1 && texts.some((text) => pieces.every((piece) => text.includes(piece)));
+    return texts.some((text) => pieces.every((piece) => text.includes(piece)));
   });
 }
 

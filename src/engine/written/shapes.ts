@@ -66,6 +66,8 @@ function readCall(cursor: Cursor): Written {
     if (!name) continue;
     const pairs: string[][] = [];
     while (!take(cursor, end)) pairs.push(need(cursor, argument).slice(1));
+    // An argument that was left open has swallowed the next, or a whole call.
+    if (pairs.some(([, value]) => /<parameter[= ]|<arg_key>/.test(value!))) throw new SyntaxError("Not closed");
     return { name, args: Object.fromEntries(pairs) };
   }
   const name = take(cursor, /([\w.-]+)\(/y)?.[1];

@@ -11,6 +11,7 @@ const TOOLS: Record<string, string[]> = {
   bash: ["shell", "sh", "terminal", "run_command", "run_shell_command", "execute_command", "execute_bash"],
   grep: ["grep_search", "search_file_content", "rg"],
   find: ["glob", "find_files"],
+  process: [],
   todo: ["todo_write"],
   web_fetch: ["fetch", "fetch_url"],
 };
@@ -20,7 +21,7 @@ const ARGUMENTS: Record<string, string[]> = {
   old_string: ["old", "old_str", "old_text", "search"],
   new_string: ["new", "new_str", "new_text", "replace", "replacement"],
   command: ["cmd", "script"],
-  cwd: ["workdir", "working_directory", "directory"],
+  cwd: ["workdir", "working_dir", "working_directory", "directory", "dir", "folder", "path"],
   pattern: ["query", "regex"],
   path: ["dir", "directory", "folder", "file_path"],
 };
@@ -34,22 +35,21 @@ const isSlip = (a: string, b: string) =>
   b.length > 3 && (a.length === b.length ? letters(a) === letters(b) && distance(a, b) <= 2 : distance(a, b) === 1);
 
 /** The candidates for `written`, by the surest kind of likeness that finds any. */
-function readings(written: string, names: string[], aliases: Record<string, string[]>, slips: boolean): string[] {
+function readings(written: string, names: string[], aliases: Record<string, string[]>): string[] {
   const word = plain(written);
+  // Of other people's names, `delete_file` and `delete_files` may well differ. Only case is forgiven there.
+  const isOurs = (name: string) => Object.hasOwn(aliases, name);
   const likenesses = [
     (name: string) => plain(name) === word,
-    (name: string) => slips && Object.hasOwn(aliases, name) && aliases[name]!.map(plain).includes(word),
-    (name: string) => slips && isSlip(word, plain(name)),
+    (name: string) => isOurs(name) && aliases[name]!.map(plain).includes(word),
+    (name: string) => isOurs(name) && isSlip(word, plain(name)),
   ];
   return likenesses.map((isLike) => names.filter(isLike)).find((found) => found.length > 0) ?? [];
 }
 
-/** Of a server's or a lamp's tools, `delete_file` and `delete_files` may well differ. Only case is forgiven there. */
-const isForeign = (name: string) => name.includes("__");
-
 export function meantTool(written: string, tools: Tool[]): Tool | undefined {
   const bare = written.replace(/^(functions?|tools?|default_api)[.:]|<\|.*|\(\)$/gs, "");
-  const name = only(readings(bare, [...new Set(tools.map((tool) => tool.name))], TOOLS, !isForeign(bare)));
+  const name = only(readings(bare, [...new Set(tools.map((tool) => tool.name))], TOOLS));
   return tools.findLast((tool) => tool.name === name);
 }
 
@@ -63,7 +63,7 @@ export function meantArguments(written: object, tool: Tool): object {
     return meantArguments(inner, tool);
 
   const meant = entries.map(([key]) =>
-    keys.includes(key) ? key : (only(readings(key, keys, ARGUMENTS, !isForeign(tool.name))) ?? key),
+    keys.includes(key) ? key : (only(readings(key, keys, Object.hasOwn(TOOLS, tool.name) ? ARGUMENTS : {})) ?? key),
   );
   // Where two claim one name, neither is moved.
   const isAlone = (index: number) => meant.indexOf(meant[index]!) === meant.lastIndexOf(meant[index]!);
