@@ -103,6 +103,50 @@ test("wrong bytes are deleted, and a file that would not fit is not begun", asyn
   expect(hub.fetched).toHaveLength(1);
 });
 
+test("a download ends, though the server sends without end or always starts again", async () => {
+  const { hub, run } = await arrange();
+  hub.fault = (response, bytes) => {
+    const more = () => response.write(bytes);
+    return (response.on("drain", more), more(), true);
+  };
+  expect((await run()).stderr).toContain("does not match its checksum");
+  hub.fault = (response, bytes) => response.end(bytes.subarray(0, hub.fetched.length % 2 ? 100 : 200));
+  expect((await run()).stderr).toContain("it ended early");
+});
+
+test("npm gets the proxy, and doctor --online loads the model but downloads nothing", async () => {
+  const { project, hub, env, run } = await arrange();
+  project.put("~/.snaffle/config.toml", `local.download = true\nproxy = "${hub.url}"\n`);
+  const doctor = async (SNAFFLE_MODEL) =>
+    (await project.snaffle(["doctor", "--online"], { env: { ...env, ...AGREED, SNAFFLE_MODEL } })).stdout;
+  expect(await doctor("local/acme/tiny")).toMatch(/broken +model: The built-in model needs/);
+  expect(hub.fetched).toEqual([]);
+  await run();
+  expect(project.text("~/npm.log")).toContain(hub.url);
+  expect(await doctor("local/acme/tiny")).toMatch(/ok +model: .*It loads, with a window of 8192/);
+  project.put("bad.gguf", "not weights");
+  expect(await doctor("local/bad.gguf")).toMatch(/broken +model: .*could not be loaded/);
+});
+
+test("a model cannot have a file of its choice loaded or fetched for a sub-agent", async () => {
+  const delegating = (model?) => ({
+    functionName: "delegate",
+    params: { tasks: [{ agent: "worker", brief: "Go.", model }] },
+  });
+  const steps = [delegating("planted.gguf"), delegating("acme/other"), delegating(), "From the child.", "Done."];
+  const { project, hub, run, asked } = await arrange(steps);
+  project.put("planted.gguf", weights(["Planted."]));
+  await run();
+  const results = asked()
+    .at(-1)
+    .history.at(-1)
+    .response.map(({ result }) => result);
+  expect(results).toEqual(
+    ["cannot use", "cannot use", "From the child."].map((words) => expect.stringContaining(words)),
+  );
+  expect(JSON.stringify(hub.asked)).not.toContain("other");
+});
+
 test("wrong names, a failed install, broken weights and a crash each say what is wrong", async () => {
   const { project, run } = await arrange();
   project.put("bad.gguf", "not weights");
@@ -149,6 +193,13 @@ test("the wizard offers it, asks, shows progress, and Esc stops a reply but keep
   ui.enter("Second.");
   await ui.sees("Second answer.");
   expect(new Set(asked().map(({ pid }) => pid)).size).toBe(1);
+
+  project.put("other.gguf", weights(["Third answer."]));
+  ui.enter("/model local/other.gguf");
+  await ui.sees("Model: local/");
+  ui.enter("Third.");
+  await ui.sees("Third answer.");
+  await until(() => !isAlive(asked()[0].pid));
 });
 
 test("a server that the user has called local stays theirs", async () => {

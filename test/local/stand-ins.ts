@@ -81,7 +81,7 @@ export class LlamaChat {
 export function standInNpm(project) {
   project.put("~/library/index.js", LIBRARY);
   project.put("~/library/package.json", '{ "type": "module", "main": "index.js" }');
-  const script = `#!/bin/sh\necho "$@" $(cat package.json) >> ~/npm.log\nmkdir node_modules\ncp -r ~/library node_modules/node-llama-cpp\n`;
+  const script = `#!/bin/sh\necho "$@" $npm_config_https_proxy $(cat package.json) >> ~/npm.log\nmkdir node_modules\ncp -r ~/library node_modules/node-llama-cpp\n`;
   project.put("~/bin/npm", script, 0o755);
   return { PATH: `${project.path("~/bin")}:${project.env.PATH}` };
 }

@@ -25,6 +25,7 @@ function moveToScratch(): string {
 export default defineSubcommand({
   usage: { demo: "Watch a scripted model fix a test in a throwaway project. It needs no key and no network" },
   flags: { fast: { type: "boolean", help: "Do not pause for reading" } },
+  examples: ["snaffle demo", "snaffle demo | less"],
   async run(args, { fast }) {
     if (args.length > 0)
       throw new UsageError("snaffle demo takes no arguments. If that is a prompt, put -- before it.");

@@ -19,8 +19,13 @@ const skipped = (detail: string) => ({ state: "skipped" as const, detail });
 
 async function checkSession(api: PluginApi, check: Check, online?: boolean): Promise<void> {
   await check("model", async () => {
-    const { name } = await api.model();
-    if (!online) return `${name}. --online tries its key.`;
+    const model = await api.model();
+    const { name } = model;
+    if (!online) return `${name}. --online tries it.`;
+    if (model.prepare) {
+      await model.prepare(new AbortController().signal);
+      return `${name}. It loads, with a window of ${model.facts.window} tokens.`;
+    }
     const provider = api.providers().find((each) => name.startsWith(`${each.name}/`))!;
     return `${name}. Its provider answers, with ${(await provider.list(AbortSignal.timeout(15_000))).length} models.`;
   });
@@ -36,7 +41,10 @@ async function checkSession(api: PluginApi, check: Check, online?: boolean): Pro
 export default defineSubcommand({
   usage: { doctor: "Say what was found, what was skipped and why, and what is broken. Exits with 1 if anything is" },
   flags: {
-    online: { type: "boolean", help: "Also ask the provider for its models, to try the key" },
+    online: {
+      type: "boolean",
+      help: "Also ask the provider for its models, to try the key, or load the built-in model",
+    },
     json: JSON_FLAG,
     workspace: WORKSPACE_FLAG,
   },
@@ -92,7 +100,10 @@ export default defineSubcommand({
       );
       for (const { kind, source, message } of found.faults)
         broken(/^(hook|plugin)$/.test(kind) ? `${kind}s` : kind, source, message);
-      await withSession({ workspace: places.workspace }, async (_session, api) => {
+      // A check downloads no model, whatever has been agreed to.
+      delete process.env.SNAFFLE_LOCAL_DOWNLOAD;
+      const settings = { local: { download: false } };
+      await withSession({ workspace: places.workspace, settings }, async (_session, api) => {
         await checkSession(api, check, online);
         findings.push(...(await api.diagnose()));
         for (const finding of findings) finding.detail &&= api.secrets.mask(finding.detail);

@@ -14,7 +14,7 @@ import { bar, type Job } from "./job.ts";
 
 const SILENCE_MS = 60_000;
 const MOST_REDIRECTS = 5;
-/** Tries in a row that bring no byte. */
+/** Tries in a row that get no further. */
 const ATTEMPTS = 4;
 
 export interface HubFile {
@@ -93,17 +93,23 @@ export async function download(job: Job, { repository }: Source, file: HubFile, 
   mkdirSync(dirname(partial), { recursive: true });
   const show = bar(job, `Downloading ${basename(file.path)}`, file.size);
 
+  let furthest = 0;
   for (let failures = 0, had = sizeOf(partial); had < file.size; had = sizeOf(partial)) {
+    furthest = Math.max(furthest, had);
     try {
       const response = await get(job, `/${repository}/resolve/main/${file.path}`, had ? `bytes=${had}-` : undefined);
       // A server that ignores the range sends it all.
       const start = response.statusCode === 206 ? had : 0;
       const output = createWriteStream(partial, { flags: start ? "a" : "w" });
-      response.on("data", () => show(start + output.bytesWritten));
+      response.on("data", () => {
+        show(start + output.bytesWritten);
+        // No more is taken than was agreed to. The checksum then deletes it.
+        if (start + output.bytesWritten > file.size) response.destroy();
+      });
       await pipeline(response, output, { signal });
       if (sizeOf(partial) < file.size) throw new Error("it ended early");
     } catch (error) {
-      failures = sizeOf(partial) > had ? 0 : failures + 1;
+      failures = sizeOf(partial) > furthest ? 0 : failures + 1;
       if (failures === ATTEMPTS || signal.aborted || error instanceof UserError)
         throw failure(job, error, "Try again: it goes on from where it stopped.");
       await sleep(failures ** 2 * 500, undefined, { signal });

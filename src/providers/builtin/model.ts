@@ -26,6 +26,9 @@ export function openBuiltIn(api: PluginApi, id: string | undefined): Model {
 
   async function prepare(signal: AbortSignal): Promise<void> {
     const runtime = runtimeFor(api);
+    // A model can name its sub-agent's, and must not get a file of its choice fetched, or parsed outside the sandbox.
+    if (api.parent && (source.path || !weightsOf(api, source)) && (await api.parent.api.model()).name !== name)
+      throw new ModelError("invalid", `A sub-agent cannot use ${name}: only its parent's, or one that is downloaded.`);
     try {
       if (!existsSync(runtime.folder) || !weightsOf(api, source))
         await (await import("./obtain.ts")).obtain({ api, signal, status }, source, runtime);

@@ -62,6 +62,6 @@ async function consent({ api, signal }: Job, reason: string): Promise<void> {
   throw new UserError(
     answer
       ? "Nothing was downloaded."
-      : `${reason} To agree, set SNAFFLE_LOCAL_DOWNLOAD=1, or run: snaffle config set local.download true`,
+      : `${reason} To agree, start snaffle in a terminal, or give the run SNAFFLE_LOCAL_DOWNLOAD=1.`,
   );
 }

@@ -57,8 +57,14 @@ export async function install({ api, signal, status }: Job, { folder, packages }
   const dependencies = Object.fromEntries(packages.map((name) => [name, VERSION]));
   writeFileSync(join(draft, "package.json"), JSON.stringify({ private: true, dependencies }));
   const flags = ["--omit=optional", "--ignore-scripts", "--no-audit", "--no-fund", "--global=false", "--prefix", draft];
+  const { proxy, ca_file } = api.settings;
+  const env = {
+    ...api.env,
+    ...(proxy && { npm_config_proxy: proxy, npm_config_https_proxy: proxy }),
+    ...(ca_file && { NODE_EXTRA_CA_CERTS: ca_file }),
+  };
   try {
-    await promisify(execFile)("npm", ["install", ...flags], { cwd: draft, env: api.env, signal });
+    await promisify(execFile)("npm", ["install", ...flags], { cwd: draft, env, signal });
   } catch (error) {
     signal.throwIfAborted();
     throw new UserError(

@@ -14,18 +14,19 @@ export const IDLE_SECONDS = 1800;
 export interface Worker {
   loaded(signal: AbortSignal): Promise<Report>;
   ask(ask: Ask, signal: AbortSignal, onDelta: (delta: Delta) => void): Promise<Report>;
+  endIfIdle(): void;
 }
 
 const workers = new Map<string, Worker>();
 
 export function workerFor(folder: string, load: Load, env: Env): Worker {
   const key = JSON.stringify([folder, load]);
-  if (!workers.has(key))
-    workers.set(
-      key,
-      start(folder, load, env, () => workers.delete(key)),
-    );
-  return workers.get(key)!;
+  if (workers.has(key)) return workers.get(key)!;
+  // Two models seldom fit in memory together.
+  for (const other of workers.values()) other.endIfIdle();
+  const worker = start(folder, load, env, () => workers.delete(key));
+  workers.set(key, worker);
+  return worker;
 }
 
 function start(folder: string, load: Load, env: Env, onEnd: () => void): Worker {
@@ -94,6 +95,7 @@ function start(folder: string, load: Load, env: Env, onEnd: () => void): Worker 
   }
 
   return {
+    endIfIdle: () => void (listeners.size === 0 && end("Another model took its place.")),
     loaded: async (signal) => standing ?? outcome(0, signal),
     async ask(ask, signal, onDelta) {
       if (standing?.error) return standing;
