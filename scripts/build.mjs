@@ -1,5 +1,5 @@
 // Builds the executable in bin/ and the library in dist/.
-import { chmodSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { rolldown } from "rolldown";
 import { buildWeb } from "./build-web.mjs";
@@ -7,6 +7,7 @@ import { writeCatalogue } from "./catalogue.mjs";
 import { stageOf } from "./chunks.mjs";
 import { licencesOf } from "./licences.mjs";
 import { lightenPiTui } from "./lighten-pi-tui.mjs";
+import { replaceBin } from "./replace-bin.mjs";
 
 process.chdir(join(import.meta.dirname, ".."));
 const manifest = JSON.parse(readFileSync("package.json", "utf8"));
@@ -43,22 +44,18 @@ async function buildExecutable(webModules) {
     entryFileNames: "[name]-[hash].js",
     chunkFileNames: "[name]-[hash].js",
   });
-  mkdirSync("bin");
-  // bin.ts compiles each chunk as one function. In ASCII, its source takes a byte a character and needs no decoding.
-  for (const { fileName, code } of output) {
-    writeFileSync(
-      join("bin", fileName),
-      `(function(exports,require,module,__filename,__dirname){${escapeNonAscii(code)}\n})`,
-    );
-  }
-  writeFileSync("bin/LICENSES.txt", licencesOf([...webModules, ...output.flatMap(({ moduleIds }) => moduleIds)]));
   const launcher = await bundle("src/main/bin.ts", {
     transform: { define: { MAIN_CHUNK: JSON.stringify(output[0].fileName) } },
   });
-  await launcher.write({ file: manifest.bin.snaffle, format: "cjs", banner: "#!/usr/bin/env node" });
-  chmodSync(manifest.bin.snaffle, 0o755);
-  // Node starts CommonJS several milliseconds sooner than a module.
-  writeFileSync("bin/package.json", '{ "type": "commonjs" }\n');
+  // bin.ts compiles each chunk as one function. In ASCII, its source takes a byte a character and needs no decoding.
+  const wrap = (code) => `(function(exports,require,module,__filename,__dirname){${escapeNonAscii(code)}\n})`;
+  replaceBin({
+    ...Object.fromEntries(output.map(({ fileName, code }) => [fileName, wrap(code)])),
+    "LICENSES.txt": licencesOf([...webModules, ...output.flatMap(({ moduleIds }) => moduleIds)]),
+    // Node starts CommonJS several milliseconds sooner than a module.
+    "package.json": '{ "type": "commonjs" }\n',
+    "snaffle.js": (await launcher.generate({ format: "cjs", banner: "#!/usr/bin/env node" })).output[0].code,
+  });
 }
 
 /** A thread starts from text, so that it needs no file beside the bundle. */
@@ -77,7 +74,7 @@ async function buildLibrary() {
   await (await bundle(entries)).write({ dir: "dist", format: "esm", chunkFileNames: "chunks/[name]-[hash].js" });
 }
 
-for (const folder of ["bin", "dist"]) rmSync(folder, { recursive: true, force: true });
+rmSync("dist", { recursive: true, force: true });
 await writeCatalogue();
 await buildCodeWorker();
 const [webModules] = await Promise.all([buildWeb(), buildLibrary()]);

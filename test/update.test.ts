@@ -55,6 +55,39 @@ test(
   },
 );
 
+test("in a clone, an update that is killed in the build leaves a command that starts, and is made again", async () => {
+  const project = createProject();
+  const clone = join(project.root, "clone");
+  project.git("clone", "-q", ".", clone);
+  cpSync(dirname(BIN), join(clone, "bin"), { recursive: true });
+  cpSync("scripts/replace-bin.mjs", project.path("replace-bin.mjs"));
+  project.put("package.json", '{ "scripts": { "prepare": "node $DIE build.mjs" } }');
+  const files = { "snaffle.js": 'require("./new.js")', "new.js": 'console.log("new")' };
+  project.put("build.mjs", `import { replaceBin } from "./replace-bin.mjs"; replaceBin(${JSON.stringify(files)});`);
+  const dying = `const fs = require("node:fs"), { renameSync } = fs;
+    fs.renameSync = (from, to) => (to === "bin/snaffle.js" ? process.kill(process.pid, "SIGKILL") : renameSync(from, to));`;
+  project.put("die.cjs", dying);
+  project.commit();
+  const snaffle = (word, env = {}) => project.snaffle([word], { bin: join(clone, "bin/snaffle.js"), env });
+
+  expect((await snaffle("update", { DIE: "-r ./die.cjs" })).code).toBe(1);
+  expect(existsSync(join(clone, "bin/new.js"))).toBe(true);
+  expect(await snaffle("update")).toMatchObject({ code: 0, stdout: expect.stringContaining("Updated") });
+  expect((await snaffle("--version")).stdout).toBe("new\n");
+}, 60_000);
+
+test("a package that npm built from a host's archive knows where it came from", () => {
+  const project = createProject({ git: false });
+  cpSync("scripts/stamp.mjs", project.path("scripts/stamp.mjs"));
+  project.put("bin/snaffle.js", "");
+  for (const env of [{ _PACOTE_NO_PREPARE_: "git+ssh://git@example.com/a/snaffle.git#abc" }, {}])
+    execFileSync("node", ["scripts/stamp.mjs"], { cwd: project.workspace, env: { ...project.env, ...env } });
+  expect(JSON.parse(project.text("bin/origin.json"))).toEqual({
+    url: "https://example.com/a/snaffle.git",
+    commit: "abc",
+  });
+});
+
 test("the notice comes at a later leaving, unless it is turned off", { timeout: 180_000 }, async () => {
   const { project, release, bin } = installed();
   async function visit() {

@@ -20,8 +20,10 @@ export default defineSubcommand({
     if (check && !given) noteLook(ownHome(), newer && installed.commit);
     if (!newer) return printLine("snaffle is up to date.");
     if (check) return printLine(`There is a newer snaffle, at commit ${newer.slice(0, 7)}.`);
+    // The build removes the chunks of the version that is running, so nothing may load after it.
+    const daemon = await runningDaemon();
     await install(installed, url, newer);
     printLine(`Updated to commit ${newer.slice(0, 7)}.`);
-    if (await runningDaemon()) printLine("The daemon still runs the old one, until `snaffle daemon restart`.");
+    if (daemon) printLine("The daemon still runs the old one, until `snaffle daemon restart`.");
   },
 });

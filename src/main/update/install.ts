@@ -1,12 +1,12 @@
 // Installing a newer snaffle so that, wherever that stops, the command starts as the old one or the new.
 import { spawnSync } from "node:child_process";
-import { lstatSync, mkdirSync, readdirSync, renameSync, rmSync, symlinkSync } from "node:fs";
+import { lstatSync, mkdirSync, readdirSync, renameSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { attempt } from "../../base/attempt.ts";
 import { UserError } from "../../base/errors.ts";
 import { realPath } from "../../base/files.ts";
 import { tryLock } from "../../base/lock.ts";
-import type { Installation } from "./installation.ts";
+import { type Installation, unbuiltMark } from "./installation.ts";
 
 function run(cwd: string, program: string, ...args: string[]): void {
   const { status, error } = spawnSync(program, args, { cwd, stdio: ["inherit", 2, 2] });
@@ -39,6 +39,8 @@ function installBeside(first: string, { root }: Installation, url: string, commi
   const bin = join(folder, "node_modules/snaffle/bin/snaffle.js");
   mkdirSync(folder);
   run(folder, "npm", "install", "--prefix", ".", "--no-audit", "--no-fund", `${npmSource(url)}#${commit}`);
+  // From GitHub and its like, npm builds an archive, which knows neither of these.
+  writeFileSync(join(dirname(bin), "origin.json"), JSON.stringify({ url, commit }));
   run(folder, process.execPath, bin, "--version");
   rmSync(`${link}.new`, { force: true });
   symlinkSync(relative(realPath(dirname(link)), bin), `${link}.new`);
@@ -49,6 +51,8 @@ export async function install(installed: Installation, url: string, commit: stri
   const first = installed.root.replace(/\/updates\/\w+\/node_modules\/snaffle$/, "");
   if (!(await tryLock(first))) throw new UserError("Another update is running. Wait for it to end.");
   if (!installed.isCheckout) return installBeside(first, installed, url, commit);
+  writeFileSync(unbuiltMark(first), "");
   run(first, "git", "pull", "--ff-only", "--", url, "HEAD");
   run(first, "npm", "run", "--silent", "prepare");
+  rmSync(unbuiltMark(first), { force: true });
 }

@@ -36,11 +36,14 @@ export function installation(): Installation {
   return { root, isCheckout: true, url: remote.ok ? remote.said : undefined, commit: head.said };
 }
 
+/** It lies in a clone from before the pull until the build has ended, so that an update that stopped is made again. */
+export const unbuiltMark = (root: string): string => join(root, "bin/unbuilt");
+
 /** The commit at the head of `url`, unless this installation has it. */
 export function newerCommit({ root, isCheckout, commit }: Installation, url: string): string | undefined {
   const { ok, said } = git(root, "ls-remote", "--exit-code", "--", url, "HEAD");
   if (!ok) throw new UserError(`Could not ask for the latest snaffle. Check the URL and your network.\n${said}`);
   const latest = said.split("\t")[0]!;
   const hasIt = isCheckout ? git(root, "merge-base", "--is-ancestor", latest, "HEAD").ok : latest === commit;
-  return hasIt ? undefined : latest;
+  return hasIt && !existsSync(unbuiltMark(root)) ? undefined : latest;
 }
