@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import { expect, test } from "vitest";
 import manifest from "../package.json";
 import { parseFlags } from "../src/main/cli.ts";
@@ -19,6 +20,7 @@ test.for([
   [["-p", "x", "--model", "antropic/claude"], "Did you mean anthropic?"],
   [["-p", "x", "--model", "anthropic/claude-sonnet-4-6"], "ANTHROPIC_API_KEY"],
   [["-p", "x"], "No model is set up"],
+  [["completion"], "takes one of bash, zsh, fish."],
   [["-p"], "There is no prompt"],
 ])("%j gets one line and exit code 2", async ([args, message]) => {
   const project = createProject({ git: false });
@@ -39,6 +41,37 @@ test.for([
   expect(project.has("a.txt") || project.has(".env")).toBe(writes);
 });
 
+test("several rules or folders after one flag all hold, and none joins the prompt", async () => {
+  const project = createProject();
+  for (const name of ["one", "two"]) project.put(`../${name}/old.txt`, "");
+  const args = [
+    "--disallowed-tools",
+    "Bash(rm *)",
+    "WebFetch",
+    "Edit(a.txt)",
+    "Read it first.",
+    "--add-dir",
+    "../one",
+    "../two",
+  ];
+  const run = await project.play([write("a.txt", "A"), write("../two/b.txt", "B")], { args });
+  expect([project.has("a.txt"), project.has("../two/b.txt")]).toEqual([false, true]);
+  expect(run.requests[0].blocks.at(-1).text).toBe("Do the task. Read it first.");
+});
+
+test("--fallback-model takes over after a rate limit", async () => {
+  const args = ["--fallback-model", "anthropic/claude-haiku-4-5"];
+  const run = await createProject().play([{ status: 429, message: "Slow down." }], { args });
+  expect(run.stderr).toContain("claude-haiku-4-5");
+  expect(run.stdout).toBe("Done.\n");
+});
+
+test("the user hears that a model cannot see their picture", async () => {
+  const args = ["--image", resolve("docs/images/terminal.png")];
+  expect((await createProject().play([], { args, wire: "chat" })).stderr).toContain("cannot see pictures");
+  expect((await createProject().play([], { args })).stderr).not.toContain("cannot see");
+});
+
 test("flags are read in each usual spelling", async () => {
   const flags = {
     go: { type: "boolean", short: "g" },
@@ -55,6 +88,7 @@ test("flags are read in each usual spelling", async () => {
 test("--version, and --help for every command", async () => {
   const project = createProject({ git: false });
   expect((await project.snaffle(["--version"])).stdout).toBe(`${manifest.version}\n`);
+  expect((await project.snaffle(["version"])).stdout).toBe(`${manifest.version}\n`);
   const overview = (await project.snaffle(["--help"])).stdout;
   for (const name of Object.keys(SUBCOMMANDS)) {
     expect(overview).toContain(`\n  ${name} `);

@@ -4,7 +4,11 @@ import { UsageError } from "../base/errors.ts";
 export interface Flag {
   type: "string" | "boolean";
   short?: string;
+  /** Its other name, which the help leaves out. */
+  alias?: string;
   multiple?: boolean;
+  /** Says whether a word after the value is another value, and not an argument. */
+  isAnother?(word: string): boolean;
   /** The value's name in the help. */
   value?: string;
   /** The value when the flag is given without one. */
@@ -61,7 +65,10 @@ export async function parseFlags(argv: string[], flags: Flags): Promise<{ args: 
   async function take(arg: string): Promise<void> {
     const isLong = arg.startsWith("--");
     const given = isLong ? arg.split("=")[0]! : arg.slice(0, 2);
-    const [name, flag] = options.find(([long, { short }]) => given === (isLong ? `--${long}` : `-${short}`)) ?? [];
+    const [name, flag] =
+      options.find(([long, { short, alias = long }]) =>
+        isLong ? [long, alias].includes(given.slice(2)) : given[1] === short,
+      ) ?? [];
     if (!name || !flag)
       throw new UsageError(
         `There is no flag ${given}.${await suggest(
@@ -81,6 +88,7 @@ export async function parseFlags(argv: string[], flags: Flags): Promise<{ args: 
     const value = attached ?? (rest[0] === undefined || isFlag(rest[0]) ? flag.bare : rest.shift());
     if (value === undefined) throw new UsageError(`${given} needs a value: ${given} ${flag.value}.`);
     values[name] = flag.multiple ? [...((values[name] as string[] | undefined) ?? []), value] : value;
+    if (rest[0] !== undefined && flag.isAnother?.(rest[0])) rest.unshift(given);
   }
 }
 
@@ -96,6 +104,7 @@ export async function oneOf<const Word extends string>(
   what: string,
 ): Promise<Word> {
   if (allowed.includes(word as Word)) return word as Word;
+  if (!word) throw new UsageError(`${what} takes one of ${allowed.join(", ")}.`);
   const { didYouMean } = await import("../base/nearest.ts");
   throw new UsageError(`${what} takes ${allowed.join(", ")}, not "${word}".${didYouMean(word, allowed)}`);
 }

@@ -14,7 +14,8 @@ const USAGE_CODES: number[] = [ERROR_CODES.noProvider, ERROR_CODES.noSuchSession
 async function dispatch(argv: string[]): Promise<number | void> {
   const [first = "", ...rest] = argv;
   if (first === "help" && rest.length <= 1) return dispatch([...rest, "--help"]);
-  if (first === "--version" || first === "-v") return void process.stdout.write(`${version}\n`);
+  if (first === "--version" || first === "-v" || argv.join() === "version")
+    return void process.stdout.write(`${version}\n`);
 
   const named = Object.hasOwn(SUBCOMMANDS, first) ? SUBCOMMANDS[first] : undefined;
   const command: Subcommand = named ? (await named.load()).default : runCommand;

@@ -54,3 +54,9 @@ test("trust lists a project's servers, whatever else is broken, and asks again o
   expect(await granted()).toEqual([true, false, true]);
   expect(project.text("~/.snaffle/trust.json")).not.toContain("tok-");
 });
+
+test("/doctor lists what the session has found", async () => {
+  const project = createProject();
+  project.put(".claude/skills/deploy/SKILL.md", "---\nname: deploy\n");
+  expect((await project.play([], { prompt: "/doctor" })).stdout).toMatch(/(broken|skipped) +skills .*deploy/);
+});

@@ -11,12 +11,12 @@ const readStep = (id) =>
   chatReply([{ tool_calls: [{ index: 0, id, function: { name: "read", arguments: readArgs("a.txt") } }] }]);
 
 /** A server whose certificate, for 127.0.0.1 and models.test, is its own authority in ~/ca.pem. */
-async function privateServer(project) {
+async function privateServer(project, routes = {}) {
   const names = "subjectAltName=DNS:models.test,IP:127.0.0.1";
   const args = `req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 -subj /CN=test -addext ${names} -keyout key.pem -out ca.pem`;
   execFileSync("openssl", args.split(" "), { cwd: project.userHome, stdio: "pipe" });
   const keys = { key: project.text("~/key.pem"), cert: project.text("~/ca.pem") };
-  return rawServer([CHAT_DONE], { create: (handler) => createTlsServer(keys, handler) });
+  return rawServer([CHAT_DONE], { routes, create: (handler) => createTlsServer(keys, handler) });
 }
 
 /** A proxy that takes every host to be the given port on this machine. */
@@ -43,6 +43,20 @@ async function proxyTo(port) {
 
 const ask = (project, url, env = {}) =>
   project.snaffle(["-p", "Go.", "--model", MODELS.chat], { env: { SNAFFLE_BASE_URL: url, ...env } });
+
+test("a sign-in is renewed through a private authority too", async () => {
+  const project = createProject({ git: false });
+  const server = await privateServer(project, { "/token": { access_token: "fresh-5e1f", expires_in: 3600 } });
+  const url = `https://127.0.0.1:${server.port}`;
+  const renewal = { url: `${url}/token`, form: {}, refreshToken: "refresh-5e1f", expiresAt: 0 };
+  project.put("~/.snaffle/secrets.json", JSON.stringify({ version: 1, entries: { me: { value: "old", renewal } } }));
+  const key = 'api_key = { secretRef = "secret:me" }\n';
+  project.put("~/.snaffle/config.toml", key);
+  expect((await ask(project, `${url}/v1`)).stderr).toMatch(/renewing it failed.*self.signed/);
+  project.put("~/.snaffle/config.toml", `${key}ca_file = "~/ca.pem"`);
+  await ask(project, `${url}/v1`);
+  expect(server.requests[0].headers.authorization).toBe("Bearer fresh-5e1f");
+});
 
 test("a private authority is trusted once the settings name it, and the error says so until then", async () => {
   const project = createProject({ git: false });

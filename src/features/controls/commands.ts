@@ -98,8 +98,16 @@ const rename: Run = async (api, argument, signal) => {
   return `This session is now "${title}".`;
 };
 
+const doctor: Run = async (api) => {
+  const rows = (await api.diagnose()).map(({ state, area, name, detail = "" }) => [state, area, name, detail]);
+  return [
+    { type: "table", columns: ["State", "Area", "Name", "Detail"], rows },
+    { type: "text", text: "`snaffle doctor` checks the machine, the settings and the model too." },
+  ];
+};
+
 function fail(message: string): never {
   throw new UserError(message);
 }
 
-export const commands = { model, thinking, permissions, rename, export: exportSession };
+export const commands = { model, thinking, permissions, rename, doctor, export: exportSession };

@@ -12,6 +12,7 @@ const COMMANDS = {
   permissions: { description: "List the rules in force, or forget a saved one", argument: "[forget]" },
   rename: { description: "Name this session", argument: "[NAME]" },
   export: { description: "Save this conversation as Markdown", argument: "[FILE]" },
+  doctor: { description: "Say what this session has found, skipped, or cannot use" },
 };
 
 /** What the user has said since the last reply, and since mentions were last read. */
@@ -44,6 +45,13 @@ export const controls: Plugin = {
         },
       });
     }
+    api.on("onInput", async ({ parts }) => {
+      const model = parts.some(({ type }) => type === "media") && (await api.model());
+      if (model && !model.facts.vision)
+        api.note(`${model.name} cannot see pictures, and gets only their names. If it can, set its \`vision\`.`, {
+          level: "warning",
+        });
+    });
     api.on("beforeStep", async (turn) => {
       const words = newWords(api);
       if (words.includes("@") || (words && isLean(api.settings, turn.model)))

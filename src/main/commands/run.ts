@@ -16,32 +16,61 @@ const CLAUDE_MODES = {
 };
 const CLAUDE_MODE_NAMES = Object.keys(CLAUDE_MODES) as (keyof typeof CLAUDE_MODES)[];
 
+// Claude Code takes several values after one flag. Such a value must not pass for a part of the prompt.
+const isRule = (word: string) =>
+  /^(([A-Z]\w*\((?:[^()]|\([^()]*\))*\)|mcp__[^\s,]+|Bash|Read|(Multi|Notebook)?Edit|Write|Glob|Grep|Task|Agent|Skill|Web(Fetch|Search)|TodoWrite)([ ,]+|$))+$/.test(
+    word,
+  );
+const isFolder = (word: string) => /^[./]\S*$/.test(word) && existsSync(`${word}/`);
+const isJsonFile = (word: string) => /^\S+\.json$/.test(word);
+
 export const FLAGS = {
   print: { type: "boolean", short: "p", help: "Run once and print the answer" },
   model: { type: "string", short: "m", value: "PROVIDER/ID", help: "The model" },
-  thinking: { type: "string", value: "LEVEL", choices: THINKING_LEVELS, help: THINKING_LEVELS.join(", ") },
+  "fallback-model": {
+    type: "string",
+    multiple: true,
+    value: "PROVIDER/ID",
+    help: "Takes over after a rate limit or an outage",
+  },
+  thinking: {
+    type: "string",
+    alias: "effort",
+    value: "LEVEL",
+    choices: THINKING_LEVELS,
+    help: THINKING_LEVELS.join(", "),
+  },
   workspace: WORKSPACE_FLAG,
-  "add-dir": { type: "string", multiple: true, value: "DIR", help: "Another folder to work in" },
+  "add-dir": { type: "string", multiple: true, isAnother: isFolder, value: "DIR", help: "Another folder to work in" },
   continue: { type: "boolean", short: "c", help: "Go on with this folder's last session" },
   resume: { type: "string", short: "r", value: "[ID]", bare: "", help: "Go on with a session, or pick one" },
-  fork: { type: "boolean", help: "Go on in a copy of that session" },
+  fork: { type: "boolean", alias: "fork-session", help: "Go on in a copy of that session" },
   worktree: { type: "boolean", help: "Work in a git worktree, which is merged back at the end" },
   manual: { type: "boolean", help: "Ask before every change" },
   ask: { type: "boolean", help: "Ask before what is risky (the default)" },
-  yolo: { type: "boolean", help: "Run what is risky without asking" },
+  yolo: { type: "boolean", alias: "dangerously-skip-permissions", help: "Run what is risky without asking" },
   strict: { type: "boolean", help: "Refuse what is risky" },
   trust: { type: "boolean", help: "Trust this folder's settings for this run" },
   allowedTools: {
     type: "string",
+    alias: "allowed-tools",
+    isAnother: isRule,
     multiple: true,
     value: "RULES",
     help: "Calls that run unasked, such as 'Bash(git push:*)'",
   },
-  disallowedTools: { type: "string", multiple: true, value: "RULES", help: "Calls that are refused" },
+  disallowedTools: {
+    type: "string",
+    alias: "disallowed-tools",
+    isAnother: isRule,
+    multiple: true,
+    value: "RULES",
+    help: "Calls that are refused",
+  },
   bare: { type: "boolean", help: "Four tools, and no instructions from files" },
   "append-system-prompt": { type: "string", value: "TEXT", help: "Add to the system prompt" },
   agent: { type: "string", value: "PROFILE", help: "build, plan, review, explore, worker, or one of your own" },
-  "mcp-config": { type: "string", multiple: true, value: "FILE", help: "More MCP servers" },
+  "mcp-config": { type: "string", multiple: true, isAnother: isJsonFile, value: "FILE", help: "More MCP servers" },
   image: { type: "string", multiple: true, value: "FILE", help: "Attach a picture or a PDF" },
   verify: { type: "string", value: "CMD", help: "A check that must pass before the run counts as done" },
   "max-turns": { type: "string", value: "N", help: "Stop after N model steps" },
@@ -61,8 +90,6 @@ export const FLAGS = {
     choices: CLAUDE_MODE_NAMES,
     help: "A mode by Claude Code's name",
   },
-  "dangerously-skip-permissions": { type: "boolean", help: "Claude Code's name for --yolo" },
-  "fork-session": { type: "boolean", help: "Claude Code's name for --fork" },
   verbose: { type: "boolean", help: "Does nothing. For scripts written for Claude Code" },
 } as const;
 export type RunFlags = FlagValues<typeof FLAGS>;
@@ -82,8 +109,6 @@ const defined = (values: Record<string, unknown>) =>
 export async function openParams(given: RunFlags): Promise<Params<"session.open">> {
   const mode = given["permission-mode"];
   const flags: RunFlags = {
-    yolo: given["dangerously-skip-permissions"],
-    fork: given["fork-session"],
     ...(mode !== undefined && CLAUDE_MODES[await oneOf(mode, CLAUDE_MODE_NAMES, "--permission-mode")]),
     ...given,
   };
@@ -100,6 +125,7 @@ export async function openParams(given: RunFlags): Promise<Params<"session.open"
   });
   const settings = defined({
     model: flags.model,
+    fallback: flags["fallback-model"],
     thinking: flags.thinking && (await oneOf(flags.thinking, THINKING_LEVELS, "--thinking")),
     permission: modes[0],
     permissions: Object.keys(permissions).length > 0 ? permissions : undefined,

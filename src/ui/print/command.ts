@@ -6,7 +6,7 @@ import type { Update } from "../../protocol/methods.ts";
 import { viewText } from "./view.ts";
 
 /** A script's prompt may be a stranger's text, so it reaches no command that changes settings, trust or files. */
-const COMMAND = /^\/(compact|context|usage)(?:\s+([^]*))?$/;
+const COMMAND = /^\/(compact|context|usage|cost|doctor)(?:\s+([^]*))?$/;
 
 export function commandIn(session: SessionClient, prompt: string) {
   const [, name, argument = ""] = COMMAND.exec(prompt) ?? [];
