@@ -8,6 +8,7 @@ import { stageOf } from "./chunks.mjs";
 import { licencesOf } from "./licences.mjs";
 import { lightenPiTui } from "./lighten-pi-tui.mjs";
 import { replaceBin } from "./replace-bin.mjs";
+import { routeDiscord } from "./route-discord.mjs";
 
 process.chdir(join(import.meta.dirname, ".."));
 const manifest = JSON.parse(readFileSync("package.json", "utf8"));
@@ -31,7 +32,7 @@ async function buildExecutable(webModules) {
     await bundle(
       { main: "src/main/main.ts" },
       {
-        plugins: [lightenPiTui, quickPath],
+        plugins: [lightenPiTui, quickPath, routeDiscord],
         checks: { emptyImportMeta: false, ineffectiveDynamicImport: false },
         preserveEntrySignatures: "allow-extension",
       },

@@ -1,7 +1,7 @@
 // `snaffle chat`, and the settings.
 import { expect, test } from "vitest";
 import { until } from "../support/project.ts";
-import { chatProject, chatting, FRIEND, heard, table } from "./support.ts";
+import { chatProject, chatting, FRIEND, heard, STAND_INS, table } from "./support.ts";
 
 const onlyAddress = { config: ({ name, url }) => `# mine\n[chat.${name}]\nbase_url = "${url}"\n` };
 const codeIn = ({ stdout }) => /Send (\w{8}) /.exec(stdout)[1];
@@ -12,10 +12,6 @@ test("add, pair, allow and remove take effect in a running daemon, and ids keep 
   expect(await chat("add discord", "my token")).toMatchObject({
     code: 2,
     stderr: expect.stringContaining("nothing was changed"),
-  });
-  expect(await chat("add discord", "not.the.token")).toMatchObject({
-    code: 1,
-    stderr: expect.stringContaining("not accepted"),
   });
   const added = await chat("add discord", `\ufeff${platform.token}\r\n`);
   expect(added.stdout).toContain("Connected as bit.");
@@ -49,6 +45,29 @@ test("add, pair, allow and remove take effect in a running daemon, and ids keep 
   await until(() => platform.sockets.clients.size === 0);
   expect(project.text("~/.snaffle/secrets.json")).not.toContain(platform.token);
   expect((await chat("status")).stdout).toContain("No chat is set up");
+});
+
+test.each([
+  ["telegram", "1:wrong"],
+  ["discord", "not.the.token"],
+  ["twitch", "wrong"],
+])("a token that %s refuses replaces nothing", async (name, input) => {
+  const [project, platform] = [chatProject(), await STAND_INS[name]()];
+  project.put("~/.snaffle/config.toml", onlyAddress.config(platform));
+  await project.snaffle(["secret", "set", `chat.${name}`], { input: platform.token });
+  expect(await project.snaffle(["chat", "add", name], { input })).toMatchObject({
+    code: 1,
+    stderr: expect.stringMatching(/Nothing was changed.*not accepted/),
+  });
+  expect(project.text("~/.snaffle/secrets.json")).toContain(platform.token);
+});
+
+test("a Telegram bot whose messages go to a webhook is never called connected", async () => {
+  const { platform, project } = await chatting("telegram", [], onlyAddress);
+  platform.hasWebhook = true;
+  const added = await project.snaffle(["chat", "add", "telegram"], { input: platform.token });
+  expect(added).toMatchObject({ code: 1, stderr: expect.stringContaining("Another program") });
+  expect(project.text("~/.snaffle/logs/daemon.log")).not.toContain("is connected");
 });
 
 test("Twitch signs in by device code, and a token that has run out is renewed", async () => {

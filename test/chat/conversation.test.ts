@@ -1,4 +1,5 @@
 // Commands, and what a crash may not do to a message.
+import { execFileSync } from "node:child_process";
 import { rmSync } from "node:fs";
 import { expect, test } from "vitest";
 import { until } from "../support/project.ts";
@@ -43,6 +44,17 @@ test("a message is on disk before it is acknowledged, and a reply goes on after 
   expect(model.requests).toHaveLength(1);
 });
 
+test.runIf(process.platform === "linux")("a disk that fills up does not make a part go out twice", async () => {
+  const { platform, daemon } = await chatting("telegram", [`${"a".repeat(4000)}\n\n${"b".repeat(4000)}`]);
+  platform.failures.push(...Array(50).fill("outage"));
+  platform.say("go");
+  await until(() => platform.tries.length > 0);
+  execFileSync("prlimit", [`--pid=${daemon.run.child.pid}`, "--fsize=0"]);
+  platform.failures.length = 0;
+  await until(() => platform.sent.length > 1);
+  expect(textsOf(platform).map((text) => text[0])).toEqual(["a", "b"]);
+});
+
 test("what was said on Discord while the daemon was down is answered, but not what it had refused", async () => {
   const chat = await chatting("discord", ["One.", "Two.", "Three."]);
   const { platform, project, model } = chat;
@@ -53,6 +65,7 @@ test("what was said on Discord while the daemon was down is answered, but not wh
   expect((await project.snaffle(["chat", "allow", "discord", "666"])).code).toBe(0);
   await chat.daemon.kill();
   platform.say(`${platform.mention} second`, { group: true });
+  for (let count = 0; count < 150; count++) platform.say("among ourselves", { group: true });
   platform.say(`${platform.mention} third`, { group: true });
   await chat.start();
   await heard(platform, "Three");

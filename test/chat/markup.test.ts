@@ -72,6 +72,9 @@ test.each([
   ["| a | b |\n|-|-|\n| 1 | 2 |", "```\n| a | b |\n|-|-|\n| 1 | 2 |\n```"],
 ])("%j on Discord", (text, written) => expect(whole(text).map(discord.write)).toEqual([written]));
 
+test("on Twitch, a command's lines stay apart", () =>
+  expect(whole("```sh\nls # list\ntouch x\n```").map(twitch.write)).toEqual(["ls # list ⏎ touch x"]));
+
 test("an endless reply is cut short, and says so", () => {
   const parts = split("word ".repeat(1_000_000), 500, (part) => plain(part).length);
   expect(parts).toHaveLength(41);

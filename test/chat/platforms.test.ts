@@ -95,6 +95,41 @@ test.each(["telegram", "discord"])("a picture sent on %s reaches the model", asy
   expect(model.requests).toHaveLength(1);
 });
 
+test.each(["telegram", "discord"])("on %s, what is forwarded or replied to is quoted, and no command", async (name) => {
+  const { platform, model, project } = await chatting(name, ["One.", "Two."]);
+  project.put("notes.txt", "private notes");
+  platform.forward("/new see @notes.txt");
+  await heard(platform, "One");
+  platform.replyTo("the moon is cheese", "is this so?");
+  await heard(platform, "Two");
+  expect(model.requests[1].text).toMatch(/Quoted[^]*\/new see[^]*is this so\?[^]*Quoted[^]*moon is cheese/);
+  expect(model.requests[1].text).not.toContain("private notes");
+});
+
+test("Telegram takes a reply that is mostly links or code", async () => {
+  const links = WORDS.slice(0, 60).map((word) => `[${word}](https://example.com/${"x".repeat(200)})`);
+  const names = WORDS.slice(60, 210).map((word) => `\`@${word}\``);
+  const { platform } = await chatting("telegram", [`${links.join(" ")} ${names.join(" ")} THE END`]);
+  platform.say("list them");
+  await heard(platform, "THE END");
+  expect(
+    textsOf(platform)
+      .join(" ")
+      .match(/word\d+/g),
+  ).toEqual(WORDS.slice(0, 210));
+  expect(platform.sent.flatMap(({ pings }) => pings)).toEqual([]);
+});
+
+test("a message in a shared chat on Twitch is answered once", async () => {
+  const { platform, model } = await chatting("twitch", ["Once."], { more: 'channels = ["other"]' });
+  for (const [room, channel] of ["other", "bit"].entries())
+    platform.broadcast(
+      `@id=m${room};room-id=${room};source-id=m1;source-room-id=1;user-id=${FRIEND} :a!a@a.tmi.twitch.tv PRIVMSG #${channel} :@bit hello`,
+    );
+  await heard(platform, "Once", "bit");
+  expect(model.requests).toHaveLength(1);
+});
+
 test("Discord shows a part once, though the answer to its first try was lost", async () => {
   const { platform, status } = await chatting("discord", ["Once."]);
   platform.failures.push("lost answer");
@@ -110,8 +145,6 @@ test("every platform goes through the proxy, and trusts ca_file", async () => {
   execFileSync("openssl", args.split(" "), { cwd: project.userHome, stdio: "pipe" });
   const keys = { key: project.text("~/key.pem"), cert: project.text("~/ca.pem") };
   const platforms = await Promise.all(Object.values(STAND_INS).map((make) => make(keys)));
-  // Discord's library opens its gateway by itself, so that is served apart.
-  platforms[1].gateway = (await STAND_INS.discord()).url.replace("http", "ws");
   const proxy = createServer().on("connect", ({ url }, near) => {
     const far = connect(Number(url.split(":")[1]), "127.0.0.1", () => near.write("HTTP/1.1 200 OK\r\n\r\n"));
     for (const [from, to] of [

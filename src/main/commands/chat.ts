@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { UsageError, UserError } from "../../base/errors.ts";
+import { messageOf, UsageError, UserError } from "../../base/errors.ts";
 import { formatTime } from "../../base/format.ts";
 import { count, inert } from "../../base/text.ts";
 import { connect } from "../../client/connect.ts";
@@ -91,6 +91,13 @@ async function tokenFor({ chat, network }: Own, platform: Platform, clientId?: s
   );
 }
 
+async function check({ chat, network }: Own, platform: Platform, token: string): Promise<void> {
+  const { signIn } = await (await import("../../servers/chat/gateways.ts")).ADAPTERS[platform]();
+  await signIn({ settings: chat[platform] ?? {}, network, token: async () => token }).catch((error: unknown) => {
+    throw new UserError(`Nothing was changed. ${inert(messageOf(error))}`);
+  });
+}
+
 async function add(
   own: Own,
   platform: Platform,
@@ -103,6 +110,7 @@ async function add(
     ...(channel && { channels: channel }),
   };
   const token = await tokenFor(own, platform, clientId);
+  await check(own, platform, token.value);
   await withDaemon(async (connection) => {
     if (agent) keys.agent = (await connection.call("agents.get", { agent })).id;
     await changeSecrets(own.places, (secrets) => secrets.set(`chat.${platform}`, token));

@@ -66,13 +66,13 @@ export function createDoor({ home, env, host }: Residence, gateways: Gateways, i
       const { chat, mark, ...rest } = incoming;
       const address = `${platform}:${chat}`;
       const message = { ...rest, id: `chat:${platform}:${incoming.id}`, address, text: incoming.text.trim() };
-      const { id, user, text, direct, addressed, files = [] } = message;
+      const { id, user, text, quoted, direct, addressed, files = [] } = message;
       if (inbox.has(id)) return undefined;
       const pairs = takeCode(platform, text);
       if (!pairs && !direct && !addressed && !isCommand(text)) return undefined;
       if (pairs) await welcome(platform, message);
       const allowed = isAllowed(platform, user);
-      const wanted = allowed && !pairs && (text !== "" || files.length > 0);
+      const wanted = allowed && !pairs && Boolean(text || quoted || files.length > 0);
       if (wanted) inbox.record({ type: "received", message });
       if (!allowed) refuse(platform, incoming).catch(() => {});
       // What was refused is passed for good, even if its sender is allowed later.

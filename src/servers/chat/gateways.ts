@@ -8,7 +8,7 @@ import { type Platform, PLATFORMS } from "../../protocol/groups/chat.ts";
 import { type Adapter, backoffMs, type Line, type Link, Refusal, SlowDown } from "./platform.ts";
 import { chatSettings } from "./settings.ts";
 
-const ADAPTERS: Record<Platform, () => Promise<{ connect: Adapter }>> = {
+export const ADAPTERS: Record<Platform, () => Promise<Adapter>> = {
   telegram: () => import("./platforms/telegram.ts"),
   discord: () => import("./platforms/discord.ts"),
   twitch: () => import("./platforms/twitch.ts"),
@@ -83,8 +83,7 @@ export function createGateways(
       old?.ending.abort();
       gateways.delete(platform);
       if (!settings) continue;
-      const base_url = settings.base_url?.replace(/\/+$/, "");
-      const gateway = { platform, settings: { ...settings, base_url }, key, ending: new AbortController() };
+      const gateway = { platform, settings, key, ending: new AbortController() };
       gateways.set(platform, gateway);
       void keepConnected(gateway);
     }

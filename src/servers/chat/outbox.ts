@@ -1,6 +1,7 @@
 // What is to go out, in a journal. Each chat gets its messages in order, and a retry starts at the part that failed.
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { attempt } from "../../base/attempt.ts";
 import { messageOf } from "../../base/errors.ts";
 import { fenced, head, oneLine } from "../../base/text.ts";
 import type { Residence } from "../../host/resident.ts";
@@ -30,7 +31,11 @@ type Letter = {
   sent: number;
 };
 type Outcome = { type: "outcome"; id: string; address: string; at: number; reason?: string };
-type Entry = Letter | Outcome | { type: "part"; id: string } | { type: "reports"; address: string; texts: string[] };
+type Entry =
+  | Letter
+  | Outcome
+  | { type: "part"; id: string; sent: number }
+  | { type: "reports"; address: string; texts: string[] };
 
 export type Post = ReturnType<typeof openOutbox>;
 
@@ -46,7 +51,7 @@ export function openOutbox({ home, host, log }: Residence, gateways: Gateways) {
     version: 1,
     fold(entry) {
       if (entry.type === "letter") return letters.set(entry.id, entry);
-      if (entry.type === "part") return letters.get(entry.id)!.sent++;
+      if (entry.type === "part") return (letters.get(entry.id)!.sent = entry.sent);
       if (entry.type === "reports") return reports.set(entry.address, entry.texts);
       return [letters.delete(entry.id), outcomes.set(entry.id, entry)];
     },
@@ -70,7 +75,9 @@ export function openOutbox({ home, host, log }: Residence, gateways: Gateways) {
         key: `${id}.${index}`,
         buttons: index === parts.length - 1 ? buttons : [],
       });
-      record({ type: "part", id });
+      // A full disk must not make a retry send the part again.
+      letter.sent = index + 1;
+      attempt(() => record({ type: "part", id, sent: letter.sent }));
     }
   }
 

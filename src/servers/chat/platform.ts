@@ -13,6 +13,8 @@ export interface Incoming {
   name: string;
   /** Without the mention of the bot. A pressed button is its command. */
   text: string;
+  /** Someone else's words, which the message forwards or replies to. */
+  quoted?: string;
   /** Nobody else reads this chat. */
   direct?: boolean;
   /** It mentions or answers the bot. */
@@ -38,11 +40,14 @@ export interface Link {
   download?(source: string): Promise<Response>;
 }
 
-export interface Line {
+export interface Account {
   settings: GatewaySettings;
   /** A sign-in is renewed as it is read. */
   token(): Promise<string>;
   network: Network;
+}
+
+export interface Line extends Account {
   /** Ends the connection. It also fires once the adapter has thrown. */
   signal: AbortSignal;
   ready(link: Link): void;
@@ -52,8 +57,12 @@ export interface Line {
   marks(): [chat: string, mark: string][];
 }
 
-/** Keeps one connection until the signal fires. It throws when the connection is lost, and is then called again. */
-export type Adapter = (line: Line) => Promise<unknown>;
+export interface Adapter {
+  /** Throws unless the platform accepts the token. It takes no message. */
+  signIn(account: Account): Promise<unknown>;
+  /** Keeps one connection until the signal fires. It throws when the connection is lost, and is then called again. */
+  connect(line: Line): Promise<unknown>;
+}
 
 /** Trying again would not help. */
 export class Refusal extends UserError {}
@@ -66,6 +75,8 @@ export class SlowDown extends UserError {
     this.waitMs = waitMs;
   }
 }
+
+export const baseOf = ({ base_url }: GatewaySettings, usual: string): string => base_url?.replace(/\/+$/, "") ?? usual;
 
 export const badToken = (platform: string): UserError =>
   new UserError(`The token is not accepted. Give a new one with \`snaffle chat add ${platform}\`.`);

@@ -15,7 +15,7 @@ const FAILURES = {
 export async function discord(keys?) {
   const token = "MTI5MDAwMDAwMDAw.GstAnD.in_0123456789abcdefghijklmn";
   const [history, files, nonces] = [[], new Map(), new Set()];
-  let serial = 1290000000000100000n;
+  let serial = BigInt(Date.now() - 1_420_070_400_000) << 22n;
   let session;
 
   function create(chat, { content, components = [], allowed_mentions, nonce, enforce_nonce }) {
@@ -39,14 +39,15 @@ export async function discord(keys?) {
     if (path === "/users/@me") return [200, ME];
     if (path === "/users/@me/channels") return [200, { id: api.chatOf(body.recipient_id), type: 1 }];
     const session_start_limit = { total: 1000, remaining: 999, reset_after: 60_000, max_concurrency: 1 };
-    if (path === "/gateway/bot") return [200, { url: api.gateway ?? gateway(), shards: 1, session_start_limit }];
+    if (path === "/gateway/bot") return [200, { url: gateway(), shards: 1, session_start_limit }];
     const [, channel, what] = /^\/channels\/(\d+)\/(\w+)$/.exec(path);
     if (what === "typing") return [204];
     if (method === "POST") return create(channel, body);
     const after = BigInt(url.searchParams.get("after"));
-    return [200, history.filter(({ id, channel_id }) => channel_id === channel && BigInt(id) > after).reverse()];
+    const later = history.filter(({ id, channel_id }) => channel_id === channel && BigInt(id) > after);
+    return [200, later.slice(0, Number(url.searchParams.get("limit") ?? 50)).reverse()];
   }, keys);
-  const gateway = () => `ws://127.0.0.1:${server.port}`;
+  const gateway = () => `${keys ? "wss://chat.test" : "ws://127.0.0.1"}:${server.port}`;
 
   function dispatch(t, d) {
     if (!session) return;
@@ -89,28 +90,30 @@ export async function discord(keys?) {
     owner: "1290000000000000123",
     group: "1290000000000000777",
     chatOf: (user) => `${user}9`,
-    gateway: undefined,
     sent: [],
     tries: [],
     failures: [],
     logins: [],
-    say(content, { user = api.owner, group = false, bot = false, picture = undefined } = {}) {
+    say(content, { user = api.owner, group = false, bot = false, picture = undefined, more = {} } = {}) {
       const id = String(++serial);
       files.set(`/attachments/${id}`, picture);
       const message = {
         id,
         channel_id: group ? api.group : api.chatOf(user),
         author: { id: user, username: `User${user}`, ...(bot && { bot }) },
-        content,
-        timestamp: new Date().toISOString(),
+        // Without the privileged intent, only what is said to the bot has its words.
+        content: group && !content.includes(ME.id) ? "" : content,
         mentions: content.includes(ME.id) ? [ME] : [],
         attachments: picture
           ? [{ filename: "a.png", content_type: "image/png", url: `${api.url}/attachments/${id}` }]
           : [],
+        ...more,
       };
       history.push(message);
       dispatch("MESSAGE_CREATE", { ...message, ...(group && { guild_id: "1290000000000000555" }) });
     },
+    forward: (content) => api.say("", { more: { message_snapshots: [{ message: { content, attachments: [] } }] } }),
+    replyTo: (content, words) => api.say(words, { more: { referenced_message: { author: { id: "666" }, content } } }),
     press: (custom_id, user = api.owner) =>
       dispatch("INTERACTION_CREATE", {
         id: String(++serial),

@@ -15,6 +15,7 @@ export function faultOf({ text, entities = [] }) {
   if (!text.trim()) return "message text is empty";
   if (text.length > 4096) return "message is too long";
   if (!text.isWellFormed()) return "text must be encoded in UTF-8";
+  if (JSON.stringify(entities.map(({ url }) => url ?? "")).length > 9500) return "ENTITIES_TOO_LONG";
   for (const [index, { type, offset, length, url }] of entities.entries()) {
     if (length < 1 || offset + length > text.length) return "can't parse entities";
     if (type === "text_link" && !url.startsWith("http")) return "wrong HTTP URL";
@@ -29,9 +30,12 @@ export const pingsOf = ({ text, entities = [] }) =>
   [...text.matchAll(/(?<![\w/])@\w+/g)]
     .filter(
       ({ index }) =>
-        !entities.some(
-          ({ type, offset, length }) => ["code", "pre"].includes(type) && index >= offset && index < offset + length,
-        ),
+        // Those after the hundredth are ignored.
+        !entities
+          .slice(0, 100)
+          .some(
+            ({ type, offset, length }) => ["code", "pre"].includes(type) && index >= offset && index < offset + length,
+          ),
     )
     .map(([name]) => name);
 
@@ -43,10 +47,11 @@ export async function telegram(keys?) {
 
   const methods = {
     getMe: () => ok(ME),
-    async getUpdates({ offset = 0 }, response) {
+    async getUpdates({ offset = 0, timeout = 0 }, response) {
+      if (api.hasWebhook) return fail(409, "Conflict: can't use getUpdates method while webhook is active");
       if (!api.deaf) api.unconfirmed = api.unconfirmed.filter(({ update_id }) => update_id >= offset);
       const due = () => api.unconfirmed.filter(({ update_id }) => update_id >= offset);
-      if (due().length === 0) await Promise.race([once(arrivals, "update"), once(response, "close")]);
+      if (timeout > 0 && due().length === 0) await Promise.race([once(arrivals, "update"), once(response, "close")]);
       return ok(due());
     },
     sendMessage(body) {
@@ -91,6 +96,7 @@ export async function telegram(keys?) {
     unconfirmed: [],
     /** No acknowledgement arrives. */
     deaf: false,
+    hasWebhook: false,
     say(text, { user = api.owner, group = false, bot = false, picture = undefined, more = {} } = {}) {
       const id = `file${serial}`;
       files.set(id, picture);
@@ -99,6 +105,10 @@ export async function telegram(keys?) {
         message: { message_id: serial, date: 1, from: from(user, bot), chat: chatOf(user, group), ...content, ...more },
       });
     },
+    forward: (text) =>
+      api.say(text, { more: { forward_origin: { type: "hidden_user", date: 1, sender_user_name: "X" } } }),
+    replyTo: (text, words) =>
+      api.say(words, { more: { reply_to_message: { message_id: 1, from: from("666"), text } } }),
     press: (data, user = api.owner) =>
       push({
         callback_query: { id: String(serial), from: from(user), data, message: { message_id: 1, chat: chatOf(user) } },

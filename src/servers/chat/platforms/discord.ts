@@ -5,13 +5,28 @@ import * as Discord from "@discordjs/core";
 import { DiscordAPIError, REST } from "@discordjs/rest";
 import { type SessionInfo, WebSocketManager, WebSocketShardEvents } from "@discordjs/ws";
 import { fetchVia } from "../../../base/fetch.ts";
+import { routeTo } from "../../../base/http.ts";
 import { head } from "../../../base/text.ts";
 import { plain, type Span, split, type Styled } from "../markup.ts";
-import { type Adapter, badToken, type Button, type Incoming, isReadable, type Link, Refusal } from "../platform.ts";
+import {
+  type Account,
+  badToken,
+  baseOf,
+  type Button,
+  type Incoming,
+  isReadable,
+  type Line,
+  type Link,
+  Refusal,
+} from "../platform.ts";
 
 const LIMIT = 2000;
 const ROW = 5;
 const STALE_MS = 86_400_000;
+const PAGE = 100;
+const MOST_PAGES = 20;
+/** An id begins with the milliseconds since 2015. */
+const firstIdAt = (ms: number) => BigInt(ms - Date.UTC(2015, 0)) << 22n;
 const MARKS = { bold: "**", italic: "*", strikethrough: "~~" };
 
 export const write = (text: Styled): string =>
@@ -45,16 +60,18 @@ function explain(error: unknown): never {
 }
 
 function incoming(message: APIMessage, direct: boolean, me: string): Incoming {
-  const { id, author, content, mentions, attachments } = message;
+  const { id, author, content, mentions, referenced_message: answered } = message;
+  const forwarded = message.message_snapshots?.[0]?.message;
   return {
     id,
     chat: direct ? `@${author.id}` : message.channel_id,
     user: author.id,
     name: author.global_name ?? author.username,
     text: content.replace(new RegExp(`<@!?${me}>`, "g"), ""),
+    quoted: (forwarded ?? (answered?.author.id === me ? undefined : answered))?.content,
     direct,
     addressed: mentions.some((user) => user.id === me),
-    files: attachments.map((file) => ({
+    files: (forwarded ?? message).attachments.map((file) => ({
       label: file.filename,
       source: isReadable(file.content_type) ? file.url : undefined,
     })),
@@ -62,20 +79,23 @@ function incoming(message: APIMessage, direct: boolean, me: string): Incoming {
   };
 }
 
-export const connect: Adapter = async ({ settings, network, signal, ready, receive, marks, ...line }) => {
-  const token = await line.token();
+export async function signIn({ settings, network, ...account }: Account) {
+  const token = await account.token();
   const fetch = fetchVia(network);
   // The library waits out rate limits. Other retries are the outbox's.
   const options = {
-    api: settings.base_url ?? "https://discord.com/api",
+    api: baseOf(settings, "https://discord.com/api"),
     retries: 0,
     hashSweepInterval: 0,
     handlerSweepInterval: 0,
   };
   const rest = new REST({ ...options, makeRequest: fetch as never }).setToken(token);
   const api = new API(rest);
-  const me = await api.users.getCurrent().catch(explain);
+  return { token, fetch, rest, api, me: await api.users.getCurrent().catch(explain) };
+}
 
+export async function connect({ signal, ready, receive, marks, ...account }: Line): Promise<void> {
+  const { token, fetch, rest, api, me } = await signIn(account);
   const directChannels = new Map<string, string>();
   async function channelOf(chat: string): Promise<string> {
     if (chat.startsWith("@") && !directChannels.has(chat))
@@ -107,18 +127,24 @@ export const connect: Adapter = async ({ settings, network, signal, ready, recei
   }
 
   /** A new session is not told what was said before it. */
-  async function catchUp(): Promise<void> {
-    for (const [chat, after] of marks()) {
+  async function catchUp(chat: string, mark: string): Promise<void> {
+    const stale = firstIdAt(Date.now() - STALE_MS);
+    let after = BigInt(mark) > stale ? mark : String(stale);
+    for (let page = 0; page < MOST_PAGES; page++) {
       const missed = await channelOf(chat)
-        .then((channel) => api.channels.getMessages(channel, { after, limit: 100 }).catch(explain))
+        .then((channel) => api.channels.getMessages(channel, { after, limit: PAGE }).catch(explain))
         .catch((error: unknown) => (error instanceof Refusal ? [] : Promise.reject(error)));
-      const recent = missed.filter(({ timestamp }) => Date.parse(timestamp) > Date.now() - STALE_MS);
-      for (const message of recent.reverse()) await hear(message, chat.startsWith("@"));
+      for (const message of missed.toReversed()) await hear(message, chat.startsWith("@"));
+      if (missed.length < PAGE) return;
+      after = missed[0]!.id;
     }
   }
 
   async function dispatch({ t: type, d: data }: GatewayDispatchPayload): Promise<void> {
-    if (type === "READY") return catchUp().then(() => ready(link));
+    if (type === "READY") {
+      for (const [chat, mark] of marks()) await catchUp(chat, mark);
+      return ready(link);
+    }
     if (type === "MESSAGE_CREATE") return hear(data as APIMessage, !(data as { guild_id?: string }).guild_id);
     const press = data as Discord.APIMessageComponentInteraction;
     if (type !== "INTERACTION_CREATE" || press.type !== Discord.InteractionType.MessageComponent) return;
@@ -141,6 +167,8 @@ export const connect: Adapter = async ({ settings, network, signal, ready, recei
     rest,
     intents: GatewayIntentBits.DirectMessages | GatewayIntentBits.GuildMessages,
     shardCount: 1,
+    // An option that scripts/route-discord.mjs adds.
+    ...({ routeTo: (url: string) => routeTo(new URL(url.replace(/^ws/, "http")), account.network) } as object),
     // A shard that is between two connections cannot be destroyed. It stops here instead.
     retrieveSessionInfo: () => (signal.aborted ? new Promise<null>(() => {}) : session),
     updateSessionInfo: (_, info) => void (session = info),
@@ -157,4 +185,4 @@ export const connect: Adapter = async ({ settings, network, signal, ready, recei
     gateway.on(WebSocketShardEvents.SocketError, reject).on(WebSocketShardEvents.Error, reject);
     gateway.connect().catch(reject);
   });
-};
+}

@@ -6,11 +6,12 @@ import type { Network } from "../../../base/http.ts";
 import type { StoredSecret } from "../../../config/secret-store.ts";
 import { toStored } from "../../../config/tokens.ts";
 import type { GatewaySettings } from "../../../plugin/sections/chat.ts";
+import { baseOf } from "../platform.ts";
 
 export const SCOPES = ["chat:read", "chat:edit"];
 
-export const authUrl = ({ base_url }: GatewaySettings, path: string): string =>
-  `${base_url ?? "https://id.twitch.tv"}/oauth2/${path}`;
+export const authUrl = (settings: GatewaySettings, path: string): string =>
+  `${baseOf(settings, "https://id.twitch.tv")}/oauth2/${path}`;
 
 export async function logIn(
   client_id: string,

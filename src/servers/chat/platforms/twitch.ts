@@ -4,7 +4,7 @@ import { ChatClient, toUserName } from "@twurple/chat";
 import { fetchVia } from "../../../base/fetch.ts";
 import { routeTo } from "../../../base/http.ts";
 import { split, type Styled, unpinged } from "../markup.ts";
-import { type Adapter, badToken, type Line, Refusal, SlowDown } from "../platform.ts";
+import { type Account, badToken, type Line, Refusal, SlowDown } from "../platform.ts";
 import { authUrl, SCOPES } from "./twitch-login.ts";
 
 const LIMIT = 500;
@@ -21,9 +21,12 @@ const WAIT_MS: Record<string, number> = {
 
 const flat = (text: Styled): string =>
   text
-    .map((part) =>
-      typeof part === "string" ? part : flat(part.parts) + (part.style === "text_link" ? ` (${part.detail})` : ""),
-    )
+    .map((part) => {
+      if (typeof part === "string") return part;
+      // Else a command's second line could pass for the rest of a comment on its first.
+      if (part.style === "pre") return flat(part.parts).replaceAll("\n", " ⏎ ");
+      return flat(part.parts) + (part.style === "text_link" ? ` (${part.detail})` : "");
+    })
     .join("");
 
 /** One line, which neither Twitch nor another bot takes for a command. */
@@ -31,8 +34,8 @@ export const write = (part: Styled): string =>
   unpinged(flat(part).replace(/\s+/g, " ").trim()).replace(/^[/.!]/, "\u2060$&");
 
 /** The library's own check would go round the proxy, so it is given no token, and the sign-in is sent for it. */
-async function signIn({ settings, network, ...line }: Line): Promise<{ token: string; login: string; id: string }> {
-  const token = (await line.token()).replace(/^oauth:/, "");
+export async function signIn({ settings, network, ...account }: Account) {
+  const token = (await account.token()).replace(/^oauth:/, "");
   const options = { headers: { authorization: `OAuth ${token}` }, signal: AbortSignal.timeout(PATIENCE_MS) };
   const response = await fetchVia(network)(authUrl(settings, "validate"), options);
   if (response.status === 401) throw badToken("twitch");
@@ -46,7 +49,7 @@ async function signIn({ settings, network, ...line }: Line): Promise<{ token: st
   throw new Error(`The token must be a user's, with the scopes ${SCOPES.join(" and ")}.`);
 }
 
-export const connect: Adapter = async (line) => {
+export async function connect(line: Line): Promise<void> {
   const { settings, network, signal, ready, receive } = line;
   const { token, login, id: me } = await signIn(line);
   const url = new URL(settings.base_url ?? "https://irc-ws.chat.twitch.tv");
@@ -96,8 +99,10 @@ export const connect: Adapter = async (line) => {
       await Promise.allSettled([...channels].map((channel) => client.join(channel)));
       ready({ bot: login, send, split: (markdown) => split(markdown, LIMIT, (part) => write(part).length) });
     });
-    client.onMessage((chat, name, given, { id, userInfo: { userId: user, badges } }) => {
-      if (user === me || badges.has("bot-badge")) return;
+    client.onMessage((chat, name, given, { id, channelId, sourceChannelId, userInfo: { userId: user, badges } }) => {
+      // Channels that share a chat each get a copy of a message, with an id of its own.
+      const isCopy = sourceChannelId && sourceChannelId !== channelId;
+      if (isCopy || user === me || badges.has("bot-badge")) return;
       const text = given.replace(new RegExp(`@${login}\\b,?`, "gi"), "").trim();
       // Twitch keeps the slash for its own commands.
       receive({ id, chat, user, name, text: text.replace(/^!(?=\w)/, "/"), addressed: text !== given.trim() }).catch(
@@ -106,4 +111,4 @@ export const connect: Adapter = async (line) => {
     });
     client.connect();
   });
-};
+}
