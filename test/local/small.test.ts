@@ -1,3 +1,4 @@
+import { symlinkSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { withWrittenCalls } from "../../src/engine/written/index.ts";
@@ -200,4 +201,14 @@ test("a small model is shown the short files that the user names, and a result s
   expect(small.requests[0].text.match(/\w+ one\b(?! tool)/g)).toEqual(["short one"]);
   expect([small.code, small.stdout]).toEqual([0, "Fixed.\n"]);
   expect((await project.play([], { prompt })).requests[0].text).not.toContain("short one");
+});
+
+test("a name in the prompt that leads nowhere, or to a secret, is just a word", async () => {
+  const project = createProject();
+  project.put("a.txt", "one\n");
+  project.put(".env.local", "COLOUR=vermilion\n");
+  symlinkSync("loop.txt", project.path("loop.txt"));
+  const run = await project.play([], { window: 8192, prompt: "See a.txt/b.md, loop.txt and .env.local." });
+  expect([run.code, run.stdout]).toEqual([0, "Done.\n"]);
+  expect(run.requests[0].text).not.toContain("vermilion");
 });

@@ -17,8 +17,8 @@ async function namedFiles({ places, gate }: PluginApi, { model }: Turn, words: s
   await gate.warm();
   let room = model.facts.window / 2;
   return [...new Set(words.match(FILE_NAME))].slice(0, MOST_NAMES).filter((name) => {
-    const path = realPath(resolve(places.workspace, name));
-    const stats = isWithin(path, places.workspace) && gate.mayRead(path) && attempt(() => statSync(path));
+    const path = attempt(() => realPath(resolve(places.workspace, name)));
+    const stats = path && isWithin(path, places.workspace) && gate.mayRead(path) && attempt(() => statSync(path));
     return stats && stats.isFile() && stats.size <= room && (room -= stats.size) >= 0;
   });
 }
