@@ -39,6 +39,12 @@ test("set and unset keep comments, references and line ends", async () => {
   );
 });
 
+test("a variable in braces is saved back as it was written, and never as its value", async () => {
+  const project = withConfig('providers.a.api_key = "${TOKEN}"\n');
+  expect((await project.config("set", "retries", "2")).code).toBe(0);
+  expect(parse(project.text(USER))).toEqual({ providers: { a: { api_key: "${TOKEN}" } }, retries: 2 });
+});
+
 test("the key decides how a value is read", async () => {
   const project = withConfig();
   const given = {

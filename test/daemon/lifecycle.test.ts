@@ -27,6 +27,18 @@ test("start returns once it is ready, two starts make one daemon, and stop ends 
   expect((await project.snaffle(["daemon", "status"])).code).toBe(1);
 });
 
+test("after a crash, the next daemon starts, and nothing that was left names a process to signal", async () => {
+  const project = createProject();
+  const dead = await runDaemon(project);
+  await dead.kill();
+  const left = readdirSync(project.home).filter((name) => statSync(join(project.home, name)).isFile());
+  expect(left.filter((name) => new RegExp(`\\b${dead.pid}\\b`).test(project.text(join(project.home, name))))).toEqual(
+    [],
+  );
+  const { pid } = await runDaemon(project);
+  expect(JSON.parse((await project.snaffle(["daemon", "status", "--json"])).stdout).pid).toBe(pid);
+});
+
 test("a taken port is one line with the remedy", async () => {
   const other = createServer().listen(0, "127.0.0.1");
   onTestFinished(() => void other.close());
