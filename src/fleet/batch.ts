@@ -34,7 +34,7 @@ export interface Crew {
 export interface Order {
   settings: SettingsLayer;
   attempts: number;
-  /** Tasks that did not end as done start afresh. */
+  /** Tasks that did not end as done start afresh, and so do done ones whose line was edited. */
   retry?: boolean;
 }
 
@@ -76,6 +76,15 @@ export const runKeys = ({ key }: Task, attempts = MOST_ATTEMPTS): string[] =>
   Array.from({ length: attempts }, (_, index) => `${key}-${index + 1}`);
 export const recordOf = ({ ledger }: Batch, { key }: Task): TaskRecord | undefined => ledger.reported.get(key)?.record;
 
+export const isEdited = ({ ledger }: Batch, { key, wording }: Task): boolean =>
+  (ledger.asked.get(key)?.wording ?? wording) !== wording;
+
+/** An edit is how one mends a task that failed. It must not make a thousand that are done cost their price again. */
+function startsAfresh(batch: Batch, task: Task, retry = false): boolean {
+  const [record, edited] = [recordOf(batch, task), isEdited(batch, task)];
+  return record?.outcome === "done" ? edited && retry : edited || (retry && record !== undefined);
+}
+
 /** The runs that are still to do. `check` throws for a job that cannot run. Every such fault is named by its line. */
 export async function planJobs(
   batch: Batch,
@@ -88,7 +97,7 @@ export async function planJobs(
   const faults = new Set<string>();
   for (const task of batch.tasks) {
     const record = recordOf(batch, task);
-    if (record && !isUnfinished(record) && (!retry || record.outcome === "done")) continue;
+    if (record && !isUnfinished(record) && !startsAfresh(batch, task, retry)) continue;
     const { id, line, workspace, repo, commit, verify, model } = task;
     const place = [workspace, repo, commit, model].join("\0");
     if (faults.has(place)) continue;
@@ -165,9 +174,12 @@ export async function runBatch(
   watcher: Omit<Watcher, "onEnded"> & { onRecord(record: TaskRecord): void },
 ) {
   const { ledger } = batch;
-  const again = retry ? [...new Set(jobs.map(({ task }) => task))].filter((task) => recordOf(batch, task)) : [];
+  const tasks = [...new Set(jobs.map(({ task }) => task))];
+  const again = tasks.filter((task) => startsAfresh(batch, task, retry));
   await crew.forget(again.flatMap((task) => runKeys(task)));
   for (const task of again) ledger.record({ type: "dropped", task: task.key, runs: runKeys(task) });
+  for (const { key, wording } of tasks)
+    if (ledger.asked.get(key)?.wording !== wording) ledger.record({ type: "asked", task: key, wording });
 
   const gathered = new Map<Task, Map<string, Ended>>();
   async function onEnded(job: Job, ended: Ended): Promise<void> {

@@ -15,6 +15,7 @@ export type TaskRecord = ResultRecord & {
 
 /** A run's key is its task's key, a dash, and the number of the attempt. */
 type Entry =
+  | { type: "asked"; task: string; wording: string }
   | { type: "started"; run: string; commit: string; session: string }
   | { type: "ended"; run: string; ended: Ended }
   | { type: "spent"; dollars: number }
@@ -23,19 +24,19 @@ type Entry =
 
 type EntryOf<Type> = Extract<Entry, { type: Type }>;
 
-export type Ledger = ReturnType<typeof openLedger>;
-
 export function openLedger(folder: string) {
   const state = {
+    asked: new Map<string, EntryOf<"asked">>(),
     started: new Map<string, EntryOf<"started">>(),
     ended: new Map<string, EntryOf<"ended">>(),
     reported: new Map<string, EntryOf<"reported">>(),
     spent: 0,
   };
-  const { started, ended, reported } = state;
+  const { asked, started, ended, reported } = state;
 
   function fold(entry: Entry): unknown {
     if (entry.type === "spent") return (state.spent += entry.dollars);
+    if (entry.type === "asked") return asked.set(entry.task, entry);
     if (entry.type === "started") return started.set(entry.run, entry);
     if (entry.type === "ended") return ended.set(entry.run, entry);
     if (entry.type === "reported") return reported.set(entry.task, entry);
@@ -45,6 +46,7 @@ export function openLedger(folder: string) {
 
   const snapshot = (): Entry[] => [
     { type: "spent", dollars: state.spent },
+    ...asked.values(),
     ...started.values(),
     ...ended.values(),
     ...reported.values(),

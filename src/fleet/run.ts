@@ -1,7 +1,8 @@
 // One attempt at one task, in a session of its own. A batch on one machine and a worker both run it with this.
-import { join } from "node:path";
+import { existsSync } from "node:fs";
+import { join, resolve as resolvePath } from "node:path";
 import { messageOf, UserError } from "../base/errors.ts";
-import { realPath } from "../base/files.ts";
+import { isWithin, realPath } from "../base/files.ts";
 import { resultRecord } from "../client/record.ts";
 import { testsAmong } from "../features/undo/verify/check.ts";
 import type { Agent } from "../host/agent.ts";
@@ -103,23 +104,37 @@ async function play(agent: Agent, prompt: string, signal: AbortSignal): Promise<
   return { ...last, ...session.standing.spent, outcome, denials, steps: total("steps"), ms: total("ms") };
 }
 
-export const folderOf = ({ top, prefix }: Checkout): string => realPath(join(top, prefix));
+/** The sandbox opens this folder to the task. Neither a row in the database nor a link may lead it out of the checkout. */
+export function folderOf({ top, prefix }: Checkout): string {
+  const folder = realPath(join(top, prefix));
+  if (isWithin(folder, top) && existsSync(folder)) return folder;
+  throw new UserError(`Its checkout has no folder ${prefix}.`);
+}
 
 export async function runTask(
   run: Run,
   { host, claim, checkout, shares, plugins = [], signal }: Setting,
 ): Promise<Ended> {
-  const { workspace } = claim.header;
-  const [folder, { top, commit, prefix, repository }] = [folderOf(checkout), checkout];
-  const { permissions } = run.settings;
+  const [folder, { top, commit, prefix, repository, extras }] = [folderOf(checkout), checkout];
+  // --trust is for the commit's settings, and not for those that the task wrote before it was cut off.
+  const mayBeForged = host.trust && checkout.isResumed && isWithin(claim.header.workspace, top);
+  const workspace = mayBeForged ? resolvePath(await checkout.original(), prefix) : claim.header.workspace;
+  const { add_dirs = [], deny = [] } = run.settings.permissions ?? {};
+  // A branch cannot hold a change within a submodule, so the check must not pass by one.
+  const submodules = (extras?.submodules ?? []).map((name) => `Edit(/${join(top, name)}/**)`);
   const settings: SettingsLayer = {
     ...run.settings,
     // The branch is the record of what changed, so snapshots would only cost time.
     undo: { enabled: false },
-    ...(prefix && { permissions: { ...permissions, add_dirs: [...(permissions?.add_dirs ?? []), top] } }),
+    permissions: {
+      ...run.settings.permissions,
+      add_dirs: prefix ? [...add_dirs, top] : add_dirs,
+      deny: [...deny, ...submodules],
+    },
   };
   const options = { ...host, repository: repository.folder, plugins: [sharing(shares), ...plugins, ...host.plugins] };
-  const agent = await openAgent(options, claim, {
+  const opened = { ...claim, header: { ...claim.header, workspace } };
+  const agent = await openAgent(options, opened, {
     workspace,
     worktree: workspace === folder ? undefined : folder,
     trust: host.trust,

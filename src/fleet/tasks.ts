@@ -30,8 +30,8 @@ const Line = Closed(
   { title: 'an object such as {"id": "a", "prompt": "Do this"}' },
 );
 
-/** `key` names what is asked, so a line that was edited is another task. `workspace` is absolute, unless there is a `repo`. */
-export type Task = T.Static<typeof Line> & { line: number; key: string };
+/** `key` stands for the id and its place, and `wording` for the rest. `workspace` is absolute, unless there is a `repo`. */
+export type Task = T.Static<typeof Line> & { line: number; key: string; wording: string };
 export type Problem = [line: number, message: string];
 
 export const digest = (value: unknown): string =>
@@ -100,7 +100,7 @@ export function readTasks(file: string, places: Places, from: string): Task[] {
     const repo = given.repo && (/^[^/]+:/.test(given.repo) ? given.repo : pathOf(given.repo));
     const workspace = repo ? undefined : pathOf(given.workspace ?? places.workspace);
     const task = { id, prompt, workspace, repo, commit, verify, model };
-    tasks.set(id, { ...task, line, key: digest(task) });
+    tasks.set(id, { ...task, line, key: digest([id, workspace, repo]), wording: digest(task) });
     return [];
   }
 

@@ -1,4 +1,4 @@
-import { readdirSync } from "node:fs";
+import { readdirSync, statSync, symlinkSync } from "node:fs";
 import { expect, test } from "vitest";
 import { bash, until, write } from "../support/project.ts";
 import { byId, createBatch, gate, recordsOf, resultsIn } from "./support.ts";
@@ -112,7 +112,7 @@ test.each(["SIGKILL", "SIGINT"])(
   },
 );
 
-test("errors resume, edited lines and --retry start afresh, and no branch is overwritten", async () => {
+test("errors resume, a done id is skipped though edited, --retry starts afresh, and no branch is overwritten", async () => {
   const scripts = {
     a: [write("a.txt", "1"), { status: 401 }],
     red: [write("r.txt", "1")],
@@ -129,12 +129,83 @@ test("errors resume, edited lines and --retry start afresh, and no branch is ove
     { id: "a", play: "other" },
     { id: "red", verify: "grep 2 r.txt" },
   ]);
+  expect(await project.batch()).toMatchObject({ stdout: "", stderr: expect.stringContaining("so skipped: a.") });
   const last = await project.batch(["--retry"]);
   expect(byId(last)).toMatchObject({
     a: { branch: "snaffle/tasks/a-2" },
     red: { outcome: "done", branch: "snaffle/tasks/red-2", num_turns: 2 },
   });
   expect(project.git("show", "snaffle/tasks/a:a.txt")).toBe("1");
+});
+
+test("a task that failed or was cut short starts afresh once its line is edited", async () => {
+  const scripts = {
+    red: [write("r.txt", "1")],
+    lost: [write("old.txt", "1"), { status: 401 }],
+    mended: [write("r.txt", "2")],
+  };
+  const project = await createBatch(scripts, [{ id: "red", verify: "grep 2 r.txt" }, { id: "lost" }]);
+  await project.batch();
+  project.setTasks([
+    { id: "red", play: "mended", verify: "grep 2 r.txt" },
+    { id: "lost", play: "mended" },
+  ]);
+  const afresh = { outcome: "done", files_changed: ["r.txt"], num_turns: 2 };
+  expect(byId(await project.batch())).toMatchObject({ red: afresh, lost: afresh });
+  expect(await project.batch(["--retry"])).toMatchObject({ code: 0, stdout: "" });
+});
+
+test("each task has the workspace's packages and submodules, as no other task has left them", async () => {
+  const look = bash(
+    "cat node_modules/{dep/i.js,own/i.js,still/i.js} pkg/node_modules/i.js lib/l.txt; ls -A node_modules lib; stat -c '%a' pkg; wc -c < notes.txt; git status --short",
+  );
+  const spoil = bash(
+    `echo mine > pkg/i.js; cat node_modules/own/i.js; cp -p node_modules/dep/i.js t.log; echo bad > node_modules/dep/i.js; touch -r t.log node_modules/dep/i.js; mkdir node_modules/new; mv pkg/node_modules m.log; ln -s . pkg/node_modules; printf 'one\\r\\n' > notes.txt; chmod 555 pkg`,
+  );
+  const copied = bash("stat -c '%i %z' node_modules/still/i.js");
+  const project = await createBatch(
+    { first: [look, copied, spoil], second: [look, copied], sub: [write("lib/l.txt", "x")], bare: [bash("ls . lib")] },
+    [{ id: "first", verify: "test -f lib/l.txt" }, { id: "second" }, { id: "sub" }, { id: "bare", commit: "HEAD" }],
+  );
+  project.put("lib/l.txt", "lib\n");
+  for (const args of [
+    ["init", "-q"],
+    ["add", "."],
+    ["commit", "-qm", "lib"],
+  ])
+    project.git("-C", "lib", ...args);
+  project.git("submodule", "add", "./lib", "lib");
+  project.put("pkg/i.js", "own\n");
+  project.put(".gitattributes", "* text=auto\n");
+  project.commit();
+  project.put(".gitignore", "*.log\nnode_modules/\n");
+  for (const name of ["node_modules/dep", "node_modules/still", "pkg/node_modules"])
+    project.put(`${name}/i.js`, "dep\n");
+  symlinkSync("../pkg", project.path("node_modules/own"));
+
+  const { first, second, sub } = byId(await project.batch(["--jobs", "1"]));
+  const [before, after, bare] = ["first", "second", "bare"].map((id) => resultsIn(project.asked(id).at(-1)));
+  expect(before[0].trim()).toBe("dep\nown\ndep\ndep\nlib\nlib:\nl.txt\n\nnode_modules:\ndep\nown\nstill\n755\n4");
+  expect(before[2].trim()).toBe("mine");
+  expect(after).toEqual(before.slice(0, 2));
+  expect(first).toMatchObject({ outcome: "done", files_changed: ["pkg/i.js", "pkg/node_modules"] });
+  expect([second.branch, sub.outcome]).toEqual([null, "blocked"]);
+  expect(bare[0]).not.toMatch(/node_modules|l\.txt/);
+  expect([project.text("node_modules/dep/i.js"), statSync(project.path("node_modules/dep/i.js")).nlink]).toEqual([
+    "dep\n",
+    1,
+  ]);
+});
+
+test("--trust does not reach the settings that a task wrote before it was cut off", async () => {
+  const loosen = bash(`mkdir .snaffle; printf '[sandbox]\\nenabled = false\\n' > .snaffle/config.toml`);
+  const scripts = { a: [loosen, { status: 401 }] as object[] };
+  const project = await createBatch(scripts);
+  project.setTasks([{ id: "a", repo: project.workspace }]);
+  await project.batch(["--trust", "--yolo"]);
+  scripts.a[1] = bash(`touch kept ${project.path("~/planted")}`);
+  const { a } = byId(await project.batch(["--trust", "--yolo"]));
+  expect([project.has("~/planted"), a.files_changed]).toEqual([false, [".snaffle/config.toml", "kept"]]);
 });
 
 test("--attempts keeps the smallest diff that is green", async () => {

@@ -48,6 +48,7 @@ test.each([
           { commit: "v9" },
           { model: "anthropic/unpriced" },
           { repo: "./gone" },
+          { workspace: "new" },
         ].map((more, id) => ({ id, prompt: "x", ...more })),
       ),
     [
@@ -56,6 +57,7 @@ test.each([
       'has no commit "v9"',
       ":6: --max-budget-usd cannot be kept",
       ":7: Cannot fetch HEAD",
+      "new is not in commit",
     ],
   ],
   [JSON.stringify([{ id: "a", prompt: "x" }], null, 2), ["is one JSON document"]],
@@ -64,6 +66,7 @@ test.each([
 ])("every fault is named before anything runs (%#)", async (content, messages) => {
   const project = await createBatch({ a: [] });
   project.put(project.file, content);
+  project.put("new/notes.txt", "not committed");
   const { code, stderr } = await project.batch(["--max-budget-usd", "1"]);
   for (const message of messages) expect(stderr).toContain(message);
   expect([code, project.model.requests.length]).toEqual([2, 0]);

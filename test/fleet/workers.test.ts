@@ -5,7 +5,7 @@ import { byId, createBatch, gate, recordsOf, resultsIn } from "./support.ts";
 
 let postgres;
 beforeAll(async () => void (postgres = await startPostgres(["fsync=off"])), 120_000);
-afterAll(() => postgres?.close());
+afterAll(() => postgres?.close(), 120_000);
 
 /** The command that queues has no key and no endpoint. Each worker has a home of its own. */
 async function createFleet(scripts, tasks?) {
@@ -195,4 +195,26 @@ test("a commit that origin lacks is refused, and a task that no worker can fetch
   expect(recordsOf(await fleet.batch())).toMatchObject([
     { outcome: "error", reason: expect.stringContaining("Cannot fetch") },
   ]);
+});
+
+test("a worker whose tasks all fail leaves the rest of the queue to others", async () => {
+  const fleet = await createFleet(
+    { a: [{ status: 401 }] },
+    [1, 2, 3, 4].map((id) => ({ id, play: "a" })),
+  );
+  await fleet.batch(["--detach"]);
+  const worker = fleet.worker("--jobs", "1");
+  await until(() => worker.stderr.includes("rests"));
+  expect(await fleet.states()).toEqual(["failed", "failed", "failed", "waiting"]);
+  worker.child.kill("SIGTERM");
+  expect([(await worker.ended).code, fleet.model.requests.length]).toEqual([0, 3]);
+});
+
+test("a row cannot open a folder beyond the checkout to a task", async () => {
+  const fleet = await createFleet({ a: [] });
+  await fleet.batch(["--detach"]);
+  await fleet.database.query(`update snaffle.runs set spec = jsonb_set(spec::jsonb, '{prefix}', '"../../../../"')`);
+  const worker = fleet.worker();
+  await until(() => worker.stderr.includes("has no folder") || fleet.model.requests.length);
+  expect(fleet.model.requests).toEqual([]);
 });

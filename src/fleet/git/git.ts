@@ -15,9 +15,12 @@ import type { Env, Places } from "../../plugin/services.ts";
 export type Git = (args: string[], options?: { cwd?: string; env?: Env; input?: string }) => Promise<string>;
 
 export const asText = (raw: string): string => Buffer.from(raw, "latin1").toString();
+export const asRaw = (text: string): string => Buffer.from(text).toString("latin1");
 export const namesIn = (listing: string): string[] => listing.split("\0").slice(0, -1);
 export const NO_SETTINGS = { GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1", GIT_CONFIG_COUNT: "0" };
 
+/** Near the longest string that Node can hold. Past that it would crash, and take every other task with it. */
+const MOST_OUTPUT = 400e6;
 const OFF = ["core.hooksPath=/dev/null", "core.fsmonitor=", "gc.auto=0", "maintenance.auto=false"].flatMap((each) => [
   "-c",
   each,
@@ -44,7 +47,11 @@ export function findGit(places: Places, userEnv: Env): Git {
       child.on("close", (code, signal) =>
         code === 0 ? done(output) : failed(complaint || `it ended with ${code ?? signal}`),
       );
-      child.stdout.setEncoding("latin1").on("data", (text) => (output += text));
+      child.stdout.setEncoding("latin1").on("data", (text) => {
+        if ((output += text).length <= MOST_OUTPUT) return;
+        failed("it gave over 400 MB. Have git ignore files that large.");
+        child.stdout.destroy();
+      });
       child.stderr.on("data", (text) => (complaint += text));
       child.stdin.on("error", () => {}).end(input ?? "", "latin1");
     });

@@ -7,7 +7,8 @@ import { locate, readText } from "../../base/files.ts";
 import { randomId } from "../../base/ids.ts";
 import type { Places } from "../../plugin/services.ts";
 import { digest, slug, type Task } from "../tasks.ts";
-import { asText, type Git, makeGitFolder, namesIn, NO_SETTINGS } from "./git.ts";
+import { type Extras, findExtras } from "./extras.ts";
+import { asRaw, asText, type Git, makeGitFolder, namesIn, NO_SETTINGS } from "./git.ts";
 
 export type Repository = Awaited<ReturnType<typeof openRepository>>;
 
@@ -16,9 +17,15 @@ export interface Start {
   commit: string;
   /** The task's folder, from the top of the repository. */
   prefix: string;
+  extras?: Extras;
 }
 
-const FETCHING = { GIT_ALLOW_PROTOCOL: "file:git:http:https:ssh" };
+/** A fetch that stalled would hold its slot for ever. */
+const FETCHING = {
+  GIT_ALLOW_PROTOCOL: "file:git:http:https:ssh",
+  GIT_HTTP_LOW_SPEED_LIMIT: "1",
+  GIT_HTTP_LOW_SPEED_TIME: "300",
+};
 const isHash = (revision: string) => /^[\da-f]{40}$/.test(revision);
 
 async function openRepository(plainGit: Git, folder: string, places: Places) {
@@ -65,16 +72,17 @@ async function openRepository(plainGit: Git, folder: string, places: Places) {
 
     /** Commits a tree on a new branch, and gives its name. A name that is taken gets a number. */
     async addBranch(wanted: string, parent: string, tree: string, message: string): Promise<string> {
-      const input = Buffer.from(message.replaceAll("\0", "")).toString("latin1");
+      const input = asRaw(message.replaceAll("\0", ""));
       const commit = await ask(["commit-tree", "-p", parent, tree], { env: author, input });
       for (let number = 1; ; number++) {
         const branch = number > 1 ? `${wanted}-${number}` : wanted;
         try {
           return await git(["update-ref", `refs/heads/${branch}`, commit, ""]).then(() => branch);
         } catch (error) {
-          const taken = await ask(["log", "-1", "--format=%T %P", `refs/heads/${branch}`, "--"]).catch(() => undefined);
+          const taken = await resolve(`refs/heads/${branch}`);
           // A run that was killed just after making it.
-          if (taken === `${tree} ${parent}`) return branch;
+          if (taken && (await ask(["rev-parse", `${taken}^{tree}`, `${taken}^@`])) === `${tree}\n${parent}`)
+            return branch;
           if (taken) continue;
           // A branch called `snaffle` leaves no room for any below it.
           if (!wanted.includes("/")) throw error;
@@ -99,20 +107,34 @@ export function findStarts(git: Git, places: Places) {
   }
   const open = (folder: string) => remember([folder], () => openRepository(git, folder, places));
 
-  async function inWorkspace(cwd: string, revision: string): Promise<Start> {
+  async function inWorkspace(cwd: string, named: string | undefined): Promise<Start> {
+    const revision = named ?? "HEAD";
     if (!existsSync(`${cwd}/`)) throw new UserError(`The workspace ${cwd} is not a folder.`);
-    const found = await git(["rev-parse", "--path-format=absolute", "--git-common-dir", "--show-prefix"], {
-      cwd,
-    }).catch((error: Error) => {
-      throw new UserError(`A task needs a git repository, and none opens at ${cwd} (${error.message}).`);
-    });
-    const commit = await git(["rev-parse", "--verify", `${revision}^{commit}`], { cwd }).catch(() => {
+    const found = await git(
+      ["rev-parse", "--path-format=absolute", "--git-common-dir", "--is-inside-work-tree", "--show-prefix"],
+      {
+        cwd,
+      },
+    ).catch((error: Error) => {
       throw new UserError(
-        revision === "HEAD" ? `${cwd} has no commit yet. Make one.` : `${cwd} has no commit "${revision}".`,
+        `A task needs a git repository, and none opens at ${cwd} (${error.message}). Run git init there and commit, or name another workspace.`,
       );
     });
-    const [folder, prefix] = asText(found).split("\n") as [string, string];
-    return { repository: await open(folder), commit: commit.trim(), prefix };
+    const find = async (name: string) => (await git(["rev-parse", "--verify", name], { cwd })).trim();
+    const commit = await find(`${revision}^{commit}`).catch(() => {
+      throw new UserError(named ? `${cwd} has no commit "${named}".` : `${cwd} has no commit yet. Make one.`);
+    });
+    const [folder, hasFiles, prefix] = asText(found).split("\n") as [string, string, string];
+    // The task would find it empty and, if git ignores it, all its work would be dropped.
+    if (prefix && !(await find(`${commit}:${prefix}`).catch(() => "")))
+      throw new UserError(
+        `The workspace ${cwd} is not in commit ${commit.slice(0, 10)}. Commit it, or run git init there.`,
+      );
+    const top = join(cwd, prefix.replace(/[^/]+/g, ".."));
+    // What is installed there suits HEAD, and maybe no other commit.
+    const extras =
+      !named && hasFiles === "true" ? await remember([top, "extras"], () => findExtras(git, top)) : undefined;
+    return { repository: await open(folder), commit, prefix, extras };
   }
 
   async function atUrl(url: string, revision: string): Promise<Start> {
@@ -135,6 +157,6 @@ export function findStarts(git: Git, places: Places) {
     return { repository, commit: (await fetched())!, prefix: "" };
   }
 
-  return ({ workspace, repo, commit = "HEAD" }: Pick<Task, "workspace" | "repo" | "commit">): Promise<Start> =>
-    remember([workspace, repo, commit], () => (repo ? atUrl(repo, commit) : inWorkspace(workspace!, commit)));
+  return ({ workspace, repo, commit }: Pick<Task, "workspace" | "repo" | "commit">): Promise<Start> =>
+    remember([workspace, repo, commit], () => (repo ? atUrl(repo, commit ?? "HEAD") : inWorkspace(workspace!, commit)));
 }

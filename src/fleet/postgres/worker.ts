@@ -1,7 +1,9 @@
 // A worker: it takes runs from the queue, and saves each step so that any other can go on from there.
+import { setMaxListeners } from "node:events";
 import { rm } from "node:fs/promises";
 import { hostname } from "node:os";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Job, JobWithMetadata } from "pg-boss";
 import { messageOf, UserError } from "../../base/errors.ts";
 import { parseJson } from "../../base/json.ts";
@@ -29,6 +31,9 @@ export interface WorkerOptions {
   slots: number;
   say(text: string): void;
 }
+
+const ERRORS_BEFORE_REST = 3;
+const REST_MS = 30_000;
 
 /** A task chooses its work. It cannot loosen a rule or name an endpoint, so it cannot get at the worker's keys. */
 const OF_THE_TASK = ["model", "thinking", "profile", "bare", "append_system_prompt", "verify", "max_turns", "timeout"];
@@ -72,7 +77,9 @@ export async function startWorker(database: Database, { places, host, settings, 
   const checkouts = await openCheckouts(git, join(places.home, "checkouts"));
   const pauses = new Map<string, number>();
   const stops = new Set<AbortController>();
-  let isHandingOver = false;
+  const draining = new AbortController();
+  setMaxListeners(0, draining.signal);
+  let [isHandingOver, errorsInRow] = [false, 0];
 
   async function runIn(checkout: Checkout, run: Held, signal: AbortSignal): Promise<Ended> {
     const workspace = folderOf(checkout);
@@ -113,6 +120,12 @@ export async function startWorker(database: Database, { places, host, settings, 
       const ended = await runIn(checkout, run, stop.signal).finally(checkout.release);
       if (ranOutOfMoney(ended)) await stopFunding(database, run.batch);
       tell([ended.record.outcome, ended.record.reason].filter(Boolean).join(". "));
+      // With a bad key, this worker would fail the whole queue before the others had finished a task.
+      errorsInRow = ended.record.outcome === "error" ? errorsInRow + 1 : 0;
+      if (errorsInRow >= ERRORS_BEFORE_REST) {
+        say(`warning: ${errorsInRow} tasks in a row ended in an error, so this slot rests for ${REST_MS / 1000} s.`);
+        await sleep(REST_MS, undefined, { signal: draining.signal }).catch(() => {});
+      }
     } catch (error) {
       tell(`let go. ${messageOf(error)}`);
       if (!(error instanceof Superseded)) throw error;
@@ -138,7 +151,7 @@ export async function startWorker(database: Database, { places, host, settings, 
   return {
     name,
     /** Takes no more tasks, and settles when those in hand have ended. */
-    drain: () => boss.offWork(QUEUE, { wait: true }).finally(checkouts.close),
+    drain: () => (draining.abort(), boss.offWork(QUEUE, { wait: true }).finally(checkouts.close)),
     /** Stops the tasks in hand where they are, for other workers to go on with. */
     handOver(): void {
       isHandingOver = true;

@@ -1,10 +1,19 @@
 import { rmSync } from "node:fs";
 import { UsageError, UserError } from "../../base/errors.ts";
-import { count } from "../../base/text.ts";
+import { count, oneLine } from "../../base/text.ts";
 import { EXIT_CODES } from "../../client/record.ts";
 import { placesFor } from "../../config/places.ts";
 import { checkPriced } from "../../features/budget/keeper.ts";
-import { type Batch, type Job, MOST_ATTEMPTS, openBatch, type Order, planJobs, runBatch } from "../../fleet/batch.ts";
+import {
+  type Batch,
+  isEdited,
+  type Job,
+  MOST_ATTEMPTS,
+  openBatch,
+  type Order,
+  planJobs,
+  runBatch,
+} from "../../fleet/batch.ts";
 import { localCrew } from "../../fleet/local.ts";
 import type { Database } from "../../fleet/postgres/database.ts";
 import { showProgress, summaryTable, taskTable } from "../../fleet/progress.ts";
@@ -21,7 +30,7 @@ import { FLAGS as RUN_FLAGS, openParams } from "./run.ts";
 const FLAGS = {
   jobs: { type: "string", short: "j", value: "N", help: "Tasks at once, on one machine (4)" },
   attempts: { type: "string", value: "N", help: "Try each task N ways, and keep the smallest green diff" },
-  retry: { type: "boolean", help: "Start afresh each task that ended, but not as done" },
+  retry: { type: "boolean", help: "Start afresh each task that ended, but not as done, or whose line was edited" },
   detach: { type: "boolean", help: "With workers: queue the tasks, and return" },
   name: { type: "string", value: "NAME", help: "The batch's name, in place of its file's" },
   workspace: { ...RUN_FLAGS.workspace, help: "The repository of tasks that name none" },
@@ -76,6 +85,12 @@ async function run(batch: Batch, settings: SettingsLayer, flags: Flags, database
   const left = jobs.length / order.attempts;
   const skipped = batch.tasks.length - left;
   say(`${count(left, "task")} to run${skipped > 0 ? `, and ${skipped} finished before` : ""}.`);
+  const planned = new Set(jobs.map(({ task }) => task));
+  const edited = batch.tasks.filter((task) => !planned.has(task) && isEdited(batch, task)).map(({ id }) => id);
+  if (edited.length > 0)
+    say(
+      `warning: Done before the line was edited, and so skipped: ${oneLine(edited.join(", "), 100)}. --retry runs the new line.`,
+    );
   if (jobs.some(({ task }) => task.workspace && !task.commit))
     say("Tasks start from the last commit, without changes that are not committed.");
 
