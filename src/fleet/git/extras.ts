@@ -4,6 +4,7 @@ import { constants, existsSync, lstatSync, readdirSync } from "node:fs";
 import { copyFile, mkdir, readdir, readlink, rm, symlink } from "node:fs/promises";
 import { join } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
+import { realPath } from "../../base/files.ts";
 import { asText, type Git, namesIn } from "./git.ts";
 
 export interface Extras {
@@ -29,7 +30,7 @@ export async function findExtras(git: Git, from: string): Promise<Extras> {
     packages: ignored.filter((name) => PACKAGES.test(name)).map((name) => name.slice(0, -1)),
     submodules: tracked
       .flatMap((entry) => /^160000 .*?\t(.*)/s.exec(entry)?.[1] ?? [])
-      .filter((name) => existsSync(join(from, name, ".git"))),
+      .filter((name) => existsSync(join(from, name, ".git")) && realPath(join(from, name)) === join(from, name)),
   };
 }
 
@@ -46,13 +47,17 @@ function stampOf(path: string): string {
 /** Copies the entries of `from` that `isWanted` picks. */
 async function copyEntries(from: string, to: string, isWanted = (_name: string) => true): Promise<void> {
   await mkdir(to, { recursive: true });
-  for (const entry of await readdir(from, { withFileTypes: true })) {
-    if (LEFT_OUT.has(entry.name) || !isWanted(entry.name)) continue;
-    const [source, target] = [join(from, entry.name), join(to, entry.name)];
-    if (entry.isDirectory()) await copyEntries(source, target);
-    else if (entry.isSymbolicLink()) await symlink(await readlink(source), target);
-    else if (entry.isFile()) await copyFile(source, target, constants.COPYFILE_FICLONE | constants.COPYFILE_EXCL);
-  }
+  const all = await readdir(from, { withFileTypes: true });
+  const entries = all.filter(({ name }) => !LEFT_OUT.has(name) && isWanted(name));
+  await Promise.all(
+    entries.map(async (entry) => {
+      const [source, target] = [join(from, entry.name), join(to, entry.name)];
+      if (entry.isSymbolicLink()) await symlink(await readlink(source), target);
+      if (entry.isFile()) await copyFile(source, target, constants.COPYFILE_FICLONE | constants.COPYFILE_EXCL);
+    }),
+  );
+  // One folder at a time, so that other tasks' reads and writes get their turn.
+  for (const entry of entries) if (entry.isDirectory()) await copyEntries(join(from, entry.name), join(to, entry.name));
 }
 
 /** Makes `to` a copy of `from`. What an earlier task left as it found it is not copied again. */
