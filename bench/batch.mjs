@@ -1,8 +1,10 @@
 // `snaffle batch` against `xargs -P` over other harnesses: the same tasks, each with a worktree, a commit and a branch. Linux only.
+// snaffle hands a finished task's checkout to the next, so peers do too. With --fresh, they make and remove one for each task.
+// Peers run on the first node in PATH, and pi needs a newer one than 20.
 // PEERS is a folder in which each is installed, as PEERS/pi/node_modules/.bin/pi.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { readdirSync, readFileSync } from "node:fs";
+import { readdir, readFile } from "node:fs/promises";
 import { parseArgs } from "node:util";
 import { CONTESTANTS } from "./contestants.mjs";
 import { range } from "./scratch.mjs";
@@ -11,7 +13,14 @@ import { promptOf, taskBench } from "./tasks.mjs";
 const number = (value) => ({ type: "string", default: String(value) });
 const { values, positionals } = parseArgs({
   allowPositionals: true,
-  options: { tasks: number(200), jobs: number(8), files: number(1100), commands: number(3), "delay-ms": number(100) },
+  options: {
+    tasks: number(200),
+    jobs: number(8),
+    files: number(1100),
+    commands: number(3),
+    "delay-ms": number(100),
+    fresh: { type: "boolean" },
+  },
 });
 const peers =
   positionals.length > 0
@@ -32,32 +41,24 @@ const HEADLESS = {
 };
 // Git cannot add and remove worktrees side by side, so only that bookkeeping is locked. The files are written outside it.
 const ONE_TASK = `
-  id=$1 tree=$HOME/trees/$NAME-$1; shift; set -e
-  flock "$HOME/lock" git worktree add -q --no-checkout -b "$NAME/$id" "$tree"
-  cd "$tree"; git reset -q --hard
-  "$@" "${promptOf("$id")}" </dev/null >/dev/null 2>&1
+  id=$1 tree=$HOME/trees/$NAME-${values.fresh ? "$1" : "$SLOT"}; shift; set -e
+  [ -d "$tree" ] || flock "$HOME/lock" git worktree add -q --no-checkout --detach "$tree"
+  cd "$tree"; git checkout -qf --no-track -b "$NAME/$id" main
+  "$@" "${promptOf("$id")}" </dev/null >/dev/null
   git add -A; git commit -qm "Task $id"
-  cd "$OLDPWD"; rm -rf "$tree"; flock "$HOME/lock" git worktree remove "$tree"`;
+  ${values.fresh ? 'cd "$OLDPWD"; rm -rf "$tree"; flock "$HOME/lock" git worktree remove "$tree"' : "git clean -qffdx"}`;
 
-function proc(path) {
-  try {
-    return readFileSync(`/proc/${path}`, "utf8");
-  } catch {
-    return "";
-  }
-}
+// The model is served from this process, and must not wait while memory is read: that would cost most whoever has most.
+const proc = (path) => readFile(`/proc/${path}`, "utf8").catch(() => "");
 
 /** In proportional set size, so that pages which processes share count once. */
-function megabytes(root) {
-  const parents = readdirSync("/proc")
-    .filter((name) => /^\d/.test(name))
-    .map((pid) => [pid, /\) \S (\d+)/.exec(proc(`${pid}/stat`))?.[1]]);
+async function megabytes(root) {
+  const pids = (await readdir("/proc")).filter((name) => /^\d/.test(name));
+  const parents = await Promise.all(pids.map(async (pid) => [pid, /\) \S (\d+)/.exec(await proc(`${pid}/stat`))?.[1]]));
   const family = new Set([String(root)]);
   for (const pid of family) for (const [child, parent] of parents) if (parent === pid) family.add(child);
-  return [...family].reduce(
-    (sum, pid) => sum + (/^Pss:\s+(\d+)/m.exec(proc(`${pid}/smaps_rollup`))?.[1] ?? 0) / 1024,
-    0,
-  );
+  const rollups = await Promise.all([...family].map((pid) => proc(`${pid}/smaps_rollup`)));
+  return rollups.reduce((sum, text) => sum + (/^Pss:\s+(\d+)/m.exec(text)?.[1] ?? 0) / 1024, 0);
 }
 
 async function measure(name, tasks, label) {
@@ -66,7 +67,20 @@ async function measure(name, tasks, label) {
   const [program, ...args] =
     name === "snaffle"
       ? [...command, "batch", bench.writeTasks(label, tasks), "--jobs", values.jobs]
-      : ["xargs", "-P", values.jobs, "-I{}", "sh", "-c", ONE_TASK, "sh", "{}", ...command, ...HEADLESS[name]];
+      : [
+          "xargs",
+          "-P",
+          values.jobs,
+          "--process-slot-var=SLOT",
+          "-I{}",
+          "sh",
+          "-c",
+          ONE_TASK,
+          "sh",
+          "{}",
+          ...command,
+          ...HEADLESS[name],
+        ];
   const startedAt = performance.now();
   const child = spawn(program, args, {
     cwd: workspace,
@@ -77,7 +91,7 @@ async function measure(name, tasks, label) {
   let said = "";
   child.stderr.on("data", (text) => (said = said.slice(-2000) + text));
   const samples = [];
-  const sampler = setInterval(() => samples.push(megabytes(child.pid)), 400);
+  const sampler = setInterval(async () => samples.push(await megabytes(child.pid)), 1000);
   await once(child, "exit");
   const seconds = (performance.now() - startedAt) / 1000;
   clearInterval(sampler);
@@ -97,7 +111,7 @@ for (const name of ["snaffle", ...peers]) {
 }
 bench.model.close();
 console.log(
-  `Node ${process.version}: ${values.tasks} tasks, ${values.jobs} at once, ${values.files} files, ${values.commands} commands each, ${values["delay-ms"]} ms a reply`,
+  `Node ${process.version}: ${values.tasks} tasks, ${values.jobs} at once, ${values.files} files, ${values.commands} commands each, ${values["delay-ms"]} ms a reply, ${values.fresh ? "fresh" : "reused"} worktrees for peers`,
 );
 console.table(figures);
 const [fastest] = peers.toSorted((a, b) => figures[a].seconds - figures[b].seconds);

@@ -17,12 +17,20 @@ const { values, positionals } = parseArgs({
   options: { tasks: { type: "string", default: "1000" }, workers: { type: "string", default: "4" } },
 });
 const [TASKS, WORKERS] = [Number(values.tasks), Number(values.workers)];
-const PAUSE_MS = 25_000;
+/** Longer than a takeover may last, so that none is spared by its worker coming back. */
+const PAUSE_MS = 35_000;
+const [SLOWEST_TAKEOVER_S, LEAST_OF_LINEAR] = [30, 0.9];
 const postgres = await startPostgres(["shared_preload_libraries=pg_stat_statements"]);
 const children = new Set();
 process.on("exit", () => children.forEach((child) => child.kill("SIGKILL")));
 for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => postgres.close().then(() => process.exit(1)));
 const round = (number, digits = 1) => Number(number.toFixed(digits));
+
+/** An aim that was missed fails the run, and lets the other parts go on. */
+function miss(text) {
+  console.error(text);
+  process.exitCode = 1;
+}
 
 async function until(condition) {
   while (!(await condition())) await sleep(50);
@@ -90,7 +98,7 @@ async function chaos() {
   const workers = await fleet.workers(WORKERS, 4);
   const startedAt = performance.now();
   const run = fleet.batch(TASKS);
-  const pauses = [];
+  const [pauses, struck] = [[], new Set()];
 
   async function strike(signal) {
     await until(() => workers.length > 1);
@@ -100,6 +108,7 @@ async function chaos() {
       "select spec ->> 'id' as id from snaffle.runs where state = 'running' and worker like $1",
       `%:${victim.child.pid}`,
     );
+    for (const { id } of held) struck.add(id);
     for (const { id } of held) if (!orphans.has(id)) orphans.set(id, { key: victim.key, at });
     return victim;
   }
@@ -118,6 +127,8 @@ async function chaos() {
     await until(
       () => run.records().length >= (TASKS * (index + 1)) / (blows.length + 2) || run.child.exitCode !== null,
     );
+    if (run.child.exitCode !== null)
+      throw new Error(`The batch ended before blow ${index + 1}.\n${run.stderr.slice(-2000)}`);
     await blow();
   }
   const [code] = await run.ended;
@@ -135,7 +146,8 @@ async function chaos() {
       .map((line) => JSON.parse(line));
   const { branches, right } = fleet.rightBranches("snaffle");
   // A command that was running when its worker died is reported to the model, and this script does not try it again.
-  const lostItsWrite = (events) => events.filter(({ type }) => type === "tool.finished")[1].isError;
+  const lostItsWrite = (events) =>
+    /interrupted/i.test(events.filter(({ type }) => type === "tool.finished")[1].parts[0].text);
   const unwritten = records.filter(
     ({ branch, session_path }) => !branch && lostItsWrite(eventsOf({ log: readFileSync(session_path, "utf8") })),
   ).length;
@@ -145,12 +157,15 @@ async function chaos() {
     done: records.filter(({ outcome }) => outcome === "done").length,
     "logs with no gap or repeat": logs
       .map(eventsOf)
-      .filter((events) => events.every(({ seq }, index) => seq === index + 1)).length,
+      .filter((events) => events.at(-1)?.type === "turn.ended" && events.every(({ seq }, index) => seq === index + 1))
+      .length,
     "right branches, or told of the lost command": right + unwritten,
   };
   console.table({
     ...checks,
     branches,
+    "told of a lost command": unwritten,
+    "tasks struck": struck.size,
     seconds,
     takeovers: takeovers.length,
     "ended with no further request": orphans.size,
@@ -160,27 +175,35 @@ async function chaos() {
   await fleet.close();
   if (code !== 0 || branches !== right || Object.values(checks).some((each) => each !== TASKS))
     throw new Error(`Not one right result each.\n${run.stderr.slice(-2000)}`);
+  if (takeovers.length === 0) throw new Error("No task was taken over, so this shows nothing.");
+  if (Math.max(...takeovers) >= SLOWEST_TAKEOVER_S) miss(`A takeover took ${SLOWEST_TAKEOVER_S} s or more.`);
 }
 
 async function scaling() {
   const [JOBS, ROUNDS] = [2, Math.max(1, Math.round(TASKS / 200))];
   const rows = {};
   for (let count = 1; count <= WORKERS; count *= 2) {
-    const fleet = await openFleet({ commands: 3, delayMs: 2000 });
+    const asked = [];
+    const fleet = await openFleet({ commands: 3, delayMs: 2000, onRequest: (_, { at }) => asked.push(at) });
     await fleet.workers(count, JOBS);
     const [tasks, startedAt] = [count * JOBS * ROUNDS, performance.now()];
     await fleet.batch(tasks).ended;
-    const rate = tasks / ((performance.now() - startedAt) / 60_000);
+    const ms = performance.now() - startedAt;
+    const rate = tasks / (ms / 60_000);
     if (fleet.rightBranches("snaffle").right !== tasks) throw new Error("Some tasks went wrong.");
     rows[count] = {
       tasks,
       "tasks a minute": round(rate, 2),
       "of linear": round(rate / count / (rows[1]?.["tasks a minute"] ?? rate), 3),
+      "to the first request, s": round((asked[0] - startedAt) / 1000),
+      "share spent in the model": round((asked.length * 2000) / (ms * count * JOBS), 2),
     };
     await fleet.close();
   }
   console.log(`By workers, each with ${JOBS} tasks at once. A task has 4 replies of 2 s.`);
   console.table(rows);
+  if (Object.values(rows).some((row) => row["of linear"] < LEAST_OF_LINEAR))
+    miss(`Under ${LEAST_OF_LINEAR} of linear.`);
 }
 
 /** The processor time of the server and of all its processes, living or ended, in milliseconds. */
