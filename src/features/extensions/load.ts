@@ -11,10 +11,11 @@ import type { Panel } from "../../plugin/panel.ts";
 import type { Finding, Hooks, Plugin, PluginApi, Route } from "../../plugin/plugin.ts";
 import type { Disposer, Places } from "../../plugin/services.ts";
 import { lampTools, readLamp } from "./lamp.ts";
+import { type Schema, settingsFor } from "./settings.ts";
 
 interface UserModule {
   /** A JSON Schema for its table under `plugins` in the settings. */
-  settings?: { properties?: Record<string, { default?: unknown }> };
+  settings?: Schema;
   setup?(api: PluginApi, settings: Table): unknown;
   routes?: Route[];
   panel?: Panel;
@@ -32,16 +33,6 @@ export async function importModule(root: string): Promise<UserModule | undefined
   const { default: given } = await bridge.exports(`${pathToFileURL(file)}?${statSync(file).ctimeMs}`);
   if (isTable(given) && (given.setup || given.routes || given.panel)) return given;
   throw new UserError(`${file} must say: export default { setup(api) { ... } }`);
-}
-
-export async function settingsFor({ settings: schema }: UserModule, name: string, given: Table = {}): Promise<Table> {
-  if (!schema) return given;
-  const defaults = Object.entries(schema.properties ?? {}).filter(([, rule]) => rule.default !== undefined);
-  const settings = { ...Object.fromEntries(defaults.map(([key, rule]) => [key, rule.default])), ...given };
-  const { problemsWith } = await import("../../base/validate.ts");
-  const [problem] = problemsWith({ additionalProperties: false, ...schema }, settings);
-  if (problem) throw new UserError(`In the settings, under [plugins.${name}]: ${problem.message}`);
-  return settings;
 }
 
 /** Gives `work`'s result, or `recover`'s where it throws. What is synchronous stays so. */
@@ -121,7 +112,10 @@ async function start(api: PluginApi, plugin: EnabledPlugin): Promise<void> {
   const lamp = await readLamp(plugin.root, plugin.name);
   for (const tool of lamp ? lampTools(api, plugin, lamp) : []) api.tool(tool);
   const module = await importModule(plugin.root);
-  await module?.setup?.(api, await settingsFor(module, plugin.name, api.settings.plugins?.[plugin.name]));
+  await module?.setup?.(
+    api,
+    await settingsFor(module, plugin.name, api.secrets.resolve, api.settings.plugins?.[plugin.name]),
+  );
 }
 
 /** Gives the function that takes them all out again. */

@@ -3,28 +3,22 @@ import { isDeepStrictEqual } from "node:util";
 import { UsageError } from "../../../base/errors.ts";
 import { shortHash } from "../../../base/ids.ts";
 import { concealed, type Entry, holdsSecret, isTable, keyName, type Table } from "../../../config/layers.ts";
+import {
+  below,
+  isPlainSecret,
+  isSecret,
+  NAMED_AS_SECRET,
+  type Schema,
+  takesReference,
+} from "../../../features/extensions/settings.ts";
 import { referenceIn, storeSecret } from "../../../features/secrets/manage.ts";
 import type { Places } from "../../../plugin/services.ts";
-
-export interface Schema {
-  properties?: Record<string, Schema>;
-  additionalProperties?: Schema | boolean;
-  items?: Schema;
-  anyOf?: Schema[];
-  writeOnly?: boolean;
-  format?: string;
-  default?: unknown;
-}
+import type { SecretRef } from "../../../plugin/settings.ts";
 
 const HIDDEN = "(hidden)";
-const NAMED_AS_SECRET = /((api|access|private|secret)[_-]?key|^key|token|secret|password|authorization)s?$/i;
 const KEY_IN_QUERY = /([?&][\w-]*(?:key|token|secret|password|sig|signature)=)[^&#\s]+/gi;
 
-const takesReference = (schema?: Schema) => schema?.anyOf?.some?.((each) => each.properties?.secretRef) ?? false;
-const isSecret = (schema?: Schema) => schema?.writeOnly || schema?.format === "password" || takesReference(schema);
 const isBranch = (value: unknown): value is Table => isTable(value) && !("secretRef" in value);
-const below = (schema: Schema | undefined, key: string) =>
-  schema?.properties?.[key] ?? (schema?.additionalProperties as Schema | undefined);
 
 /** A page knows a secret's field by `writeOnly` alone. */
 export const markSecrets = (schema: object): Table =>
@@ -75,12 +69,14 @@ export function changesIn(
     }
     if (/\(hidden\)|\[secret:/.test(JSON.stringify(after) ?? ""))
       throw new UsageError(`Part of ${keyName(path)} is hidden here. Type the whole value, or change it in an editor.`);
-    const isKey = typeof after === "string" && takesReference(rule);
-    return [{ path, value: isKey ? referenceTo(after, path, before, named) : after }];
+    const isPluginKey = root[0] === "plugins" && isPlainSecret(rule, path);
+    const isKey = typeof after === "string" && (isPluginKey || takesReference(rule));
+    return [{ path, value: isKey ? referenceTo(after, path, before, named || isPluginKey) : after }];
   }
 
   return {
     changes: compare(shown, given, schema, root),
+    typedFor: ({ secretRef }: SecretRef) => typed.get(secretRef.replace(/^secret:/, "")),
     async store() {
       for (const [name, value] of typed) await storeSecret(places, name, value);
     },

@@ -7,6 +7,7 @@ import { oneLine } from "../../../base/text.ts";
 import { type Table, withEntries } from "../../../config/layers.ts";
 import { declaredServers } from "../../../config/mcp.ts";
 import { addPlugins } from "../../../features/extensions/add.ts";
+import type { Schema } from "../../../features/extensions/settings.ts";
 import { disablePlugin, listPlugins, removePlugin } from "../../../features/extensions/shelf.ts";
 import * as lsp from "../../../features/lsp/manage.ts";
 import { learnCredentials } from "../../../features/mcp/credentials.ts";
@@ -18,7 +19,7 @@ import { removeSkills } from "../../../features/skills/remove.ts";
 import { shelvesFor } from "../../../features/skills/shelves.ts";
 import type { Action, Item } from "../../../plugin/panel.ts";
 import { list, secret, text, url } from "../../../plugin/sections/fields.ts";
-import { changesIn, type Schema } from "./conceal.ts";
+import { changesIn } from "./conceal.ts";
 import type { Page } from "./page.ts";
 
 /** An action whose `run` knows the type of its input. */

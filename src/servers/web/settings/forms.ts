@@ -18,19 +18,21 @@ import { configFile } from "../../../config/places.ts";
 import { storedSecrets } from "../../../config/secret-store.ts";
 import { fromToml } from "../../../config/sources.ts";
 import { rulesIn } from "../../../engine/gate/rules/syntax.ts";
-import { importModule, settingsFor } from "../../../features/extensions/load.ts";
+import { importModule } from "../../../features/extensions/load.ts";
+import { type Schema, settingsFor } from "../../../features/extensions/settings.ts";
 import type { Action, Item } from "../../../plugin/panel.ts";
-import { SettingsSchema } from "../../../plugin/settings.ts";
+import type { Secrets } from "../../../plugin/services.ts";
+import { type SecretRef, SettingsSchema } from "../../../plugin/settings.ts";
 import { mapStrings } from "../../../session/events.ts";
-import { changesIn, conceal, type Schema } from "./conceal.ts";
+import { changesIn, conceal } from "./conceal.ts";
 import { type Content, type Context, type Page, stale } from "./page.ts";
 
 interface Part {
   schema: Schema;
   /** The table that the schema describes. */
   root: string[];
-  /** Throws where the table would be unfit. */
-  check(values: Table, fallbacks: Table): unknown;
+  /** Throws where the table would be unfit. `resolve` also knows the keys that have just been typed. */
+  check(values: Table, fallbacks: Table, resolve: Secrets["resolve"]): unknown;
 }
 
 async function formFor(
@@ -58,7 +60,7 @@ async function formFor(
   const fallbacks = partOf(mergeLayers(config.layers.filter(({ source }) => source !== file)));
 
   async function run(input: Table): Promise<string> {
-    const { changes, store } = changesIn(places, file, schema, values, input, root);
+    const { changes, typedFor, store } = changesIn(places, file, schema, values, input, root);
     if (changes.length === 0) return "Nothing has changed.";
     const isLiteralKey = ({ path, value }: Entry) => {
       const alone = withEntries({}, [{ path: path.slice(root.length), value }]);
@@ -72,7 +74,8 @@ async function formFor(
       basis.saved,
       bare.map(({ path }) => ({ path, value: undefined })),
     );
-    await check(JSON.parse(JSON.stringify(withEntries(cleared, bare))), fallbacks);
+    const resolve: Secrets["resolve"] = async (given) => typedFor(given as SecretRef) ?? secrets.resolve(given);
+    await check(JSON.parse(JSON.stringify(withEntries(cleared, bare))), fallbacks, resolve);
     await changeSettings(places, scope, changes, async () => {
       if (!isDeepStrictEqual(await read(), basis)) throw stale();
       await store();
@@ -173,10 +176,11 @@ export async function pluginPages({ found }: Config): Promise<Page[]> {
     const module = await importModule(root).catch((error: unknown) => new Error(messageOf(error)));
     if (module instanceof Error) return page(() => failed(module));
     if (!module?.settings && !module?.panel) return [];
-    const check = (values: Table, fallbacks: Table) => settingsFor(module, name, { ...fallbacks, ...values });
+    const check: Part["check"] = (values, fallbacks, resolve) =>
+      settingsFor(module, name, resolve, { ...fallbacks, ...values });
     return page(async (context) => {
       const { config, scope: _, ...lent } = context;
-      const content = await settingsFor(module, name, config.settings.plugins?.[name])
+      const content = await settingsFor(module, name, lent.secrets.resolve, config.settings.plugins?.[name])
         .then((settings) => module.panel?.(lent, settings))
         .catch(failed);
       const schema = module.settings;

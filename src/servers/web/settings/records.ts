@@ -80,7 +80,7 @@ const memory: Page["show"] = (context) => {
 const trust: Page["show"] = ({ places, config: { request, pending, trusted } }) => {
   const granted = request.wants.filter((want) => !pending.includes(want));
   const listed = (text: string, wants: typeof pending) =>
-    wants.length > 0 ? [{ type: "text", text } as const, wantsView(wants)] : [];
+    wants.length > 0 ? [{ type: "text", text, markdown: true } as const, wantsView(wants)] : [];
   return {
     about: `${places.workspace} is ${trusted ? "" : "not "}trusted.${request.wants[0] ? "" : " Its files ask for nothing that needs trust."}`,
     views: [...listed("Its files want to:", pending), ...listed("It may:", granted)],
