@@ -26,6 +26,11 @@ test("`snaffle web` starts the daemon, and its link works over plain HTTP, once"
     await page.getByLabel("Message").press("ControlOrMeta+v");
     expect(await page.getByLabel("Message").inputValue()).toBe("Hello there.");
 
+    await page.goto("about:blank");
+    await page.goto(new URL("/#key=wrong&folder=/elsewhere", stdout).href);
+    await page.getByRole("button", { name: "New session in work" }).waitFor();
+    expect(await page.getByText("elsewhere").count()).toBe(0);
+
     const other = await blankPage();
     await other.goto(stdout);
     await seen(other, "That link has been used");
@@ -43,7 +48,7 @@ test("`snaffle web` starts the daemon, and its link works over plain HTTP, once"
   }
 });
 
-test("the page is public, cached and confined, and the rest needs the cookie", async () => {
+test("the page is public, cached and confined, and the rest needs the cookie and the key", async () => {
   const project = createProject();
   const { url } = await runDaemon(project);
   const page = await fetch(url);
@@ -65,15 +70,17 @@ test("the page is public, cached and confined, and the rest needs the cookie", a
   const key = new URLSearchParams(headers.get("location").slice(2)).get("key");
 
   const statusWith = async (sent, path = "/signed-in") => (await fetch(url + path, { headers: sent })).status;
-  expect(await statusWith({ cookie })).toBe(200);
-  expect(await statusWith({})).toBe(401);
-  expect(await statusWith({ cookie: cookie.replace("=1", "=9") })).toBe(401);
-  expect(await statusWith({ cookie, "sec-fetch-site": "same-site" })).toBe(401);
-  expect(await statusWith({}, "/blobs/a/b.png")).toBe(401);
+  const both = { cookie, "x-snaffle-key": key };
+  expect(await statusWith(both)).toBe(200);
+  expect(await statusWith({ "x-snaffle-key": key })).toBe(401);
+  expect(await statusWith({ ...both, cookie: cookie.replace("=1", "=9") })).toBe(401);
   project.put("~/.snaffle/private.png", "private");
-  expect(await statusWith({ cookie }, "/blobs/..%2F/private.png")).toBe(404);
+  expect(await statusWith(both, "/blobs/..%2F/private.png")).toBe(404);
 
-  // A dev server on another port is sent the cookie too, and must not get a shell with it.
+  // A dev server on another port is sent the cookie too, and must get nothing with it.
+  for (const path of ["/signed-in", "/blobs/a/b.png"]) expect(await statusWith({ cookie }, path)).toBe(401);
+  const post = async (sent) => (await fetch(`${url}/message`, { method: "POST", headers: sent, body: "{}" })).status;
+  expect([await post({ cookie }), await post(both)]).toEqual([401, 400]);
   async function upgrade(protocols) {
     const socket = new WebSocket(`${url}/rpc`, protocols, { headers: { cookie } });
     return once(socket, "open").then(

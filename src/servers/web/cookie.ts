@@ -1,5 +1,5 @@
 // What a signed-in browser holds. Both halves are signed with the token, so they outlive the daemon and die with the token.
-// A browser shows a cookie to every port of a host, a dev server's too. So the WebSocket also wants a key that only the page's own origin can read.
+// A browser shows a cookie to every port of a host, a dev server's too. So it admits only with a key that the page's own origin alone can read.
 import type { IncomingHttpHeaders } from "node:http";
 import { parse, serialize } from "hono/utils/cookie";
 import { isSame, signature } from "../token.ts";
@@ -23,10 +23,11 @@ export function signIn(home: string, headers: Headers): { cookie: string; key: s
 
 export function isSignedIn(home: string, headers: IncomingHttpHeaders): boolean {
   const [expires, signed] = parse(headers.cookie ?? "")[nameFor(headers.host)]?.split(".") ?? [];
-  // Another port's page sends no Origin for a picture or a link.
-  const isForeign = ["same-site", "cross-site"].includes(String(headers["sec-fetch-site"]));
-  if (isForeign || !(Number(expires) > Date.now()) || !isSame(signed, signature(home, `cookie ${expires}`)))
-    return false;
+  // A page can give a WebSocket no header but this one.
   const key = headers["sec-websocket-protocol"]?.split(",")[1]?.trim() ?? headers["x-snaffle-key"];
-  return (!headers.upgrade && key === undefined) || isSame(key, signature(home, `key ${expires}`));
+  return (
+    Number(expires) > Date.now() &&
+    isSame(signed, signature(home, `cookie ${expires}`)) &&
+    isSame(key, signature(home, `key ${expires}`))
+  );
 }

@@ -51,7 +51,7 @@ async function script(request: Request, name: string): Promise<Response> {
 function picture(home: string, session: string, name: string): Response {
   const type = PICTURES[/^\w+\.([a-z]{3,4})$/.exec(name)?.[1] ?? ""];
   const bytes = type && /^[\w-]+$/.test(session) && attempt(() => blobsIn(blobFolder(home, session)).read(name));
-  const headers = { ...GUARDS, "content-type": `image/${type}`, "cache-control": `private, ${FOR_GOOD}` };
+  const headers = { ...GUARDS, "content-type": `image/${type}`, "cache-control": "no-store" };
   return bytes ? new Response(new Uint8Array(bytes), { headers }) : missing();
 }
 

@@ -3,6 +3,7 @@ import { signal } from "@preact/signals";
 import { type Line, rpcConnection } from "../../client/rpc.ts";
 import { ProtocolError } from "../../protocol/errors.ts";
 import type { Connection, Notification } from "../../protocol/methods.ts";
+import { arrival } from "./router.ts";
 
 const RETRY_MS = { least: 200, most: 3000 };
 const PING = { everyMs: 20_000, patienceMs: 10_000 };
@@ -12,6 +13,7 @@ export const link = signal<"connecting" | "up" | "down" | "signed-out">("connect
 export const connections = signal(0);
 
 let current: Connection | undefined;
+let socket: WebSocket | undefined;
 const listeners = new Set<(notification: Notification) => void>();
 const topics = new Set<string>();
 
@@ -32,28 +34,40 @@ export function onNews(topic: string, listener: (data: unknown) => void): () => 
 
 const key = () => localStorage.getItem("key") ?? "none";
 
+/** The cookie alone admits to nothing, so no address can be left for the browser to load. */
+export const request = (path: string, shown = key()): Promise<Response> =>
+  fetch(path, { headers: { "x-snaffle-key": shown } });
+
+/** Any site can link to this page, so what the address holds is kept only if it signs in. */
+async function keepArrival(): Promise<void> {
+  if (!arrival.has("key") || !(await request("/signed-in", arrival.get("key")!)).ok) return;
+  for (const name of ["key", "folder"]) if (arrival.get(name)) localStorage.setItem(name, arrival.get(name)!);
+}
+
 function openLine(): Promise<Line | undefined> {
-  const socket = new WebSocket(`${location.origin.replace("http", "ws")}/rpc`, ["snaffle", key()]);
+  const opening = (socket = new WebSocket(`${location.origin.replace("http", "ws")}/rpc`, ["snaffle", key()]));
   const waiting: string[] = [];
   let [wake, ended] = [() => {}, false];
   /** A dead socket takes a minute to admit that it is closed, so the line ends without it. */
-  const close = () => ((ended = true), socket.close(), wake());
+  const close = () => ((ended = true), opening.close(), wake());
   async function* incoming() {
     while (!ended) {
       if (waiting.length === 0) await new Promise<void>((resolve) => (wake = resolve));
       yield* waiting.splice(0);
     }
   }
-  socket.onmessage = ({ data }) => (waiting.push(data), wake());
+  opening.onmessage = ({ data }) => (waiting.push(data), wake());
   return new Promise((resolve) => {
-    socket.onopen = () => resolve({ incoming: incoming(), send: (message) => socket.send(message), close });
-    socket.onclose = () => (close(), resolve(undefined));
+    opening.onopen = () => resolve({ incoming: incoming(), send: (message) => opening.send(message), close });
+    opening.onclose = () => (close(), resolve(undefined));
   });
 }
 
 /** After a sleep or a change of network, a socket can look open and carry nothing. */
 function probe(): void {
-  const timer = setTimeout(current?.close ?? (() => {}), PING.patienceMs);
+  const [asked, unsent] = [current, socket?.bufferedAmount ?? 0];
+  // Behind a large picture on a slow line, the ping has not even left.
+  const timer = setTimeout(() => (socket?.bufferedAmount ?? 0) < unsent || asked?.close(), PING.patienceMs);
   call("ping", {}).then(
     () => clearTimeout(timer),
     () => {},
@@ -73,13 +87,14 @@ async function use(line: Line): Promise<void> {
 }
 
 export async function stayConnected(): Promise<never> {
+  await keepArrival().catch(() => {});
   setInterval(probe, PING.everyMs);
   for (const name of ["online", "visibilitychange"]) addEventListener(name, probe);
   for (let wait = RETRY_MS.least; ; wait = Math.min(2 * wait, RETRY_MS.most)) {
     const line = await openLine();
     if (line) await use(line).then(() => (wait = RETRY_MS.least));
     else {
-      const answer = await fetch("/signed-in", { headers: { "x-snaffle-key": key() } }).catch(() => undefined);
+      const answer = await request("/signed-in").catch(() => undefined);
       link.value = answer?.status === 401 ? "signed-out" : "down";
     }
     // A link that is opened in another tab signs this one in too.

@@ -3,9 +3,7 @@ import { signal } from "@preact/signals";
 import { attempt } from "../../base/attempt.ts";
 
 /** A sign-in link leaves what the page must keep in the address, from which it is taken at once. */
-const arrival = new URLSearchParams(location.hash.startsWith("#/") ? "" : location.hash.slice(1));
-export const linkWasSpent = arrival.has("spent");
-for (const name of ["key", "folder"]) if (arrival.get(name)) localStorage.setItem(name, arrival.get(name)!);
+export const arrival = new URLSearchParams(location.hash.startsWith("#/") ? "" : location.hash.slice(1));
 if (arrival.size > 0) history.replaceState(null, "", "/");
 
 const here = () =>

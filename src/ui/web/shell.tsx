@@ -8,7 +8,7 @@ import { Sidebar } from "./home/sidebar.tsx";
 import { Button, Guard, lazy } from "./kit/controls.tsx";
 import { Icon } from "./kit/icons.tsx";
 import { Toasts } from "./kit/toasts.tsx";
-import { go, href, linkWasSpent, route } from "./router.ts";
+import { arrival, go, href, route } from "./router.ts";
 import "./shell.css";
 
 const Settings = lazy(() => import("./forms/index.tsx"));
@@ -36,7 +36,9 @@ const SignedOut = () => (
     <h1 class="row brand">
       <Icon name="snaffle" /> snaffle
     </h1>
-    <p>{linkWasSpent ? "That link has been used, or is over ten minutes old." : "This browser is not signed in."}</p>
+    <p>
+      {arrival.has("spent") ? "That link has been used, or is over ten minutes old." : "This browser is not signed in."}
+    </p>
     <p class="muted">
       Run <code>snaffle web</code> on the daemon's machine, and open the link that it prints.
     </p>

@@ -12,7 +12,8 @@ import { Icon } from "../kit/icons.tsx";
 import { Code } from "../views/code.tsx";
 import { Diff, DiffCounts } from "../views/diff.tsx";
 import { Markdown } from "../views/markdown.tsx";
-import { Output, Picture, View } from "../views/view.tsx";
+import { Picture } from "../views/picture.tsx";
+import { Output, View } from "../views/view.tsx";
 import { Ending } from "./ending.tsx";
 import type { LiveSession } from "./live.ts";
 

@@ -7,6 +7,7 @@ import { Icon } from "../kit/icons.tsx";
 import { Code } from "./code.tsx";
 import { Diff } from "./diff.tsx";
 import { Markdown } from "./markdown.tsx";
+import { Picture } from "./picture.tsx";
 
 /** For the parts of a whole, the largest first. The smallest all take the last. */
 export const SERIES = ["name", "accent", "string", "keyword", "type", "error", "muted"].map((name) => `var(--${name})`);
@@ -17,16 +18,6 @@ export const Output = ({ text }: { text: string }) => (
     {inert(text).trimEnd()}
   </pre>
 );
-
-export function Picture({ session, blob, mediaType, label }: Omit<ViewOf<"image">, "type"> & { session?: string }) {
-  if (!session || !mediaType.startsWith("image/")) return <span class="badge">{label}</span>;
-  const address = `/blobs/${encodeURIComponent(session)}/${encodeURIComponent(blob)}`;
-  return (
-    <a class="picture" href={address} target="_blank">
-      <img src={address} alt={label} loading="lazy" />
-    </a>
-  );
-}
 
 const List = ({ items }: ViewOf<"list">) => (
   <ul class="list steps">
