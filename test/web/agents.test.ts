@@ -54,8 +54,35 @@ test("an agent is made and scheduled by keyboard, and its run is reverted", asyn
   await button(page, "Open Flaky tests").waitFor();
   if (process.env.SCREENSHOTS) await checkPage(page, "agent-threads");
   await visit("agents");
-  await page.getByRole("heading", { name: "Scout", level: 2 }).waitFor();
+  await page
+    .getByRole("main")
+    .getByRole("link", { name: /^Scout/ })
+    .waitFor();
   await checkPage(page, "agents");
+});
+
+test("a schedule is edited, paused and resumed", async () => {
+  const { page, project, visit, client } = await openWeb();
+  const { id } = await client.call("agents.create", { name: "Scout", role: "Watch." });
+  const { revision } = await client.call("agents.get", { agent: id });
+  const schedule = [{ name: "yearly", cron: "30 9 1 7 *", timezone: "Europe/Vienna", message: "Write the report." }];
+  await client.call("agents.save", { agent: id, revision, keys: { schedule } });
+  await visit("agents", id, "schedules");
+  await button(page, "Edit yearly").click();
+  await field(page, "When").fill("45 8 2 7 *");
+  // With no listener, the question whether to discard the edit is dismissed.
+  await field(page, "Name").press("Escape");
+  await field(page, "When").press("Enter");
+  await page.getByRole("dialog").waitFor({ state: "detached" });
+  expect(project.text(FILE).match(/cron: "?[\d *]+/g)).toEqual([expect.stringContaining("45 8 2 7 *")]);
+  expect(project.text(FILE)).toMatch(/Europe\/Vienna.*Write the report/s);
+  const job = async () => (await client.call("schedules.list", {}))[0];
+  await page.getByRole("region", { name: "yearly" }).getByText("45 8 2 7 *").waitFor();
+  await button(page, "Pause").click();
+  await until(async () => (await job()).paused);
+  await button(page, "Resume").click();
+  await until(async () => !(await job()).paused);
+  expect(new Date((await job()).next).toISOString()).toContain("-07-02T06:45");
 });
 
 test("the inspector keeps comments, refuses a stale save, and holds a wider change for approval", async () => {
@@ -91,6 +118,11 @@ test("the inspector keeps comments, refuses a stale save, and holds a wider chan
   await button(waiting, "Reject").click();
   await until(() => !project.text(file).includes("yolo"));
   await waiting.waitFor({ state: "detached" });
+  rewrite("thinking: high", "thinking: high\npermission: yolo");
+  await button(waiting, "Approve").click();
+  await waiting.waitFor({ state: "detached" });
+  const { session } = await client.call("agents.session", { agent: id });
+  expect((await client.call("session.status", { session })).permission).toBe("yolo");
 
   // The daemon checks each design against the rules for avatars, and the browser draws it.
   for (const design of ["pony", "owl", "fox", "sprout", "robot", "cat"]) {

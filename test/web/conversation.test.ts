@@ -147,6 +147,9 @@ test("the composer completes, attaches, and leaves an input method's Enter alone
     [...png],
   );
   await seen(page, "a.zip is not a picture or a PDF");
+  await page.getByRole("link", { name: "Home" }).click();
+  await page.getByRole("searchbox").waitFor();
+  await page.goBack();
   for (const name of ["Remove pasted.png", "Remove dropped.png"]) await page.getByRole("button", { name }).waitFor();
   await box.press("Enter");
   await page.getByRole("button", { name: "Good" }).waitFor();

@@ -3,6 +3,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { readStretch } from "../../src/servers/web/stretch.ts";
 import { bash, createProject, read, until } from "../support/project.ts";
+import { KEYS, openTerminal } from "../terminal/support.ts";
 import { checkPage, eventually, openWeb, say, seen } from "./support.ts";
 
 test("the inbox gathers what waits, notifies, and takes the answer", async () => {
@@ -47,6 +48,34 @@ test("the inbox gathers what waits, notifies, and takes the answer", async () =>
   await page.keyboard.press("Enter");
   await seen(page, "is not a folder");
   await checkPage(page, "folder");
+});
+
+test("the inbox shows a terminal's question, and a double click answers only one approval", async () => {
+  const { page, project, daemon } = await openWeb([bash("touch one"), bash("touch two")]);
+  const inbox = page.getByRole("region", { name: "Inbox" });
+  const terminal = await openTerminal([bash("touch there")], { project, args: ["--manual"] });
+  terminal.enter("Make it");
+  await inbox.getByText("touch there").waitFor();
+  await terminal.sees("enter confirms");
+  terminal.type(KEYS.enter);
+  await seen(page, "Nothing waits for you.");
+
+  for (const name of ["one", "two"]) {
+    const session = await daemon.session({ attended: true, settings: { permission: "manual" } });
+    await session.call("session.send", { text: "Make a file", inputId: name });
+    await inbox.getByText(`touch ${name}`).waitFor();
+  }
+  await inbox.getByRole("button", { name: "Allow once" }).last().click({ trial: true });
+  const wasArmed = await inbox.evaluate((element) => {
+    const [first, second] = element.querySelectorAll("button.primary");
+    first.click();
+    return new Promise((resolve) =>
+      new MutationObserver(() => first.isConnected || resolve(second.ariaDisabled !== "true")).observe(element, {
+        childList: true,
+      }),
+    );
+  });
+  expect(wasArmed).toBe(false);
 });
 
 test("a terminal's session is found, watched without being taken, and carried on", async () => {
@@ -112,6 +141,9 @@ test("a long session opens at its end, and scrolls back to its start without wha
   await seen(page, "Three.");
   expect(await page.locator(".fold").count()).toBeLessThan(50);
   const feed = page.getByRole("region", { name: "Conversation" });
+  await page.getByLabel("Message").fill("A draft\nof a few\nlines");
+  await page.keyboard.type(" and more", { delay: 20 });
+  expect(await feed.evaluate((box) => box.scrollHeight - box.scrollTop - box.clientHeight)).toBeLessThan(2);
   await until(async () => (await feed.press("Home"), (await page.locator(".said").count()) === 2));
   expect(await page.locator(".said, .prose").allInnerTexts()).toEqual(["First", "One.", "Third", "Three."]);
   expect(await page.locator(".fold .mono").allInnerTexts()).toEqual(

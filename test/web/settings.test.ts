@@ -92,6 +92,13 @@ api_key = { secretRef = "env:WORK_KEY" }
   expect((await session.call("session.status", {})).permission).toBe("strict");
 
   await field(page, "Max turns").fill("50");
+  await visit("agents");
+  await page.getByText("Your edits are not saved yet").waitFor();
+  const asked = page.waitForEvent("dialog");
+  await page.close({ runBeforeUnload: true });
+  await (await asked).dismiss();
+  await visit("settings", "safety");
+  await field(page, "Max turns").waitFor();
   await project.snaffle(["config", "set", "max_turns", "7"]);
   await field(page, "Max turns").press("Enter");
   await page.getByRole("alert").getByText("changed elsewhere").waitFor();
@@ -175,9 +182,10 @@ export default {
     properties: {
       label: { type: "string", title: "What is counted" },
       step: { type: "integer", default: 1 },
-      pin: { type: "string", writeOnly: true },
+      pin: { type: "string", writeOnly: true, minLength: 4 },
     },
   },
+  setup: (api, { pin }) => api.command({ name: "pin", description: "Adds one", run: () => "Next " + (Number(pin) + 1) }),
   panel: (context, { label, step }) => ({
     views: [{ type: "table", columns: ["Kind", "Count"], rows: [[label, String(count)]] }],
     actions: [
@@ -193,7 +201,7 @@ export default {
 test("a plugin's form, panel and action appear once it is turned on", async () => {
   const project = createProject();
   project.put("~/counter/plugin.mjs", COUNTER);
-  const { page, visit, client } = await openWeb([], { project });
+  const { page, visit, client, daemon } = await openWeb([], { project });
   await visit("settings", "plugins");
   await button(page, "Add a plugin").click();
   await field(page, "Source").fill(project.path("~/counter"));
@@ -214,13 +222,22 @@ test("a plugin's form, panel and action appear once it is turned on", async () =
   await field(page, "Step").fill("2");
   await page.keyboard.press("Enter");
   await page.getByRole("cell", { name: "<b>Sheep</b>" }).waitFor();
-  expect(parse(project.text(USER)).plugins.counter).toEqual({ label: "<b>Sheep</b>", step: 2, pin: "8231" });
+  expect(parse(project.text(USER)).plugins.counter).toEqual({
+    label: "<b>Sheep</b>",
+    step: 2,
+    pin: { secretRef: expect.any(String) },
+  });
+  expect(Object.values(stored(project))).toEqual([{ value: "8231" }]);
+  const { views } = await (await daemon.session()).call("session.command", { name: "pin", argument: "" });
+  expect(views[0].text).toBe("Next 8232");
   expect(await field(page, "Pin").inputValue()).toBe("");
 
   const { form } = await client.call("settings.panel", { panel: "plugin.counter", scope: "project" });
-  expect(form.fallbacks.pin).toBe("(hidden)");
-  const act = { panel: "plugin.counter", scope: "project", action: form.id, input: { pin: "4410" } };
-  await expect(client.call("settings.act", act)).rejects.toThrow("does not belong in a project's file");
+  expect(JSON.stringify(form.fallbacks)).not.toContain('"8231"');
+  const act = (pin) =>
+    client.call("settings.act", { panel: "plugin.counter", scope: "project", action: form.id, input: { pin } });
+  await expect(act("44")).rejects.toThrow(/pin/);
+  expect(Object.keys(stored(project))).toHaveLength(1);
 
   await button(page, "Count up").click();
   await field(page, "Times").fill("0");

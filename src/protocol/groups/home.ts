@@ -18,6 +18,7 @@ export const Waiting = T.Object({
   workspace: T.String(),
   id: T.String(),
   question: Question,
+  held: T.Boolean({ description: "The daemon has the session, and so can take the answer" }),
 });
 export type Waiting = T.Static<typeof Waiting>;
 
@@ -33,7 +34,11 @@ export const HOME_METHODS = {
     T.Array(ListedSession),
   ),
   "home.projects": method("Lists the folders of recent sessions, the latest first", {}, T.Array(T.String())),
-  "home.inbox": method("Lists the open questions of every session in the daemon", {}, T.Array(Waiting)),
+  "home.inbox": method(
+    "Lists the open questions of every session in the daemon, and of the latest outside it",
+    {},
+    T.Array(Waiting),
+  ),
   "log.read": method(
     "Reads a stretch from the end of a log, which never parts a call from its result. The session is not opened",
     {

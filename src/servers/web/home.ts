@@ -1,18 +1,20 @@
 // What the web UI shows of sessions, whichever process has them.
 import { existsSync, type FSWatcher, watch } from "node:fs";
 import { basename, dirname } from "node:path";
+import { ifExists } from "../../base/errors.ts";
 import { once } from "../../base/once.ts";
 import { makePrivateFolder } from "../../config/places.ts";
 import type { Residence, Resident } from "../../host/resident.ts";
 import { ProtocolError } from "../../protocol/errors.ts";
-import type { ListedSession } from "../../protocol/groups/home.ts";
+import type { ListedSession, Waiting } from "../../protocol/groups/home.ts";
 import type { Params, SessionSummary } from "../../protocol/methods.ts";
 import { listSessions, logPath, readHeader } from "../../session/shelf.ts";
-import { readStretch } from "./stretch.ts";
+import { openQuestions, readStretch } from "./stretch.ts";
 
 const NEWS_EVERY_MS = 400;
 const MOST_PROJECTS = 12;
 const LATEST_FOR_PROJECTS = 300;
+const LATEST_FOR_QUESTIONS = 30;
 
 /** Watching the folder also hears of sessions in a terminal, and costs a run nothing while no page is open. */
 function announceChanges({ home, host }: Residence): FSWatcher {
@@ -70,13 +72,32 @@ export function homeResident(residence: Residence): Resident {
     return [...new Set(folders)].filter(existsSync).slice(0, MOST_PROJECTS);
   }
 
-  const inbox = async () =>
-    (await host.pool.all()).flatMap(({ engine: { session }, services }) =>
+  async function inbox(): Promise<Waiting[]> {
+    const agents = await host.pool.all();
+    const here = agents.flatMap(({ engine: { session }, services }) =>
       [...session.standing.questions].map(([id, question]) => {
         const { title, workspace } = summaryOf(session.id, services.places.workspace);
-        return { session: session.id, title, workspace, id, question };
+        return { session: session.id, title, workspace, id, question, held: true };
       }),
     );
+    const held = new Set(agents.map(({ engine }) => engine.session.id));
+    const others = first(
+      LATEST_FOR_QUESTIONS,
+      listSessions(home, undefined, (id) => !held.has(id)),
+    );
+    const elsewhere = others.flatMap(({ id: session, title, workspace, path }) =>
+      (ifExists(() => openQuestions(path)) ?? []).map(({ id, question }) => ({
+        session,
+        title,
+        workspace,
+        id,
+        question,
+        held: false,
+      })),
+    );
+    // A choice in a session in which nobody has spoken is a wizard's, and the user is looking at it.
+    return [...here.filter(({ title, question }) => title || question.kind === "approval"), ...elsewhere];
+  }
 
   async function read({ session, ...range }: Params<"log.read">) {
     // One that has no log yet is known only to the pool, and taking it up sets nothing going.

@@ -2,10 +2,10 @@
 import { closeSync, fstatSync, openSync, readSync } from "node:fs";
 import { UserError } from "../../base/errors.ts";
 import { parseJson } from "../../base/json.ts";
-import type { Event } from "../../protocol/events.ts";
+import type { Event, EventOf } from "../../protocol/events.ts";
 
 const NEWLINE = 0x0a;
-const READ_BYTES = 256 * 1024;
+const READ_BYTES = 32 * 1024;
 const ENOUGH = { events: 150, bytes: 1024 * 1024 };
 
 /** The whole lines that end by the byte `before`, the last first, each with where it starts. */
@@ -32,6 +32,18 @@ function* linesBackwards(path: string, before: number): Generator<[line: string,
 
 /** No call is open when a reply comes. */
 const isBoundary = (event: Event) => event.type === "model.responded" && !event.aside;
+
+/** The questions since the last reply that have no answer. */
+export function openQuestions(path: string): EventOf<"question.asked">[] {
+  const [asked, answered] = [[] as EventOf<"question.asked">[], new Set<string>()];
+  for (const [line] of linesBackwards(path, Infinity)) {
+    const event = parseJson(line) as Event | undefined;
+    if (!event || event.type === "turn.ended" || isBoundary(event)) break;
+    if (event.type === "question.answered") answered.add(event.id);
+    if (event.type === "question.asked" && !answered.has(event.id)) asked.unshift(event);
+  }
+  return asked;
+}
 
 export function readStretch(path: string, { before = Infinity, after }: { before?: number; after?: number }) {
   const events: Event[] = [];

@@ -1,20 +1,18 @@
 // The agents, and making one.
-import { formatCost } from "../../../base/format.ts";
 import { call } from "../connection.ts";
 import { AskButton } from "../forms/form.tsx";
 import type { Values } from "../forms/controls.tsx";
 import { knownFolders } from "../forms/index.tsx";
-import { useCall, useLoad } from "../hooks.ts";
-import { Await } from "../kit/controls.tsx";
-import { folderName } from "../kit/format.ts";
+import { agents } from "../home/inbox.tsx";
+import { useLoad } from "../hooks.ts";
 import { act } from "../kit/toasts.tsx";
-import { go, href } from "../router.ts";
-import { Avatar, nthAvatar } from "./avatar.tsx";
-import { Inspector, State } from "./inspector.tsx";
+import { go } from "../router.ts";
+import { nthAvatar } from "./avatar.tsx";
+import { AgentCards } from "./cards.tsx";
+import { Inspector } from "./inspector.tsx";
 import "./agents.css";
 
 function Gallery() {
-  const agents = useCall("agents.list", {}, ["agents"]);
   const folders = useLoad(knownFolders, []).value;
   const properties = {
     name: { type: "string" },
@@ -28,7 +26,7 @@ function Gallery() {
   };
   async function create(values: Values): Promise<void> {
     const { id } = await call("agents.create", values as { name: string });
-    await act(() => call("agents.saveAvatar", { agent: id, svg: nthAvatar(agents.value?.length ?? 0) }));
+    await act(() => call("agents.saveAvatar", { agent: id, svg: nthAvatar(agents.value.length) }));
     go("agents", id);
   }
   return (
@@ -44,33 +42,7 @@ function Gallery() {
         />
       </div>
       <p class="muted">An agent has a role, a memory and one long conversation, and can work on a schedule.</p>
-      <Await loaded={agents}>
-        {(list) => (
-          <div class="gallery">
-            {list.map((agent) => (
-              <a key={agent.id} class="card row" href={href("agents", agent.id)}>
-                <Avatar agent={agent} still />
-                <div class="grow">
-                  <div class="row">
-                    <h2 class="clip">{agent.name}</h2>
-                    <State agent={agent} />
-                  </div>
-                  <p class="clip muted">{agent.title ?? agent.description}</p>
-                  <p class="clip muted small">
-                    {[
-                      folderName(agent.workspace ?? ""),
-                      agent.model,
-                      agent.spentToday && `${formatCost(agent.spentToday)} today`,
-                    ]
-                      .filter(Boolean)
-                      .join(" · ")}
-                  </p>
-                </div>
-              </a>
-            ))}
-          </div>
-        )}
-      </Await>
+      <AgentCards agents={agents.value} />
     </div>
   );
 }

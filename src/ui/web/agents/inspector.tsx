@@ -1,5 +1,5 @@
 // One agent: what waits for the user, and a tab for each side of it.
-import type { AgentDetail, AgentSummary } from "../../../protocol/groups/agents.ts";
+import type { AgentDetail } from "../../../protocol/groups/agents.ts";
 import { THINKING_LEVELS } from "../../../protocol/names.ts";
 import { exact } from "../../shared/exact.ts";
 import { call } from "../connection.ts";
@@ -11,21 +11,10 @@ import { toast } from "../kit/toasts.tsx";
 import { go, href } from "../router.ts";
 import { History, talkTo, Threads } from "./activity.tsx";
 import { AvatarPicker } from "./avatar.tsx";
+import { State } from "./cards.tsx";
 import { Schedules } from "./schedules.tsx";
 
 type TabProps = { agent: AgentDetail };
-
-const STATES = {
-  working: ["working", "accent"],
-  asking: ["asks you", "primary"],
-  unapproved: ["waits for approval", "primary"],
-  broken: ["broken", "error"],
-};
-
-export function State({ agent: { state, pending } }: { agent: AgentSummary }) {
-  const [words, tone] = (state !== "idle" ? STATES[state] : pending[0] && STATES.unapproved) ?? [];
-  return words ? <span class={`badge ${tone}`}>{words}</span> : null;
-}
 
 const text = (description: string): Schema => ({ type: "string", description });
 const prose = (description: string): Schema => ({ ...text(description), contentMediaType: "text/markdown" });
@@ -59,6 +48,7 @@ function Definition({ agent: { id, keys, role, revision, model, workspace, plugi
     ));
   return (
     <Form
+      name={`definition ${id}`}
       schema={{ properties, required: ["role"] }}
       values={{ ...keys, role }}
       fallbacks={{ model, workspace }}
@@ -71,6 +61,7 @@ function Definition({ agent: { id, keys, role, revision, model, workspace, plugi
 
 const Memory = ({ agent: { id, memory, memoryRevision } }: TabProps) => (
   <Form
+    name={`memory ${id}`}
     schema={{
       properties: { memory: prose("What it has learnt. It writes here too, and reads it in every conversation") },
     }}
@@ -86,6 +77,7 @@ const File = ({ agent: { id, name, folder, source, revision } }: TabProps) => (
   <>
     <div class="source">
       <Form
+        name={`file ${id}`}
         schema={{ properties: { source: { ...prose(`Every key, as it is in ${folder}`), title: "AGENT.md" } } }}
         values={{ source }}
         version={revision}

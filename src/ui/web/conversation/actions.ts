@@ -7,6 +7,7 @@ import { textOf } from "../../../protocol/parts.ts";
 import type { Answer, Question } from "../../../protocol/questions.ts";
 import type { View } from "../../../protocol/views.ts";
 import { call } from "../connection.ts";
+import { unsent } from "../kit/unsent.ts";
 import { go } from "../router.ts";
 import type { LiveSession } from "./live.ts";
 
@@ -25,7 +26,7 @@ export function createActions(session: LiveSession) {
   const working = signal(0);
   /** A question of the page's own. */
   const picker = signal<{ question: Question; onAnswer(answer: Answer): unknown }>();
-  const attachments = signal<Attachment[]>([]);
+  const attachments = unsent<Attachment[]>(`attachments ${session.id}`, [], (files) => files.length > 0);
 
   /** The mode carries on, so that changing sessions never loosens it. */
   function begin(params: Partial<Params<"session.open">>): Promise<void> {

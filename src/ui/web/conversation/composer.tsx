@@ -5,15 +5,13 @@ import { formatCost } from "../../../base/format.ts";
 import type { Attachment } from "../../../protocol/methods.ts";
 import { textOf } from "../../../protocol/parts.ts";
 import { wordAt } from "../../shared/completion.ts";
-import { Button } from "../kit/controls.tsx";
+import { Button, isComposing } from "../kit/controls.tsx";
 import { Icon } from "../kit/icons.tsx";
 import { act } from "../kit/toasts.tsx";
 import type { Actions } from "./actions.ts";
 import { useCompleter } from "./completer.tsx";
 
 const MOST_FILE_MEGABYTES = 30;
-/** What a key reports while an input method has it. Safari says no more than this of the Enter that confirms a candidate. */
-const IME_KEY = 229;
 const hasKeyboard = () => !matchMedia("(pointer: coarse)").matches;
 
 async function attachmentOf(file: File): Promise<Attachment> {
@@ -93,7 +91,7 @@ export function Composer(actions: Actions) {
 
   function onKeyDown(event: KeyboardEvent): void {
     const { key, shiftKey, ctrlKey, metaKey } = event;
-    if (event.isComposing || event.keyCode === IME_KEY) return;
+    if (isComposing(event)) return;
     if (completer.onKey(event)) return event.preventDefault();
     if (key === "Enter" && (ctrlKey || metaKey || (!shiftKey && hasKeyboard()))) void act(submit);
     else if (key === "Escape" && shown.value.length > 0) shown.value = [];
@@ -106,8 +104,13 @@ export function Composer(actions: Actions) {
   }
 
   useLayoutEffect(() => {
-    box.current!.style.height = "0";
-    box.current!.style.height = `${box.current!.scrollHeight}px`;
+    const { style, parentElement: frame } = box.current!;
+    if (!draft) return void (style.height = "0");
+    // Were the frame to shrink while the text is measured, the conversation would lose its end.
+    frame!.style.minHeight = `${frame!.offsetHeight}px`;
+    style.height = "0";
+    style.height = `${box.current!.scrollHeight}px`;
+    frame!.style.minHeight = "";
   }, [draft]);
   useEffect(() => {
     const listening = new AbortController();

@@ -4,7 +4,7 @@ import { textOf } from "../../../protocol/parts.ts";
 import { useLoad } from "../hooks.ts";
 import { Button, Guard } from "../kit/controls.tsx";
 import { href } from "../router.ts";
-import { Question } from "../views/question.tsx";
+import { AskedElsewhere, Question } from "../views/question.tsx";
 import { View } from "../views/view.tsx";
 import type { Actions } from "./actions.ts";
 
@@ -107,7 +107,12 @@ export function Questions({ session, working, picker }: Actions) {
 
   if (picker.value) return <Question key={picker.value} {...picker.value} focus />;
   if (!question || !questionId) return null;
-  if (!session.status.value) return <p class="notice">It was last asking, outside the daemon: {question.title}</p>;
+  if (!session.status.value)
+    return (
+      <AskedElsewhere question={question}>
+        {!session.takenElsewhere.value && <Button onClick={() => session.open()}>Answer here</Button>}
+      </AskedElsewhere>
+    );
   return (
     <>
       <p class="unseen" role="alert">

@@ -5,7 +5,6 @@ import { formatMs } from "../../../base/duration.ts";
 import type { Entry } from "../../../client/transcript.ts";
 import { Button } from "../kit/controls.tsx";
 import { act } from "../kit/toasts.tsx";
-
 import { entryRow, Thinking } from "./entry.tsx";
 import type { LiveSession } from "./live.ts";
 
@@ -63,7 +62,12 @@ export function Feed({ session }: { session: LiveSession }) {
   const from = found < 0 ? Math.max(0, entries.length - drawn) : found;
   const hasEarlier = from > 0 || session.hasEarlier;
   const rows = useRows(session, from);
-  const toEnd = () => scroller.current?.scrollTo(0, scroller.current.scrollHeight);
+
+  /** It notes the place, so that a move that comes of shrinking content is not taken for the user's. */
+  function toEnd(): void {
+    scroller.current?.scrollTo(0, scroller.current.scrollHeight);
+    place.top = scroller.current?.scrollTop ?? 0;
+  }
 
   function follow(): void {
     place.following = true;

@@ -1,6 +1,6 @@
 // A session as the page holds it. Looking at one only reads its log: it is opened in the daemon once the user acts,
 // so that a look neither takes it from a terminal nor sets an unfinished turn going.
-import { signal } from "@preact/signals";
+import { type Signal, signal } from "@preact/signals";
 import { messageOf } from "../../../base/errors.ts";
 import { randomId } from "../../../base/ids.ts";
 import { createQueue } from "../../../base/queue.ts";
@@ -12,7 +12,10 @@ import type { Event } from "../../../protocol/events.ts";
 import type { Attachment, Params, SessionStatus, SessionSummary, Update } from "../../../protocol/methods.ts";
 import { textOf } from "../../../protocol/parts.ts";
 import { call, connections, link, listen, onNews } from "../connection.ts";
+import { unsent } from "../kit/unsent.ts";
 
+/** A longer draft could fill the browser's storage. */
+const MOST_STORED_CHARACTERS = 100_000;
 const CHANGES_STATUS = /^(session\.|turn\.(started|ended)|model\.responded|context\.edited)/;
 
 export class LiveSession {
@@ -28,7 +31,7 @@ export class LiveSession {
   /** Goes up, at most once a frame, when the transcript has changed. */
   readonly revision = signal(0);
   /** What is in the composer. */
-  readonly draft = signal("");
+  readonly draft: Signal<string>;
 
   /** Where in the log the transcript starts, and the last event in it. */
   #start = 0;
@@ -46,10 +49,11 @@ export class LiveSession {
 
   constructor(id: string) {
     this.id = id;
-    this.draft.value = sessionStorage.getItem(id) ?? "";
+    const isStored = (text: string) => text.length < MOST_STORED_CHARACTERS;
+    this.draft = unsent(`draft ${id}`, sessionStorage.getItem(id) ?? "", (text) => !isStored(text));
     this.#stops = [
       this.draft.subscribe((text) =>
-        text && text.length < 1e5 ? sessionStorage.setItem(id, text) : sessionStorage.removeItem(id),
+        text && isStored(text) ? sessionStorage.setItem(id, text) : sessionStorage.removeItem(id),
       ),
       listen((update) => update.session === id && this.#hear(update)),
       onNews("sessions", (ids) => (ids as string[]).includes(id) && !this.#isLive && this.#catchUp()),

@@ -1,7 +1,7 @@
 // An object's schema as labelled fields, and groups of them.
 import type { ComponentChildren } from "preact";
 import { useId, useState } from "preact/hooks";
-import { Button } from "../kit/controls.tsx";
+import { Button, isComposing } from "../kit/controls.tsx";
 import { controlFor, type FieldProps, labelOf, type Schema, type Values } from "./controls.tsx";
 
 function Adder({ label, onAdd }: { label: string; onAdd(name: string): void }) {
@@ -14,7 +14,7 @@ function Adder({ label, onAdd }: { label: string; onAdd(name: string): void }) {
         placeholder="Name"
         value={name}
         onInput={({ currentTarget }) => setName(currentTarget.value)}
-        onKeyDown={(event) => event.key === "Enter" && !event.isComposing && (event.preventDefault(), add())}
+        onKeyDown={(event) => event.key === "Enter" && !isComposing(event) && (event.preventDefault(), add())}
       />
       <Button icon="plus" label={`Add to ${label}`} onClick={add}>
         Add

@@ -1,13 +1,17 @@
 // The one form. It is drawn from a JSON Schema, and remembers which version of the values an edit began on.
 import type { ComponentChildren } from "preact";
-import { useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import { messageOf } from "../../../base/errors.ts";
 import { Button, Dialog, Problem } from "../kit/controls.tsx";
+import { toast } from "../kit/toasts.tsx";
+import { unsent } from "../kit/unsent.ts";
 import type { Schema, Values } from "./controls.tsx";
 import { Fields } from "./fields.tsx";
 import "./forms.css";
 
 interface FormProps {
+  /** Says which form it is, so that its edits are there again when the user comes back. Without one, they end with it. */
+  name?: string;
   schema: Schema;
   values?: Values;
   fallbacks?: Values;
@@ -20,14 +24,25 @@ interface FormProps {
   preview?(values: Values): ComponentChildren;
 }
 
-export function Form({ schema, values = {}, fallbacks, version = "", verb, onSubmit, preview }: FormProps) {
-  const [held, setDraft] = useState<{ values: Values; version: string; saved?: boolean }>();
+type Draft = { values: Values; version: string; saved?: boolean } | undefined;
+const isUnsaved = (draft: Draft) => draft !== undefined && !draft.saved;
+
+export function Form({ name, schema, values = {}, fallbacks, version = "", verb, onSubmit, preview }: FormProps) {
+  const held = unsent<Draft>(`form ${name}`, undefined, isUnsaved);
   const [problem, setProblem] = useState<string>();
   const [busy, setBusy] = useState(false);
   // What was saved stays in sight until the daemon's own account of it has come.
-  const draft = held?.saved && held.version !== version ? undefined : held;
+  const draft = held.value?.saved && held.value.version !== version ? undefined : held.value;
   const shown = draft ?? { values, version };
-  const changed = draft && !draft.saved;
+  const changed = isUnsaved(draft);
+
+  useEffect(
+    () => () => {
+      if (name && isUnsaved(held.value)) toast("Your edits are not saved yet. They wait on the page that you left.");
+      else held.value = undefined;
+    },
+    [name],
+  );
 
   async function submit(event: Event): Promise<void> {
     event.preventDefault();
@@ -35,21 +50,27 @@ export function Form({ schema, values = {}, fallbacks, version = "", verb, onSub
     setBusy(true);
     setProblem(undefined);
     await onSubmit(shown.values, shown.version).then(
-      () => setDraft({ ...shown, saved: true }),
+      // What was typed meanwhile is not saved.
+      () => held.value === shown && (held.value = { ...shown, saved: true }),
       (error: unknown) => setProblem(messageOf(error)),
     );
     setBusy(false);
   }
 
+  /** Esc closes a dialog, also when it was meant for a list of suggestions. */
+  function onKeyDown(event: KeyboardEvent): void {
+    if (event.key === "Escape" && changed && !name && !confirm("Discard what you have typed?")) event.preventDefault();
+  }
+
   return (
-    <form class="form" onSubmit={submit}>
+    <form class="form" onSubmit={submit} onKeyDown={onKeyDown}>
       <Fields
         name=""
         required
         schema={schema}
         value={shown.values}
         fallback={fallbacks}
-        onChange={(next) => (setDraft({ values: next as Values, version: shown.version }), setProblem(undefined))}
+        onChange={(next) => ((held.value = { values: next as Values, version: shown.version }), setProblem(undefined))}
       />
       {preview?.(shown.values)}
       <div class={`stack finish ${changed && !verb ? "changed" : ""}`}>
@@ -59,8 +80,8 @@ export function Form({ schema, values = {}, fallbacks, version = "", verb, onSub
             {verb ?? "Save"}
           </button>
           {changed && !verb && (
-            <Button onClick={() => (setDraft(undefined), setProblem(undefined))}>
-              {draft.version === version || busy ? "Discard" : "Discard, and show the newer values"}
+            <Button onClick={() => ((held.value = undefined), setProblem(undefined))}>
+              {shown.version === version || busy ? "Discard" : "Discard, and show the newer values"}
             </Button>
           )}
         </div>

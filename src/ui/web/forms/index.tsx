@@ -11,12 +11,8 @@ const picked = signal<string>();
 
 /** The folders that the user works in, the likeliest first. */
 export async function knownFolders(): Promise<string[]> {
-  const [{ workspace }, sessions] = await Promise.all([
-    call("daemon.status", {}),
-    call("sessions.list", { limit: 200 }),
-  ]);
-  const folders = [localStorage.getItem("folder"), workspace, ...sessions.map((each) => each.workspace)];
-  return [...new Set(folders.flatMap((folder) => folder || []))];
+  const [{ workspace }, projects] = await Promise.all([call("daemon.status", {}), call("home.projects", {})]);
+  return [...new Set([localStorage.getItem("folder") ?? workspace, ...projects, workspace])];
 }
 
 function Sections({ folders, path: [named = "model"] }: { folders: string[]; path: string[] }) {

@@ -56,11 +56,11 @@ export function Panel({ workspace, panel, starts }: { workspace: string; panel: 
   const row = (item: PanelItem) => (
     <li class="row wrap">
       <div class="grow">
-        <div class="row">
+        <p class="name">
           {item.state && <span class={`dot ${TONES[item.state]}`} role="img" aria-label={item.state} />}
           <span>{item.name}</span>
           {item.tag && <span class="badge">{item.tag}</span>}
-        </div>
+        </p>
         <p class="muted small">{item.detail}</p>
       </div>
       <div class="row">{item.actions.map((action) => button(action, item))}</div>
@@ -99,6 +99,7 @@ export function Panel({ workspace, panel, starts }: { workspace: string; panel: 
           {form && (
             <Form
               key={scope}
+              name={JSON.stringify([panel, scope === "user" || workspace])}
               schema={form.input!}
               values={form.values}
               fallbacks={form.fallbacks}

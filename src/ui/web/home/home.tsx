@@ -1,7 +1,7 @@
 // The first page: what waits, the projects, the agents and every session.
 import { useEffect, useRef, useState } from "preact/hooks";
 import { messageOf } from "../../../base/errors.ts";
-import { Avatar } from "../agents/avatar.tsx";
+import { AgentCards } from "../agents/cards.tsx";
 import { startSession } from "../conversation/actions.ts";
 import { useCall } from "../hooks.ts";
 import { Button, Dialog, Problem } from "../kit/controls.tsx";
@@ -81,25 +81,14 @@ function Projects({ chosen, choose }: { chosen?: string; choose(folder?: string)
 }
 
 function Agents({ query }: { query: string }) {
-  const found = agents.value.filter(({ name, description }) =>
-    `${name} ${description ?? ""}`.toLowerCase().includes(query.toLowerCase()),
+  const found = agents.value.filter(({ name, title, description }) =>
+    `${name} ${title ?? ""} ${description ?? ""}`.toLowerCase().includes(query.toLowerCase()),
   );
   if (found.length === 0) return null;
   return (
     <section class="stack" aria-label="Agents">
       <h2 class="row heading">Agents</h2>
-      <div class="tiles">
-        {found.map((agent) => (
-          <a key={agent.id} class="card item" href={href("agents", agent.id)}>
-            <Avatar agent={agent} still />
-            <span class="tile">
-              <strong class="clip">{agent.title ?? agent.name}</strong>
-              <span class="muted small clip">{agent.description ?? agent.workspace}</span>
-            </span>
-            {agent.state !== "idle" && <span class="badge">{agent.state}</span>}
-          </a>
-        ))}
-      </div>
+      <AgentCards agents={found} />
     </section>
   );
 }

@@ -9,7 +9,7 @@ import { keepLoaded } from "../hooks.ts";
 import { Button } from "../kit/controls.tsx";
 import { folderName } from "../kit/format.ts";
 import { href } from "../router.ts";
-import { Question } from "../views/question.tsx";
+import { AskedElsewhere, Question } from "../views/question.tsx";
 
 const questions = signal<Waiting[]>([]);
 export const agents = signal<AgentSummary[]>([]);
@@ -92,17 +92,22 @@ export const Inbox = () => (
         </Button>
       )}
     </div>
-    {questions.value.map(({ id, session, title, workspace, question }) => (
+    {questions.value.map(({ id, session, title, workspace, question, held }, place) => (
       <div key={id} class="waiting">
         <a class="item" href={href("s", session)}>
           <span class="clip">{title || "New session"}</span>
           <span class="badge muted">{folderName(workspace)}</span>
         </a>
-        <Question
-          question={question}
-          session={session}
-          onAnswer={(answer) => call("session.answer", { session, questionId: id, answer })}
-        />
+        {held ? (
+          <Question
+            question={question}
+            session={session}
+            place={place}
+            onAnswer={(answer) => call("session.answer", { session, questionId: id, answer })}
+          />
+        ) : (
+          <AskedElsewhere question={question} />
+        )}
       </div>
     ))}
     {matters.value.map(({ title, text, link }) => (

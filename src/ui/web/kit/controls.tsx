@@ -6,6 +6,9 @@ import { type Loaded, useLoad } from "../hooks.ts";
 import { Icon, type IconName } from "./icons.tsx";
 import { act, toast } from "./toasts.tsx";
 
+/** An input method has the key. Of the Enter that confirms a candidate, Safari gives only the code. */
+export const isComposing = (event: KeyboardEvent): boolean => event.isComposing || event.keyCode === 229;
+
 interface ButtonProps {
   /** It is not called again until what it returns has settled. A failure is shown as a toast. */
   onClick(): unknown;

@@ -2,7 +2,7 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { count, fenced, head } from "../../../base/text.ts";
 import type { LiveSession } from "../conversation/live.ts";
-import { Button } from "../kit/controls.tsx";
+import { Button, isComposing } from "../kit/controls.tsx";
 import { go } from "../router.ts";
 import type { Row } from "../views/diff.tsx";
 
@@ -35,7 +35,7 @@ export function Comment({ comments, place }: { comments: Comments; place: string
     comments.setOpen(undefined);
   }
   function onKeyDown(event: KeyboardEvent): void {
-    if (event.isComposing || event.keyCode === 229) return;
+    if (isComposing(event)) return;
     if (event.key !== "Escape" && (event.key !== "Enter" || event.shiftKey)) return;
     event.preventDefault();
     close();

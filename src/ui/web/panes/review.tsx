@@ -102,7 +102,11 @@ export default function Review({ session, path: [turn] }: PaneProps) {
             {count(files.length - most + more, "more file")}
           </Button>
         ) : (
-          more > 0 && <p class="empty">{count(more, "more file")} changed. `snaffle diff` shows a whole turn.</p>
+          more > 0 && (
+            <p class="empty">
+              {count(more, "more file")} changed. <code>snaffle diff</code> shows a whole turn.
+            </p>
+          )
         )}
       </>
     );

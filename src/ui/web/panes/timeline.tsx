@@ -66,7 +66,11 @@ export function Timeline({ run, spans, now }: { run: Run; spans: Span[]; now: nu
         <Button onClick={() => setMost(most + 4 * ROWS_AT_ONCE)}>{count(spans.length - most, "earlier step")}</Button>
       )}
       <ol class="list spans small" aria-label="Steps">
-        {spans.slice(-most).map((span) => row(span.text, [span], span.failed))}
+        {spans
+          .slice(-most)
+          .map((span) =>
+            row(span.kind === "model" ? span.text.replace(/^#+ |\*\*|`/g, "") : span.text, [span], span.failed),
+          )}
       </ol>
     </div>
   );

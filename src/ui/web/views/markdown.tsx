@@ -18,7 +18,9 @@ const ENTITIES: Record<string, string> = {
   times: "×",
 };
 const decoded = (text: string) =>
-  text.replace(/&([a-z]+);/g, (all, name) => (Object.hasOwn(ENTITIES, name) ? ENTITIES[name]! : all));
+  text.replace(/&([a-z]+);|&#(\d{1,6}|x[\da-fA-F]{1,5});/g, (all, name, code) =>
+    code ? String.fromCodePoint(Number(`0${code}`)) : Object.hasOwn(ENTITIES, name) ? ENTITIES[name]! : all,
+  );
 
 const link = (address: string, words: ComponentChildren) =>
   /^(https?:\/\/|mailto:)/i.test(address) ? (
@@ -60,7 +62,7 @@ function drawOne(token: MarkedToken): ComponentChildren {
       return h(
         token.ordered ? "ol" : "ul",
         { start: token.start || undefined },
-        token.items.map((item) => <li>{draw(item.tokens)}</li>),
+        token.items.map((item) => <li class={item.task ? "task" : undefined}>{draw(item.tokens)}</li>),
       );
     case "checkbox":
       return token.checked ? "☑ " : "☐ ";

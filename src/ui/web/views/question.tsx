@@ -1,9 +1,10 @@
 // Every question is drawn here: approvals, the model's own questions, and the pickers of commands.
+import type { ComponentChildren } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { Answer, Question as QuestionData } from "../../../protocol/questions.ts";
 import { exact } from "../../shared/exact.ts";
 import { headingOf } from "../../shared/words.ts";
-import { Button, Guard } from "../kit/controls.tsx";
+import { Button, Guard, isComposing } from "../kit/controls.tsx";
 import { act } from "../kit/toasts.tsx";
 import { View } from "./view.tsx";
 
@@ -11,7 +12,7 @@ import { View } from "./view.tsx";
 const MOST_UNFILTERED = 8;
 const MOST_LISTED = 100;
 const FEW_LINES = 5;
-/** An approval can appear under a click that was meant for the one before it. */
+/** An approval can appear or move under a click that was meant for the one before it. */
 const ARMED_AFTER_MS = 400;
 
 interface QuestionProps {
@@ -20,15 +21,28 @@ interface QuestionProps {
   session?: string;
   /** It takes the keyboard. Only for one that the user asked for: any other could open in the middle of a word. */
   focus?: boolean;
+  /** Where it stands in a list. */
+  place?: number;
 }
 
+export const AskedElsewhere = ({ question, children }: { question: QuestionData; children?: ComponentChildren }) => (
+  <div class="question card row wrap">
+    <div class="grow">
+      <strong class="literal">{exact(headingOf({ ...question, view: undefined }))}</strong>
+      <p class="muted small">It was asked outside the daemon. Answer it in its terminal, if that is still open.</p>
+    </div>
+    {children}
+  </div>
+);
+
 /** Give it the question's id as its `key`. */
-export function Question({ question, onAnswer, session, focus }: QuestionProps) {
+export function Question({ question, onAnswer, session, focus, place = 0 }: QuestionProps) {
   const { kind, reason, view, choices, freeText, secret, selected } = question;
   const [typed, setTyped] = useState("");
   const form = useRef<HTMLFormElement>(null);
   const approval = kind === "approval";
-  const [armed, setArmed] = useState(!approval);
+  const [armedAt, setArmedAt] = useState<number>();
+  const armed = !approval || armedAt === place;
   const filtering = choices.length > MOST_UNFILTERED;
   const text = typed.trim();
   const words = filtering ? text.toLowerCase().split(/\s+/) : [];
@@ -49,8 +63,8 @@ export function Question({ question, onAnswer, session, focus }: QuestionProps) 
 
   useEffect(() => {
     if (focus) (stops().find((stop) => !filtering && stop.ariaCurrent) ?? stops()[0])?.focus();
-    setTimeout(setArmed, ARMED_AFTER_MS, true);
   }, []);
+  useEffect(() => void setTimeout(setArmedAt, ARMED_AFTER_MS, place), [place]);
 
   function submit(event: Event): void {
     event.preventDefault();
@@ -61,7 +75,7 @@ export function Question({ question, onAnswer, session, focus }: QuestionProps) 
   }
 
   function onKeyDown(event: KeyboardEvent): void {
-    if (event.isComposing) return;
+    if (isComposing(event)) return;
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
     if (step)
       stops()
