@@ -75,4 +75,4 @@ class Snaffle(BaseInstalledAgent):
         context.n_cache_tokens = tokens("cacheRead")
         context.n_output_tokens = tokens("output")
         costs = [reply["cost"] for reply in replies]
-        context.cost_usd = None if None in costs else sum(costs)
+        context.cost_usd = None if None in costs or not costs else sum(costs)

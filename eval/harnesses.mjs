@@ -11,6 +11,8 @@ const PI_APIS = {
   gemini: "google-generative-ai",
 };
 
+export const isBuiltIn = (model) => model.split("/")[0] === "local";
+
 const step = ({ input, cacheRead, cacheWrite, output }) => ({
   steps: 1,
   input: input + cacheRead + cacheWrite,
@@ -25,7 +27,7 @@ export const HARNESSES = {
       const home = join(root, "snaffle");
       put(join(home, "config.toml"), HIDE_CHECKS);
       // The built-in model and its runtime are downloaded once, and not for each task.
-      if (env.SNAFFLE_MODEL.startsWith("local")) {
+      if (isBuiltIn(env.SNAFFLE_MODEL)) {
         const local = join(process.env.SNAFFLE_HOME ?? join(homedir(), ".snaffle"), "local");
         mkdirSync(local, { recursive: true, mode: 0o700 });
         symlinkSync(local, join(home, "local"));
@@ -37,9 +39,11 @@ export const HARNESSES = {
       };
     },
     count(event) {
-      if (event.type === "model.responded") return step(event.usage);
+      if (event.type === "model.responded") return { ...step(event.usage), steps: event.aside ? 0 : 1 };
+      // A notice that sends the model back ends a step, as a call does.
+      if (event.type === "message.added") return { calls: 0 };
       if (event.type === "tool.finished") return call(event.isError);
-      if (event.type === "result" && event.outcome === "error") return { errors: 1 };
+      if (event.type === "model.failed") return { errors: 1 };
     },
   },
 

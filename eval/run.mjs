@@ -6,7 +6,7 @@ import { join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { parseArgs } from "node:util";
 import { scriptedModel } from "../dist/testing.js";
-import { HARNESSES } from "./harnesses.mjs";
+import { HARNESSES, isBuiltIn } from "./harnesses.mjs";
 import { layOut, passes, put, referenceCalls, TASKS } from "./tasks.mjs";
 
 const USAGE = `npm run eval -- --model PROVIDER/ID|reference|nothing [--pi PATH] [--harness snaffle|pi]
@@ -37,7 +37,7 @@ if (tasks.length === 0) refuse(`No task's name matches ${flags.only}.`);
 if (!["runs", "max-steps", "minutes"].every((name) => flags[name] > 0)) refuse("Counts must be above 0.");
 if (!harnesses.every((name) => name === "snaffle" || (name === "pi" && flags.pi)))
   refuse("--harness is snaffle, or pi together with --pi.");
-if (harnesses.includes("pi") && (flags.model in SCRIPTS || flags.model.startsWith("local")))
+if (harnesses.includes("pi") && (flags.model in SCRIPTS || isBuiltIn(flags.model)))
   refuse("pi needs a model that is served: a provider's, or one at SNAFFLE_BASE_URL.");
 
 const out = resolve(flags.out ?? join(import.meta.dirname, "results", new Date().toISOString().replaceAll(":", "")));
@@ -78,14 +78,16 @@ async function attempt(harness, task, transcript) {
   child.stderr.on("data", (piece) => (complaints += piece));
   for await (const line of createInterface(child.stdout)) {
     appendFileSync(transcript, `${line}\n`);
+    if (child.killed) continue;
     const counted = HARNESSES[harness].count(JSON.parse(line)) ?? {};
     for (const [name, amount] of Object.entries(counted)) figures[name] += amount;
     // pi has no step limit, so both are stopped alike: once a call of the last step has finished.
-    if (counted.calls && figures.steps >= flags["max-steps"]) child.kill();
+    if ("calls" in counted && figures.steps >= flags["max-steps"]) child.kill();
   }
   const [code] = await closed;
   scripted?.close();
-  if (figures.steps === 0 && !child.killed)
+  // At the first attempt, no reply means a wrong set-up. Later it is a failed request.
+  if (figures.steps === 0 && !child.killed && !results.some((result) => result.harness === harness))
     throw new Error(`${harness} got no reply from the model (exit code ${code}). See ${transcript}\n${complaints}`);
   return { harness, task: task.name, solved: passes(task, workspace), stopped: child.killed, ...figures };
 }

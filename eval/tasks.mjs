@@ -1,10 +1,12 @@
 // The tasks: laying one out, replaying its reference solution, and judging what was left.
 import { execFileSync, spawnSync } from "node:child_process";
-import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { parse } from "smol-toml";
 
 const FOLDER = join(import.meta.dirname, "tasks");
+/** Where checks and solutions can be read. */
+const HIDDEN = [FOLDER, join(FOLDER, "../results"), join(FOLDER, "../../.git")];
 const CHECK_MS = 60_000;
 
 export const TASKS = readdirSync(FOLDER).map((file) => ({
@@ -39,8 +41,7 @@ export const referenceCalls = ({ solution }) =>
 export const confined = (root, command, { network = false } = {}) => [
   ..."bwrap --ro-bind / / --dev /dev --proc /proc --tmpfs /tmp --unshare-all --die-with-parent".split(" "),
   ...(network ? ["--share-net"] : []),
-  "--tmpfs",
-  FOLDER,
+  ...HIDDEN.filter((path) => existsSync(`${path}/`)).flatMap((path) => ["--tmpfs", path]),
   "--bind",
   root,
   root,
@@ -57,4 +58,4 @@ export function passes({ check }, workspace) {
 }
 
 /** A settings file that keeps snaffle's model from reading the checks. */
-export const HIDE_CHECKS = `[sandbox]\nhidden = [${JSON.stringify(FOLDER)}]\n`;
+export const HIDE_CHECKS = `[sandbox]\nhidden = ${JSON.stringify(HIDDEN)}\n`;
