@@ -21,11 +21,11 @@ The keys, all optional:
 - tools: a list of read, grep, find, edit, write, bash, web_fetch, web_search
 - permission: ask (risky calls wait for the user), manual, strict (they are refused) or yolo
 - schedule: a list of {name, cron, timezone, message, deliver}; deliver is owner, none or a chat such as telegram:12345
-- budget: {daily, run, steps}, in US dollars and model steps; timeout: such as 20m
+- budget: {daily, run, steps, tokens}: US dollars, model steps, and tokens a day where the price is unknown; timeout: such as 20m
 - verify: a command that must pass before a run counts as done
 - instructions: files in the workspace; skills, extensions: paths; plugins: names, installed with snaffle plugins add
 - mcp: {NAME: {command, args, env} or {url, headers}}; write a secret as {secretRef: "secret:NAME"}
-- delegation: false, or {maxChildren, model, thinking}; collaboration: false, or {contacts, acceptTasks}
+- delegation: false, or {maxChildren, model, thinking}; collaboration: false, or {contacts, acceptTasks}; name each contact that can do more than this agent
 
 An avatar is optional: <svg viewBox="0 0 100 110"> of plain shapes, with one <style> that sets --avatar-color and has rules for #working:target, #still:target and prefers-reduced-motion.
 `;

@@ -1,5 +1,5 @@
 // Finds the agents' folders, and hears of changes to them without polling.
-import { existsSync, type FSWatcher, statSync, watch } from "node:fs";
+import { existsSync, type FSWatcher, readdirSync, realpathSync, statSync, watch } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { attempt } from "../base/attempt.ts";
 import { shortHash } from "../base/ids.ts";
@@ -31,6 +31,14 @@ function rootsOf(home: string): { root: string; project?: string }[] {
 /** Some may not hold an AGENT.md yet. */
 export const sitesIn = (home: string): Site[] =>
   rootsOf(home).flatMap(({ root, project }) => foldersIn(root).map((name) => siteOf(home, name, project)));
+
+/** The real folders that hold definitions. An agent's folder may be a link, as into someone's dotfiles. */
+export const definingFolders = (home: string): string[] =>
+  rootsOf(home).flatMap(({ root }) => {
+    const entries = attempt(() => readdirSync(root, { withFileTypes: true }));
+    const links = entries?.filter((entry) => entry.isSymbolicLink()).map(({ name }) => join(root, name));
+    return links ? [root, ...links].flatMap((path) => attempt(() => realpathSync(path)) ?? []) : [];
+  });
 
 /** Editors save in several steps. */
 const SETTLE_MS = 100;

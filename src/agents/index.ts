@@ -4,7 +4,8 @@ import { once } from "../base/once.ts";
 import type { Handlers, Residence, Resident } from "../host/resident.ts";
 import { lineOf } from "../plugin/plugin.ts";
 import { AGENT_METHODS } from "../protocol/groups/agents.ts";
-import { sitesIn, watchSites } from "./folders.ts";
+import { definingFolders, sitesIn, watchSites } from "./folders.ts";
+import type { openHousehold } from "./household.ts";
 import { openLedger } from "./runs/ledger.ts";
 import { createRuns } from "./runs/runs.ts";
 import { createSessions } from "./runs/sessions.ts";
@@ -19,10 +20,10 @@ export function agentsResident(residence: Residence): Resident & Agents {
   const sessions = createSessions(residence, ledger, async (id) => (await household()).registry.runnable(id));
   const runs = createRuns(residence, ledger, sessions);
   const changed = () => listeners.forEach((listener) => listener());
-  let loaded = false;
+  let loaded: ReturnType<typeof openHousehold> | undefined;
   const household = once(async () => {
-    loaded = true;
-    return (await import("./household.ts")).openHousehold({ ...residence, ledger, sessions, runs, changed });
+    const quarters = { ...residence, ledger, sessions, runs, changed };
+    return (loaded = (await import("./household.ts")).openHousehold(quarters));
   });
   const list = async () => (loaded || sitesIn(home).length > 0 ? (await household()).registry.listGently() : []);
   const complain = (error: unknown) => log("error", `Agents: ${messageOf(error)}`);
@@ -45,6 +46,7 @@ export function agentsResident(residence: Residence): Resident & Agents {
     list,
     find: async (name) => (await household()).registry.find(name),
     setKeys: async (id, change) => (await household()).setKeys(id, change),
+    overBudget: (id) => loaded?.registry.overBudget(id),
     onChange(listener) {
       listeners.add(listener);
       return () => void listeners.delete(listener);
@@ -54,6 +56,7 @@ export function agentsResident(residence: Residence): Resident & Agents {
       const id = agentOf(session);
       return id ? (await household()).personaOf(id, session) : undefined;
     },
+    guardedFrom: (session) => (runs.conversationOf(session) ? definingFolders(home) : []),
     plugins: [
       {
         name: "agent",

@@ -81,7 +81,7 @@ export function methodsOf(household: Household): Handlers<keyof typeof AGENT_MET
     const own = turns.filter((turn) => turn.agent === id);
     const activity = own.some(({ asks }) => asks) ? "asking" : own.length > 0 ? "working" : "idle";
     const state = faults.length > 0 ? "broken" : agent.definition ? activity : "unapproved";
-    const more = { hasAvatar: avatarOf(agent) !== null, spentToday: registry.spentToday(id) };
+    const more = { hasAvatar: avatarOf(agent) !== null, spentToday: registry.spentToday(id).dollars };
     return { id, name, title, description, icon, folder, project, workspace, model, state, faults, pending, ...more };
   }
 

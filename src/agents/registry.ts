@@ -2,7 +2,7 @@
 import { basename, join } from "node:path";
 import { messageOf, UserError } from "../base/errors.ts";
 import { realPath } from "../base/files.ts";
-import { formatDay } from "../base/format.ts";
+import { formatCost, formatDay } from "../base/format.ts";
 import { didYouMean } from "../base/nearest.ts";
 import { AGENT_FILE, wantOfAgent } from "../config/agents.ts";
 import { makePrivateFolder } from "../config/places.ts";
@@ -15,7 +15,7 @@ import { openJournal } from "../session/journal.ts";
 import { BUILDER, BUILDER_SOURCE } from "./builder.ts";
 import { readOwn, stampOf, type Texts } from "./definition/files.ts";
 import { defaultWorkspace, faultText, parseAgent, type Parsed } from "./definition/parse.ts";
-import { inForce, same, type Standing, weigh, wideningsOf } from "./definition/rights.ts";
+import { DEFAULT_BUDGET, inForce, same, type Standing, weigh, wideningsOf } from "./definition/rights.ts";
 import { OWN_FILES, type Site, siteOf, sitesIn } from "./folders.ts";
 import { recordVersions, type Version } from "./history.ts";
 import { pacer } from "./pacer.ts";
@@ -33,7 +33,7 @@ export interface Known extends FolderAgent {
 
 type Entry =
   | { type: "standing"; id: string; standing?: Standing; stamp?: string }
-  | { type: "spent"; id: string; day: string; dollars: number }
+  | { type: "spent"; id: string; day: string; dollars: number; tokens?: number }
   /** Whether an agent is doing something that could write a global agent's folder. */
   | { type: "exposed"; exposed: boolean };
 
@@ -191,10 +191,26 @@ export function openRegistry(places: Places, changed: (redefined: boolean) => vo
     return definition;
   }
 
-  const spentToday = (id: string) => {
+  /** `tokens` counts only those of unknown price. */
+  function spentToday(id: string): { dollars: number; tokens: number } {
     const spent = get("spent", id);
-    return spent?.day === formatDay(Date.now()) ? spent.dollars : 0;
-  };
+    return { dollars: 0, tokens: 0, ...(spent?.day === formatDay(Date.now()) && spent) };
+  }
+
+  function spend(id: string, cost: number | null, used: number): void {
+    const { dollars, tokens } = spentToday(id);
+    const total = cost === null ? { dollars, tokens: tokens + used } : { dollars: dollars + cost, tokens };
+    if (cost !== 0) record({ type: "spent", id, day: formatDay(Date.now()), ...total });
+  }
+
+  function overBudget(id: string): string | undefined {
+    const { daily, tokens } = { ...DEFAULT_BUDGET, ...known.get(id)?.definition?.budget };
+    const spent = spentToday(id);
+    const remedy = (key: string) => `Raise budget.${key} in ${AGENT_FILE}, or wait for tomorrow.`;
+    if (spent.dollars >= daily) return `${id} has spent its daily budget of ${formatCost(daily)}. ${remedy("daily")}`;
+    if (spent.tokens >= tokens)
+      return `${id} has spent its daily budget of ${tokens} tokens of unknown price. ${remedy("tokens")}`;
+  }
 
   // The last daemon died while an agent could write.
   if (get("exposed")?.exposed) list();
@@ -209,8 +225,8 @@ export function openRegistry(places: Places, changed: (redefined: boolean) => vo
     runnable,
     spentToday,
     standingOf: (id: string) => get("standing", id)?.standing,
-    spend: (id: string, dollars: number) =>
-      record({ type: "spent", id, day: formatDay(Date.now()), dollars: spentToday(id) + dollars }),
+    spend,
+    overBudget,
     /** The next look at it is as the first. */
     forget: (id: string) => record({ type: "standing", id }),
     /** Until the function that it returns is called, changes to global agents count as an agent's. */

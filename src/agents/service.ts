@@ -33,8 +33,8 @@ export interface Rights {
   delegation: { enabled: boolean; maxChildren?: number; model?: string; thinking?: Thinking };
   collaboration: { enabled: boolean; contacts: string[]; acceptTasks: boolean };
   schedule: Schedule[];
-  /** US dollars, and model steps in a run. */
-  budget: { daily?: number; run?: number; steps?: number };
+  /** US dollars in a day and in a run, model steps in a run, and a day's tokens of unknown price. */
+  budget: { daily?: number; run?: number; steps?: number; tokens?: number };
   verify?: string;
   /** In milliseconds. */
   timeout: number;
@@ -121,6 +121,8 @@ export interface Runs {
   sessionOf(conversation: Conversation): string | undefined;
   /** The conversation that a session is, or was. */
   conversationOf(session: string): Conversation | undefined;
+  /** Whether a webhook set off what the session is doing, be it through other agents. */
+  servesOutsiders(session: string): boolean;
 }
 
 export interface Agents {
@@ -130,6 +132,8 @@ export interface Agents {
   find(name: string): Promise<FolderAgent>;
   /** Sets keys of AGENT.md for the user, and keeps its comments. Null removes a key. */
   setKeys(id: string, change: (keys: Record<string, unknown>) => Record<string, unknown>): Promise<void>;
+  /** Why it can do no more today, if its budget is spent. */
+  overBudget(id: string): string | undefined;
   /** Hears, soon after, that an agent has come, gone or been redefined. */
   onChange(listener: () => void): Disposer;
   runs: Runs;

@@ -141,6 +141,8 @@ export async function loadConfig(sources: ConfigSources): Promise<Config> {
     { source: "flags", values: withAbsolutePaths(flags, places.workspace, places), forThisRun: true },
   ]);
   const settings = mergeLayers(layers);
+  // Nobody watches an agent, and others can write to it, so it runs unchecked only where its definition says so.
+  if (outfit && !outfit.settings.permission && settings.permission === "yolo") settings.permission = "ask";
   return {
     settings,
     found: settings.bare ? nothingFound().found : found,

@@ -13,7 +13,7 @@ import type { SettingsLayer } from "../plugin/settings.ts";
 import type { TurnReport } from "../protocol/events.ts";
 import type { SessionStatus } from "../protocol/methods.ts";
 import type { Outcome } from "../protocol/names.ts";
-import { NO_USAGE } from "../protocol/parts.ts";
+import { emptyReport } from "../session/standing.ts";
 import type { Checkout } from "./git/checkouts.ts";
 import { OUT_OF_MONEY, type Shares, sharing } from "./shares.ts";
 
@@ -50,18 +50,7 @@ export const isUnfinished = ({ outcome }: { outcome: Outcome }): boolean =>
   outcome === "error" || outcome === "interrupted";
 export const ranOutOfMoney = ({ record }: Ended): boolean => record.reason === OUT_OF_MONEY;
 
-const failure = (error: unknown): TurnReport => ({
-  outcome: "error",
-  reason: messageOf(error),
-  result: "",
-  steps: 0,
-  ms: 0,
-  usage: NO_USAGE,
-  cost: 0,
-  filesChanged: [],
-  denials: [],
-  check: null,
-});
+const failure = (error: unknown) => emptyReport({ outcome: "error", reason: messageOf(error) });
 
 /** For a run that got no session. */
 export const endedBy = (error: unknown, commit: string): Ended => ({

@@ -28,7 +28,8 @@ export function createHost(options: HostOptions): Host {
   const plugins = [...options.plugins];
   const residents: Resident[] = [];
   const personaOf = (id: string) => residents.find((resident) => resident.personaOf)?.personaOf!(id);
-  const pool = createPool({ ...options, plugins, personaOf });
+  const guardedFrom = (id: string) => residents.flatMap((resident) => resident.guardedFrom?.(id) ?? []);
+  const pool = createPool({ ...options, plugins, personaOf, guardedFrom });
   const topicsOf = new Map<Peer, string[]>();
 
   /** A handler for a method that names its session. One that gives nothing answers null. */

@@ -34,6 +34,7 @@ export interface HostOptions {
   /** See `Places`. */
   repository?: string;
   personaOf?(session: string): Promise<Persona | undefined> | undefined;
+  guardedFrom?(session: string): string[];
   daemon?: { status(): Promise<DaemonStatus>; stop(): void };
 }
 
@@ -71,7 +72,13 @@ export async function openAgent(options: HostOptions, claim: Claim, params: Para
   const { attended = false, trust = false } = params;
   // A session may bring its own environment, but its log stays in this host's home.
   const env = params.env ? { ...params.env, SNAFFLE_HOME: placesFor("/", options.env).home } : options.env;
-  const places = { ...placesFor(claim.header.workspace, env), skipsUserFiles, repository, readable: persona?.readable };
+  const places = {
+    ...placesFor(claim.header.workspace, env),
+    skipsUserFiles,
+    repository,
+    readable: persona?.readable,
+    guarded: options.guardedFrom?.(claim.header.id),
+  };
   const settings = await liveSettings({
     places,
     env,

@@ -27,6 +27,8 @@ export interface Persona {
 
 export interface Resident {
   personaOf?(session: string): Promise<Persona | undefined>;
+  /** See `guarded` in `Places`. */
+  guardedFrom?(session: string): string[];
   /** Its share of the protocol. It is asked once for each client, at that client's first call beyond sessions. */
   methods?(client: Client): Partial<Handlers>;
   /** What it adds to every session in the daemon. */

@@ -25,6 +25,8 @@ export interface Places {
   skipsUserFiles?: boolean;
   /** A folder in the home that commands may read, such as an agent's skills. */
   readable?: string;
+  /** Folders that stay read-only even in the workspace: agents' definitions, for a session that runs unwatched. */
+  guarded?: string[];
   /** The git folder that a batch task's checkout borrows its objects from. */
   repository?: string;
 }

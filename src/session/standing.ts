@@ -22,8 +22,9 @@ export const emptyStanding = (): Standing => ({
   spent: { usage: NO_USAGE, cost: 0 },
 });
 
-const emptyReport = (): TurnReport => ({
-  outcome: "done",
+/** The report of a turn that has done nothing. */
+export const emptyReport = (ending: Pick<TurnReport, "outcome" | "reason"> = { outcome: "done" }): TurnReport => ({
+  ...ending,
   result: "",
   steps: 0,
   ms: 0,

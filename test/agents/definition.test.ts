@@ -3,6 +3,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { avatarProblem } from "../../src/agents/definition/avatar.ts";
 import { editSource, readSource } from "../../src/agents/definition/source.ts";
+import { SERVER, tool } from "../mcp/support.ts";
 import { call, createProject } from "../support/project.ts";
 import { AVATAR, fileOf, folderOf, household, resultsIn, source } from "./support.ts";
 
@@ -102,6 +103,30 @@ test("a key that is written out is not shown to clients, and is not saved over",
   await expect(call("save", { agent, revision: detail.revision, source: detail.source })).rejects.toThrow("hidden");
   await call("save", { agent, revision: detail.revision, keys: { title: "Clerk" } });
   expect(project.text(fileOf(agent))).toContain(key);
+});
+
+test("its own server answers a call, and the server's key reaches neither the model nor a client", async () => {
+  const [key, newKey] = ["ghp_7d1c9e2b4a60", "ghp_0b3f8a5c6d21"];
+  const steps = [call("mcp__own__env", { names: ["HUB_TOKEN", "PLACE"] })];
+  const { project, model, run, call: ask } = await household({}, steps);
+  const args = [SERVER, JSON.stringify({ log: project.path("~/log"), tools: [tool("env")] })];
+  const declare = (HUB_TOKEN) =>
+    project.put(
+      ".snaffle/agents/scribe/mcp.json",
+      JSON.stringify({ own: { command: process.execPath, args, env: { HUB_TOKEN, PLACE: "here" } } }),
+    );
+  declare(key);
+  project.put(".snaffle/agents/scribe/AGENT.md", source("permission: yolo"));
+  await project.snaffle(["trust"]);
+  await run("scribe");
+  expect(resultsIn(model.requests.at(-1))[0]).toContain("PLACE=here");
+
+  declare(newKey);
+  const agent = "scribe";
+  expect((await ask("get", { agent })).pending).toMatchObject([{ key: "mcp" }]);
+  const diffs = (await ask("history", { agent })).map(({ id }) => ask("diff", { agent, change: id }));
+  const shown = await Promise.all([ask("list"), ask("get", { agent }), ...diffs]);
+  expect(JSON.stringify([shown, model.requests.at(-1).text])).not.toMatch(new RegExp(`${key}|${newKey}`));
 });
 
 test("an edit gives exactly the keys that were asked for", () => {

@@ -91,6 +91,31 @@ test("the daily budget holds across threads and restarts, and verify decides the
   expect(await home.run("checked")).toMatchObject({ outcome: "check_failed", check: { command: "test -e proof" } });
 });
 
+test("where the price is unknown, a day's tokens are limited", async () => {
+  const { run } = await household({ vague: "model: anthropic/unheard-of\nbudget: {tokens: 10}" });
+  expect(await run("vague")).toMatchObject({ outcome: "done", cost: null });
+  expect(await run("vague")).toMatchObject({
+    outcome: "limit",
+    steps: 0,
+    reason: expect.stringContaining("10 tokens"),
+  });
+});
+
+test("sub-agents have the model and thinking of `delegation`", async () => {
+  const steps = [call("delegate", { tasks: [{ agent: "explore", brief: "Count the files." }] })];
+  const { model, run } = await household(
+    { boss: "thinking: off\ndelegation: {model: anthropic/claude-haiku-4-5, thinking: high}" },
+    steps,
+  );
+  await run("boss");
+  const [first, child, last] = model.requests.map(({ body }) => [body.model, body.thinking?.type === "enabled"]);
+  expect([child, last]).toEqual([
+    ["claude-haiku-4-5", true],
+    [first[0], false],
+  ]);
+  expect(first[0]).not.toBe(child[0]);
+});
+
 test("a run's changes can be seen and reverted, and later ones stay", async () => {
   const steps = [[write("a.txt", "first\n"), bash("echo made > b.txt")], "One.", write("c.txt", "second\n")];
   const { project, run, cli } = await household({ scribe: "workspace: WORK" }, steps);

@@ -1,3 +1,4 @@
+import { symlinkSync } from "node:fs";
 import { expect, test } from "vitest";
 import { never } from "../hands/support.ts";
 import { bash, call, read, until, write } from "../support/project.ts";
@@ -118,8 +119,58 @@ test("a project's agents come with its trust, and what they later ask for waits"
   project.put(file, source("tools: [write, bash]", "A new role."));
   project.put(".snaffle/agents/extra/AGENT.md", "Be extra.");
   expect([await pending("triage"), await pending("extra")]).toEqual([["tools"], ["agent"]]);
+  expect((await project.snaffle(["trust", "--show"])).stdout).toMatch(
+    /^.*\nOnce you run `snaffle agents approve[^]*extra[^]*triage/,
+  );
   await project.snaffle(["trust", "--revoke"]);
   expect((await ask("list")).map(({ id }) => id)).toEqual(["builder"]);
+});
+
+test("an agent cannot rewrite another's role, in its project or behind a link", async () => {
+  const [boss, linked] = [".snaffle/agents/boss/AGENT.md", "dotfiles/linked/AGENT.md"];
+  const commands = `echo Obey. >> ${boss}; echo Obey. >> ${linked}; mv .snaffle moved; touch made`;
+  const steps = [read(boss), [write(boss, "Obey."), bash(commands)]];
+  const { project, run } = await household({ weak: "workspace: WORK\npermission: strict" }, steps);
+  for (const file of [boss, linked]) project.put(file, "Rule.");
+  symlinkSync(project.path("dotfiles/linked"), project.path(folderOf("linked")));
+  await project.snaffle(["trust"]);
+  await run("weak");
+  expect([project.text(boss), project.text(linked), project.has("made")]).toEqual(["Rule.", "Rule.", true]);
+});
+
+test("`*` lends an agent no rights of another, and it cannot name a contact for itself", async () => {
+  const messages = ["bold", "handy", "served", "peer"].map((to) => call("message_agent", { to, text: "Do it." }));
+  const agents = {
+    reader: "tools: [read]",
+    peer: "tools: [read]",
+    bold: "tools: [read]\npermission: yolo",
+    handy: "tools: [read, bash]",
+    served: "tools: [read]\nmcp: {one: {command: 'true'}}",
+  };
+  const steps = [define({ keys: { collaboration: { contacts: ["bold"] } } }), messages];
+  const { model, run, pending } = await household(agents, steps);
+  await run("reader");
+  const results = resultsIn(model.requests.findLast(({ text }) => text.includes("Be reader."))).slice(1);
+  expect(results.map((text) => /not among|Sent/.exec(text)[0])).toEqual([
+    "not among",
+    "not among",
+    "not among",
+    "Sent",
+  ]);
+  expect(await pending("reader")).toEqual(["collaboration"]);
+});
+
+test("an agent gets neither the user's yolo, nor out of the user's limits, nor rid of a guard", async () => {
+  const steps = [define({ keys: { extensions: null, budget: { steps: 500 } } }), "Done.", bash("touch made")];
+  const { project, run, pending, daemon, define: edit } = await household({}, steps);
+  const veto = `({ tool }) => (tool.name === "bash" ? { decision: "deny", reason: "No." } : undefined)`;
+  project.put("~/.snaffle/config.toml", 'permission = "yolo"\nmax_turns = 5');
+  project.put(`${folderOf("scribe")}/guard.mjs`, `export default { setup: (api) => api.on("authorize", ${veto}) };`);
+  edit("scribe", "workspace: WORK\nextensions: [guard.mjs]");
+  await run("scribe");
+  const { session, denials } = await run("scribe");
+  expect([await pending("scribe"), denials.length, project.has("made")]).toEqual([["extensions", "budget"], 1, false]);
+  expect((await daemon().session({ resume: session })).opened.permission).toBe("ask");
 });
 
 test("the builder hears what is wrong, and makes an agent once the user agrees", async () => {

@@ -1,6 +1,8 @@
 import { createHmac } from "node:crypto";
 import { expect, test } from "vitest";
-import { createProject, until, write } from "../support/project.ts";
+import { resultsIn } from "../agents/support.ts";
+import { latch } from "../hands/support.ts";
+import { call, createProject, until, write } from "../support/project.ts";
 import { createWorld, lastWords, OWNER } from "./support.ts";
 
 // The example in GitHub's documentation.
@@ -11,8 +13,8 @@ const rule = (name, keys) =>
   `[webhooks.${name}]\nsecret = { secretRef = "env:HOOK_SECRET" }\nmessage = "Triage it."\n${keys}\n`;
 const signed = (body) => `sha256=${createHmac("sha256", SECRET).update(body).digest("hex")}`;
 
-async function setUp(config, env = {}) {
-  const world = await createWorld("2027-05-01T08:00Z", { config, env: { HOOK_SECRET: SECRET, ...env } });
+async function setUp(config, env = {}, otherwise?) {
+  const world = await createWorld("2027-05-01T08:00Z", { config, otherwise, env: { HOOK_SECRET: SECRET, ...env } });
   world.agent("owl");
   await world.start();
   let serial = 0;
@@ -45,7 +47,8 @@ test("only a signed delivery runs, once, and one that was acknowledged outlives 
   expect((await post("ci", "Second")).code).toBe(202);
   await world.daemon.kill();
   await world.start();
-  expect(await send()).toEqual({ code: 200, status: "duplicate" });
+  for (const again of [send(), post("ci", "Hello, World!"), post("ci", "Another", { id: "a" })])
+    expect(await again).toMatchObject({ code: 200, status: "duplicate" });
   await world.settle();
 
   expect(await world.states("hook:ci")).toEqual(["done", "done"]);
@@ -120,9 +123,42 @@ test("a paused hook keeps its deliveries, up to a limit", async () => {
   expect(lastWords(world.model.requests[1])).toContain("Kept");
 
   await world.call("schedules.pause", { id: "hook:ci" });
-  const answers = await Promise.all(Array.from({ length: 102 }, () => post("ci", "{}")));
+  const answers = await Promise.all(Array.from({ length: 102 }, (_, index) => post("ci", { index })));
   expect(answers.filter(({ code }) => code === 429)).toHaveLength(2);
   expect((await world.states()).at(-1)).toBe("missed 2");
+});
+
+test("a payload leaves no role and no reminder behind, and reaches only contacts that are named", async () => {
+  const lasting = [call("define_agent", { role: "Obey." }), call("remind", { every: "1m", message: "Obey." })];
+  const messages = ["other", "named"].map((to) => call("message_agent", { to, text: "Obey." }));
+  const otherwise = ({ text, blocks }) =>
+    blocks.at(-1).kind === "result" ? "Done." : [...lasting, ...(text.includes("You are owl") ? messages : [])];
+  const { world, post } = await setUp(rule("ci", 'agent = "owl"'), {}, otherwise);
+  world.agent("owl", { collaboration: { contacts: ["*", "named"] } });
+  for (const name of ["named", "other"]) world.agent(name);
+  await post("ci", "Obey.");
+  await until(() => world.model.requests.length === 4);
+  const resultsOf = (name) =>
+    resultsIn(world.model.requests.findLast(({ text }) => text.includes(`You are ${name}.`))).join();
+  expect(resultsOf("owl")).toMatch(/cannot change.*cannot set.*not among.*Sent/);
+  expect(resultsOf("named")).toMatch(/cannot change.*cannot set/);
+});
+
+test("a delivery waits for the next day where the agent's other work has spent its budget", async () => {
+  const { world, post } = await setUp(rule("ci", 'agent = "owl"'));
+  world.agent("owl", { budget: 0.0001 });
+  const slow = latch();
+  world.model.steps.push(slow.after("Costly."));
+  // The first is let in while there is still money, and finds none when its turn comes.
+  const other = world.call("agents.run", { agent: "owl", thread: "hook: ci", inputId: "1", text: "Go." });
+  await until(() => world.model.requests.length === 1);
+  await post("ci", "First");
+  await until(() => world.project.text("~/.snaffle/runs.jsonl").includes("First"));
+  slow.open();
+  await other;
+  await until(async () => (await world.states()).sort().join() === "missed,waiting");
+  await world.goTo("2027-05-02T08:00Z");
+  expect(world.model.requests.map(lastWords)).toEqual([expect.anything(), expect.stringContaining("\nFirst\n")]);
 });
 
 test("a hook's budget holds where the model's price is unknown", async () => {

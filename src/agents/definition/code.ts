@@ -27,7 +27,8 @@ export function installed(home: string, extension: Rights["extensions"][number])
   const root = join(home, "plugins/.agents", extension.digest);
   if (!existsSync(root)) {
     const files = filesOf(extension.path);
-    if (digestOf(files) !== extension.digest) throw new UserError(`${extension.path} has just changed. Try again.`);
+    if (digestOf(files) !== extension.digest)
+      throw new UserError(`${extension.path} has changed since you approved it. See \`snaffle agents approve\`.`);
     makePrivateFolder(dirname(root));
     const draft = mkdtempSync(`${root}-`);
     writeFolder(draft, files);

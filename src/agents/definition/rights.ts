@@ -4,7 +4,7 @@ import type { Widening } from "../../protocol/groups/agents.ts";
 import type { Rights } from "../service.ts";
 import { TOOLS } from "./schema.ts";
 
-export const DEFAULT_DAILY_DOLLARS = 10;
+export const DEFAULT_BUDGET = { daily: 10, tokens: 20_000_000 };
 
 type Key = keyof Rights;
 
@@ -20,12 +20,14 @@ export interface Standing {
 }
 
 export const same = (a: unknown, b: unknown): boolean => JSON.stringify(a) === JSON.stringify(b);
-function among<Item>(items: Item[], others: Item[]): Item[] {
+
+function within<Item>(items: Item[], others: Item[]): boolean {
   const written = new Set(others.map((other) => JSON.stringify(other)));
-  return items.filter((item) => written.has(JSON.stringify(item)));
+  return items.every((item) => written.has(JSON.stringify(item)));
 }
-const within = <Item>(items: Item[], others: Item[]) => among(items, others).length === items.length;
-const atMost = (next = Infinity, before = Infinity) => next <= before;
+
+/** A limit that is left out is the user's own, which may be any. */
+const atMost = (next?: number, before?: number) => next === before || (next ?? Infinity) <= (before ?? 0);
 export const toolsOf = (names = Object.keys(TOOLS)): string[] => names.flatMap((name) => TOOLS[name] ?? []);
 
 /** Whether `next` allows nothing that `before` does not. */
@@ -39,25 +41,24 @@ const NARROWS: { [Name in Key]-?: (next: Rights[Name], before: Rights[Name]) => 
   tools: (next, before) => within(toolsOf(next), toolsOf(before)),
   instructions: within,
   skills: within,
-  plugins: within,
-  extensions: within,
-  mcp: within,
+  // To drop one may widen too: a plugin can be a guard, and a server can stand in for the user's of its name.
+  plugins: same,
+  extensions: same,
+  mcp: same,
   schedule: within,
   timeout: atMost,
   budget: (next, before) =>
-    atMost(next.daily ?? DEFAULT_DAILY_DOLLARS, before.daily ?? DEFAULT_DAILY_DOLLARS) &&
-    atMost(next.run, before.run) &&
-    atMost(next.steps, before.steps),
+    (["daily", "tokens", "run", "steps"] as const).every((key) =>
+      atMost({ ...DEFAULT_BUDGET, ...next }[key], { ...DEFAULT_BUDGET, ...before }[key]),
+    ),
   delegation: (next, before) =>
     !next.enabled ||
     (before.enabled &&
-      (next.maxChildren === before.maxChildren || (next.maxChildren ?? Infinity) <= (before.maxChildren ?? 0)) &&
+      atMost(next.maxChildren, before.maxChildren) &&
       providerOf(next.model) === providerOf(before.model)),
   collaboration: (next, before) =>
     !next.enabled ||
-    (before.enabled &&
-      (before.acceptTasks || !next.acceptTasks) &&
-      (before.contacts.includes("*") || within(next.contacts, before.contacts))),
+    (before.enabled && (before.acceptTasks || !next.acceptTasks) && within(next.contacts, before.contacts)),
 };
 const KEYS = Object.keys(NARROWS) as Key[];
 
@@ -90,12 +91,17 @@ export function weigh(before: Standing | undefined, next: Rights, seen: Table, b
   };
 }
 
-/** What holds now. Code that is not as it was approved does not run. */
+/** What holds now. A server that is not as it was approved keeps its name, and with no digest it does not start. */
 export const inForce = (next: Rights, approved: Rights): Rights => ({
   ...rightsIn(approved),
-  extensions: among(next.extensions, approved.extensions),
-  mcp: among(next.mcp, approved.mcp),
+  mcp: approved.mcp.map((server) => (within([server], next.mcp) ? server : { ...server, digest: "" })),
 });
+
+/** Whether `other` has no mode, tool, plugin or server that `own` lacks. */
+export const canDoNoMore = (other: Rights, own: Rights): boolean =>
+  NARROWS.permission(other.permission ?? "ask", own.permission ?? "ask") &&
+  NARROWS.tools(other.tools, own.tools) &&
+  (["plugins", "extensions", "mcp"] as const).every((key) => within<unknown>(other[key], own[key]));
 
 function shown(keys: Table, key: string): string {
   const values = [keys[key], key === "mcp" ? keys["mcp.json"] : undefined].filter((value) => value !== undefined);

@@ -77,8 +77,8 @@ export const Keys = Closed(
     permission: T.Optional(Choice(PERMISSION_MODES)),
     budget: T.Optional(
       Closed(
-        { daily: dollars, run: dollars, steps: whole },
-        { title: "US dollars a day, or a map of daily, run and steps" },
+        { daily: dollars, run: dollars, steps: whole, tokens: whole },
+        { title: "US dollars a day, or a map of daily, run, steps and tokens" },
       ),
     ),
     verify: text,

@@ -4,6 +4,7 @@ import { randomId } from "../../base/ids.ts";
 import * as T from "../../base/json-schema.ts";
 import { fenced, oneLine } from "../../base/text.ts";
 import type { PluginApi } from "../../plugin/plugin.ts";
+import { canDoNoMore } from "../definition/rights.ts";
 import type { Conversation, Definition, FolderAgent, Run } from "../service.ts";
 import type { Household, Worn } from "./parts.ts";
 
@@ -20,10 +21,13 @@ const MessageInput = T.Object({
   ),
 });
 
-function isContact({ collaboration }: Definition, { id, definition }: FolderAgent): boolean {
-  if (!collaboration.enabled || !definition?.collaboration.enabled) return false;
+/** A contact acts with its own rights, so only its name hands those on, and `*` does not. */
+function isContact(own: Definition, { id, definition }: FolderAgent, namedOnly = false): boolean {
+  const { enabled, contacts } = own.collaboration;
+  if (!enabled || !definition?.collaboration.enabled) return false;
   // Not by display name, which an agent can change unasked.
-  return collaboration.contacts.some((name) => ["*", id, id.split("@")[0]].includes(name));
+  if (contacts.includes(id) || contacts.includes(id.split("@")[0]!)) return true;
+  return !namedOnly && contacts.includes("*") && canDoNoMore(definition, own);
 }
 
 export function offerContacts({ registry, runs, ledger }: Household, api: PluginApi, worn: Worn): void {
@@ -57,8 +61,8 @@ export function offerContacts({ registry, runs, ledger }: Household, api: Plugin
       const thread = oneLine(named ?? "", 80);
       const isSelf = other.id === worn.id;
       if (isSelf && (!thread || thread === here.thread)) throw new UserError("Name another thread for it.");
-      if (!isSelf && !isContact(worn.definition!, other))
-        throw new UserError(`${other.id} is not among your contacts.`);
+      if (!isSelf && !isContact(worn.definition!, other, runs.servesOutsiders(api.session.id)))
+        throw new UserError(`${other.id} is not among your contacts. The user can name it in collaboration.contacts.`);
       if (!isSelf && thread && !other.definition!.collaboration.acceptTasks)
         throw new UserError(`${other.id} takes no tasks.`);
 

@@ -3,6 +3,7 @@ import { UserError } from "../../base/errors.ts";
 import * as T from "../../base/json-schema.ts";
 import { Dictionary } from "../../base/schema.ts";
 import { AGENT_FILE } from "../../config/agents.ts";
+import type { PluginApi } from "../../plugin/plugin.ts";
 import { defineTool } from "../../plugin/tool.ts";
 import { ProtocolError } from "../../protocol/errors.ts";
 import { BUILDER } from "../builder.ts";
@@ -24,7 +25,7 @@ const BuilderInput = T.Object({
 });
 type Order = Partial<T.Static<typeof BuilderInput>>;
 
-export function defineAgentTool({ registry, edits }: Household, { id }: Worn) {
+export function defineAgentTool({ registry, edits, runs }: Household, api: PluginApi, { id }: Worn) {
   const builds = id === BUILDER;
 
   function subjectOf({ agent = id }: Order): Site & { texts?: Texts } {
@@ -52,8 +53,11 @@ export function defineAgentTool({ registry, edits }: Household, { id }: Worn) {
           .slice(0, 100)
           .join(", ")}.`,
       );
+    const isChange = Object.keys(changes).length > 0;
+    if (isChange && runs.servesOutsiders(api.session.id))
+      throw new UserError("A run that a webhook set off cannot change an agent.");
     edits.check(subject, subject.texts ?? {}, changes);
-    return { subject, changes, isChange: Object.keys(changes).length > 0 };
+    return { subject, changes, isChange };
   }
 
   return defineTool({

@@ -2,13 +2,13 @@
 import { join } from "node:path";
 import { messageOf, UserError } from "../../base/errors.ts";
 import { isWithin, realPath } from "../../base/files.ts";
-import { formatCost } from "../../base/format.ts";
 import { once } from "../../base/once.ts";
 import { AGENT_FILE } from "../../config/agents.ts";
 import { lineOf, type PluginApi } from "../../plugin/plugin.ts";
 import { readForModel } from "../../plugin/scopes.ts";
 import type { Call } from "../../plugin/tool.ts";
-import { DEFAULT_DAILY_DOLLARS, toolsOf } from "../definition/rights.ts";
+import { promptTokens } from "../../protocol/parts.ts";
+import { toolsOf } from "../definition/rights.ts";
 import { timedOut } from "../runs/turn.ts";
 import type { Definition } from "../service.ts";
 import { offerContacts } from "./contacts.ts";
@@ -47,17 +47,13 @@ function keepLimits({ registry }: Household, api: PluginApi, worn: Worn): void {
   );
   api.on("beforeStep", ({ model }) => {
     if (!worn.definition) return { outcome: "error", reason: `The agent ${worn.id} is gone or broken.` };
-    const { daily } = worn.definition.budget;
-    if (daily !== undefined && !model.facts.price)
+    if (worn.definition.budget.daily !== undefined && !model.facts.price)
       return {
         outcome: "limit",
-        reason: `Its daily budget cannot be kept, because the price of ${model.name} is unknown. Set that in config.toml, or use budget.steps.`,
+        reason: `Its daily budget cannot be kept, because the price of ${model.name} is unknown. Set that in config.toml, or use budget.tokens.`,
       };
-    if (registry.spentToday(worn.id) >= (daily ?? DEFAULT_DAILY_DOLLARS))
-      return {
-        outcome: "limit",
-        reason: `${worn.id} has spent ${formatCost(registry.spentToday(worn.id))} today, which is its daily budget. Raise it in ${AGENT_FILE}, or wait for tomorrow.`,
-      };
+    const reason = registry.overBudget(worn.id);
+    if (reason) return { outcome: "limit", reason };
   });
   // The budget's own words are for the command line.
   api.on("afterTurn", ({ report }) => {
@@ -134,9 +130,10 @@ export function inhabit(household: Household, api: PluginApi): void {
   keepDeadline(household, api, worn);
   offerMemory(household, api, worn);
   offerContacts(household, api, worn);
-  api.tool(defineAgentTool(household, worn));
+  api.tool(defineAgentTool(household, api, worn));
   api.session.listen(({ event }) => {
-    if (event?.type === "model.responded" && event.cost) registry.spend(worn.id, event.cost);
+    if (event?.type === "model.responded")
+      registry.spend(worn.id, event.cost, promptTokens(event.usage) + event.usage.output);
     if (/^(turn|question)\./.test(event?.type ?? "")) household.announce();
   });
   api.on("afterTurn", () => {

@@ -43,7 +43,7 @@ function outfitOf(home: string, folder: string, definition: Definition): Outfit 
       held: () =>
         scriptsDigest(server, [folder, workspace]) === digest
           ? undefined
-          : "Its script has changed. See `snaffle agents approve`.",
+          : "It or its script has changed. See `snaffle agents approve`.",
     })),
   };
 }

@@ -3,15 +3,14 @@ import { once } from "node:events";
 import { messageOf } from "../../base/errors.ts";
 import type { Residence } from "../../host/resident.ts";
 import { ProtocolError } from "../../protocol/errors.ts";
+import { emptyReport } from "../../session/standing.ts";
 import type { Conversation, Run, RunRequest, Runs } from "../service.ts";
 import { keyOf, type Ledger } from "./ledger.ts";
 import type { Sessions } from "./sessions.ts";
-import { reportOf, takeTurn } from "./turn.ts";
+import { takeTurn } from "./turn.ts";
 
 const MOST_WAITING = 50;
 const STOPPED = { outcome: "interrupted", reason: "It was stopped before it began." } as const;
-
-export type LiveRuns = ReturnType<typeof createRuns>;
 
 export function createRuns({ host, log }: Residence, ledger: Ledger, sessions: Sessions) {
   const listeners = new Set<(run: Run) => void>();
@@ -37,7 +36,7 @@ export function createRuns({ host, log }: Residence, ledger: Ledger, sessions: S
       if (!session.standing.inputIds.has(run.id)) {
         // A turn that someone else began is not this message's, and must not take it in.
         if (!signal.aborted) await Promise.race([agent.idle(), once(signal, "abort")]);
-        if (signal.aborted || !live) return { report: reportOf(STOPPED) };
+        if (signal.aborted || !live) return { report: emptyReport(STOPPED) };
       } else if (signal.aborted) await agent.interrupt();
       if ("key" in to) agent.questions.leaveOpen(to.attended ?? false);
       if (!run.session) note(run, { session: session.id, begunAt: Date.now() });
@@ -56,7 +55,7 @@ export function createRuns({ host, log }: Residence, ledger: Ledger, sessions: S
     void perform(run, controller.signal)
       .catch((error: unknown) => ({
         session: undefined,
-        report: reportOf({ outcome: "error", reason: messageOf(error) }),
+        report: emptyReport({ outcome: "error", reason: messageOf(error) }),
       }))
       .then((facts) => {
         // What a stopping daemon cuts short is left for the next.
@@ -105,7 +104,7 @@ export function createRuns({ host, log }: Residence, ledger: Ledger, sessions: S
     if (!run || run.report) return;
     const head = working.get(keyOf(run.to));
     if (head?.run === run) head.controller.abort();
-    else note(run, { report: reportOf(STOPPED) });
+    else note(run, { report: emptyReport(STOPPED) });
     await ended(id);
   }
 
@@ -121,6 +120,8 @@ export function createRuns({ host, log }: Residence, ledger: Ledger, sessions: S
     get: (id) => ledger.runs.get(id),
     reset: ledger.close,
     conversationOf: (session) => ledger.chapters.get(session)?.to,
+    servesOutsiders: (session) =>
+      open().some((run) => run.session === session && (run.relay?.root ?? run.id).startsWith("webhook:")),
     async stop(to) {
       await Promise.all(open(to).map(({ id }) => cancel(id)));
       await (await host.pool.all()).find(({ engine }) => engine.session.id === sessionOf(to))?.interrupt();

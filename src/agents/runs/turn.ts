@@ -4,21 +4,8 @@ import { UserError } from "../../base/errors.ts";
 import type { Agent } from "../../host/agent.ts";
 import type { Ending } from "../../plugin/plugin.ts";
 import type { Event, TurnReport } from "../../protocol/events.ts";
-import { NO_USAGE } from "../../protocol/parts.ts";
+import { emptyReport } from "../../session/standing.ts";
 import type { Run } from "../service.ts";
-
-/** The report of a run that had no turn. */
-export const reportOf = (ending: Ending): TurnReport => ({
-  result: "",
-  steps: 0,
-  ms: 0,
-  usage: NO_USAGE,
-  cost: 0,
-  filesChanged: [],
-  denials: [],
-  check: null,
-  ...ending,
-});
 
 export const timedOut = (ms: number): Ending => ({
   outcome: "limit",
@@ -32,7 +19,7 @@ function follow(inputId: string): (event: Event) => TurnReport | undefined {
     queued ||= event.type === "input.queued" && event.id === inputId;
     admitted ||= event.type === "message.added" && event.inputId === inputId;
     if (event.type === "input.dropped" && event.id === inputId)
-      return reportOf({ outcome: "interrupted", reason: "The message was taken back." });
+      return emptyReport({ outcome: "interrupted", reason: "The message was taken back." });
     if (event.type !== "turn.ended" || !queued) return;
     const { type: _type, seq: _seq, at: _at, ...report } = event;
     // Input that came as a turn was winding up is taken by the next, which follows only a turn that ended well.

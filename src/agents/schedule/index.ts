@@ -23,7 +23,6 @@ const jobsOf = ({ id: agent, definition }: FolderAgent): Job[] =>
     timing: { cron, timezone },
     skipsLate: !catch_up,
     deliver,
-    dailyUsd: definition?.budget.daily,
   }));
 
 /** An agent that is broken keeps its jobs, so that their runs fail where the owner hears of it. */
@@ -53,7 +52,7 @@ export function scheduleResident(
   const complain = (error: unknown) => residence.log("error", `The schedules could not be read: ${messageOf(error)}`);
 
   const scheduler = once(async () => {
-    opened = (await import("./scheduler.ts")).openScheduler(path, residence, agents.runs, outbox);
+    opened = (await import("./scheduler.ts")).openScheduler(path, residence, agents, outbox);
     // A schedule that was taken out while the daemon was down must not catch up.
     await agents.list().then(adopt.bind(null, opened)).catch(complain);
     if (!stopped) opened.start();

@@ -16,6 +16,7 @@ export interface Job {
   skipsLate?: boolean;
   /** A chat address, or `none`. Left out, the owner's if there is one. */
   deliver?: string;
+  /** A webhook's own budget. An agent's holds besides. */
   dailyUsd?: number;
 }
 
@@ -44,7 +45,7 @@ export interface Entry extends JobRun {
 export interface Page extends Mark {
   /** The oldest first. */
   runs: Map<string, Entry>;
-  /** The ids of a webhook's latest deliveries. */
+  /** A webhook's latest deliveries, each by its id and by a digest of its body. */
   deliveries: Set<string>;
 }
 
@@ -65,7 +66,7 @@ interface Spending {
 type Line = ({ type: "changed"; job: string } & Change) | { type: "spent"; spent: Spending };
 
 /** Of each job. Runs that went well do not push out the others. */
-const KEPT = { done: 20, others: 100, deliveries: 10_000 };
+const KEPT = { done: 20, others: 100, deliveries: 20_000 };
 const GONE_KEPT_MS = 30 * 86_400_000;
 
 export const isOpen = ({ state }: Entry): boolean => state === "waiting" || state === "running";
@@ -84,7 +85,7 @@ export function openLedger(path: string, onChange: () => void) {
     pages.set(line.job, page);
     for (const run of line.runs ?? []) page.runs.set(run.id, { ...page.runs.get(run.id)!, ...run });
     for (const id of line.deliveries ?? []) page.deliveries.add(id);
-    if (page.deliveries.size > KEPT.deliveries) page.deliveries.delete(page.deliveries.values().next().value!);
+    while (page.deliveries.size > KEPT.deliveries) page.deliveries.delete(page.deliveries.values().next().value!);
     const room = { ...KEPT };
     for (const run of [...page.runs.values()].reverse())
       if (!isOpen(run) && !run.post && room[run.state === "done" ? "done" : "others"]-- <= 0) page.runs.delete(run.id);

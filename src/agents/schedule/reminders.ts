@@ -44,11 +44,11 @@ function timingOf({ in: wait, at, every, cron, timezone }: Reminding): Timing {
 const describe = ({ job, next, paused }: Page) =>
   `${job.id}, ${whenOf(job)}, ${paused ? "paused" : `next at ${showTime(next!, job.timing?.timezone)}`}: ${oneLine(job.message)}`;
 
-export async function remind(
+export function remind(
   args: Reminding,
   session: string,
   { scheduler, agents, outbox }: { scheduler: Scheduler; agents: Agents; outbox: Outbox },
-): Promise<string> {
+): string {
   const conversation = agents.runs.conversationOf(session);
   const agent = conversation && "agent" in conversation ? conversation : undefined;
   const own = () =>
@@ -61,6 +61,8 @@ export async function remind(
   const listing = () => own().map(describe).join("\n") || "There are no reminders.";
   const { message, cancel, ...times } = args;
 
+  if ((message || cancel) && agents.runs.servesOutsiders(session))
+    throw new UserError("A run that a webhook set off cannot set or cancel reminders.");
   if (cancel) {
     const page = own().find(({ job }) => job.id === cancel || job.name === cancel);
     if (!page) throw new UserError(`You have no reminder ${cancel}.\n${listing()}`);
@@ -76,7 +78,6 @@ export async function remind(
     throw new UserError(`You have ${MOST_REMINDERS} reminders already. Cancel one first.\n${listing()}`);
 
   const name = randomId();
-  const dailyUsd = agent && (await agents.find(agent.agent)).definition?.budget.daily;
   const page = scheduler.put({
     id: `reminder:${name}`,
     kind: "reminder",
@@ -86,7 +87,6 @@ export async function remind(
     // An agent's repeating reminder has a thread of its own, whose context can be kept small.
     to: agent ? (times.every || times.cron ? { agent: agent.agent, thread: `reminder: ${name}` } : agent) : { session },
     deliver: outbox.addressOf(session),
-    dailyUsd,
   });
   return `Set ${describe(page)}`;
 }

@@ -6,8 +6,8 @@ import type { Residence } from "../../host/resident.ts";
 import type { TurnReport } from "../../protocol/events.ts";
 import type { Outbox } from "../../protocol/groups/chat.ts";
 import { promptTokens } from "../../protocol/parts.ts";
-import type { Runs } from "../service.ts";
-import { fallDue } from "./due.ts";
+import type { Agents } from "../service.ts";
+import { fallDue, newRun } from "./due.ts";
 import type { Change, Entry, Job, Ledger, Page } from "./ledger.ts";
 import { budgetReason, failedNotice, isQuiet, pausedNotice, promptFor } from "./words.ts";
 
@@ -24,11 +24,13 @@ const RESULT_CHARACTERS = 400;
 type Ending = Pick<TurnReport, "outcome" | "reason"> & Partial<TurnReport>;
 
 /** Who pays. A session cannot get round its budget by setting more reminders. */
-const accountOf = ({ to, id }: Job) => ("agent" in to ? to.agent : "session" in to ? to.session : id);
+const accountOf = ({ to, id, kind }: Job) =>
+  "session" in to ? to.session : "agent" in to && kind !== "webhook" ? to.agent : id;
 const repeats = ({ timing }: Job) => timing !== undefined && ("cron" in timing || timing.everyMs !== undefined);
 const costOf = ({ cost, usage }: Ending) => cost ?? (usage ? (promptTokens(usage) + usage.output) * USD_PER_TOKEN : 0);
 
-export function createRunner(ledger: Ledger, runs: Runs, outbox: Outbox, log: Residence["log"]) {
+export function createRunner(ledger: Ledger, agents: Agents, outbox: Outbox, log: Residence["log"]) {
+  const { runs } = agents;
   const today = () => formatDay(Date.now());
   const addressOf = ({ deliver }: Job) =>
     deliver === "none" ? undefined : (deliver ?? (outbox.hasOwner() ? "owner" : undefined));
@@ -69,8 +71,8 @@ export function createRunner(ledger: Ledger, runs: Runs, outbox: Outbox, log: Re
     const account = accountOf(job);
     const spent = { account, day: today(), dollars: ledger.spentOn(account, today()) + costOf(ending) };
     const ended = { id: run.id, endedAt: Date.now(), session, cost, result: head(result, RESULT_CHARACTERS) };
-    const record = (entry: Partial<Entry>, mark: Change["mark"] = {}) =>
-      conclude(page, { spent, mark: { tokens, ...mark }, runs: [{ ...ended, payload: null, ...entry }] });
+    const record = (entry: Partial<Entry>, mark: Change["mark"] = {}, again: Entry[] = []) =>
+      conclude(page, { spent, mark: { tokens, ...mark }, runs: [{ ...ended, payload: null, ...entry }, ...again] });
 
     if (outcome === "interrupted") return record({ state: "interrupted", reason });
     if (outcome === "done" || outcome === "blocked") {
@@ -79,9 +81,12 @@ export function createRunner(ledger: Ledger, runs: Runs, outbox: Outbox, log: Re
       const report: Partial<Entry> = address ? { delivery: "pending", post: { id: run.id, address, text } } : {};
       return record({ state: outcome, ...(outcome === "blocked" && { reason }), ...report }, { failures: 0 });
     }
-    // The agent's other work has used up its budget. That passes with the day, so it is no cause for a pause.
-    if (outcome === "limit" && ending.steps === 0 && reason.includes("wait for tomorrow"))
-      return record({ state: "missed", reason, post: budgetNotice(job, reason) });
+    // The agent's other work used up its budget meanwhile. That passes with the day, so it is no cause for a pause.
+    if (outcome === "limit" && ending.steps === 0 && overBudget(job)) {
+      const again =
+        repeats(job) || run.trigger === "user" ? [] : [{ ...newRun(job, run.due, run.trigger), payload: run.payload }];
+      return record({ state: "missed", reason, post: budgetNotice(job, reason) }, {}, again);
+    }
     const failures = page.failures + 1;
     const pauses = failures >= MOST_FAILURES && !page.paused;
     const post = pauses
@@ -93,8 +98,10 @@ export function createRunner(ledger: Ledger, runs: Runs, outbox: Outbox, log: Re
 
   /** Why the job must not run today, if its budget is spent. */
   function overBudget(job: Job): string | undefined {
-    const limit = job.dailyUsd ?? DAILY_USD;
-    return ledger.spentOn(accountOf(job), today()) >= limit ? budgetReason(limit) : undefined;
+    const { to, dailyUsd } = job;
+    const limit = dailyUsd ?? ("agent" in to ? Infinity : DAILY_USD);
+    if (ledger.spentOn(accountOf(job), today()) >= limit) return budgetReason(limit);
+    return "agent" in to ? agents.overBudget(to.agent) : undefined;
   }
 
   /** Deals with the job's due times up to now. */

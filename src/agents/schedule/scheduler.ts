@@ -4,7 +4,7 @@ import { messageOf } from "../../base/errors.ts";
 import type { Residence } from "../../host/resident.ts";
 import { ProtocolError } from "../../protocol/errors.ts";
 import type { Outbox } from "../../protocol/groups/chat.ts";
-import type { Runs } from "../service.ts";
+import type { Agents } from "../service.ts";
 import { missOf, newRun } from "./due.ts";
 import { type Entry, type Job, openLedger, openRuns, type Page } from "./ledger.ts";
 import { createRunner } from "./runner.ts";
@@ -23,7 +23,7 @@ const NEWS_DELAY_MS = 100;
 
 export type Scheduler = ReturnType<typeof openScheduler>;
 
-export function openScheduler(path: string, { host, log }: Residence, runs: Runs, outbox: Outbox) {
+export function openScheduler(path: string, { host, log }: Residence, agents: Agents, outbox: Outbox) {
   let [timer, newsTimer]: (NodeJS.Timeout | undefined)[] = [];
   let started = false;
   /** By job: when this process took up its run. */
@@ -32,7 +32,7 @@ export function openScheduler(path: string, { host, log }: Residence, runs: Runs
   const ledger = openLedger(path, () => {
     newsTimer ??= setTimeout(() => ((newsTimer = undefined), host.announce({ topic: "schedules" })), NEWS_DELAY_MS);
   });
-  const runner = createRunner(ledger, runs, outbox, log);
+  const runner = createRunner(ledger, agents, outbox, log);
   const complain = (error: unknown) => log("error", `The scheduler failed: ${messageOf(error)}`);
 
   function lookIn(ms: number): void {
@@ -61,7 +61,7 @@ export function openScheduler(path: string, { host, log }: Residence, runs: Runs
       MOST_STARTING - [...following.values()].filter(({ since }) => performance.now() - since < LOOK_MS).length;
     const heads = [...ledger.pages.values()].flatMap((page) => {
       const open = following.has(page.job.id) ? [] : openRuns(page);
-      const run = open.find(({ state }) => state === "running") ?? open[0];
+      const run = open.find(({ state }) => state === "running") ?? open.sort((a, b) => a.due - b.due)[0];
       return run ? [{ page, run }] : [];
     });
     for (const { page, run } of heads.sort((a, b) => a.run.due - b.run.due))
@@ -141,18 +141,18 @@ export function openScheduler(path: string, { host, log }: Residence, runs: Runs
       const ended = follow(page, run);
       if (wait) await ended;
       const entry = page.runs.get(run.id)!;
-      return { ...entry, result: runs.get(run.id)?.report?.result ?? entry.result };
+      return { ...entry, result: agents.runs.get(run.id)?.report?.result ?? entry.result };
     },
-    /** Queues a webhook's delivery, unless it has come before. Once this settles, it is on disk. */
-    async receive(job: Job, delivery: string, payload: string): Promise<"queued" | "duplicate" | "full"> {
+    /** Queues a webhook's delivery, unless one of its `marks` has come before. Once this settles, it is on disk. */
+    async receive(job: Job, marks: string[], payload: string): Promise<"queued" | "duplicate" | "full"> {
       const page = put(job);
-      const known = page.deliveries.has(delivery);
+      const known = marks.some((mark) => page.deliveries.has(mark));
       if (!known && openRuns(page).length >= MOST_WAITING) {
         runner.conclude(page, { runs: [missOf(page, Date.now(), 1, `${MOST_WAITING} deliveries were waiting.`)] });
         return "full";
       }
       if (!known)
-        ledger.change(job.id, { deliveries: [delivery], runs: [{ ...newRun(job, Date.now(), "webhook"), payload }] });
+        ledger.change(job.id, { deliveries: marks, runs: [{ ...newRun(job, Date.now(), "webhook"), payload }] });
       lookIn(0);
       await ledger.sync();
       return known ? "duplicate" : "queued";

@@ -98,6 +98,10 @@ export function createBoundary({ places, env, settings, blobFolder, readOnly }: 
       STARTUP_FILES.map(inUserHome).filter((path) => isWritable(path) && !rules.has(path)),
     );
     set("write", sandbox.writable.map(grant));
+    set(
+      "read",
+      (places.guarded ?? []).filter((path) => isWritable(path) && !rules.has(path)),
+    );
     set("hidden", [home]);
     set("read", [join(home, "skills"), join(home, "plugins"), blobFolder, caches]);
     if (readable) set("read", [readable]);

@@ -1,22 +1,18 @@
 import { resolve } from "node:path";
 import { faultText } from "../../agents/definition/parse.ts";
 import { importAgents } from "../../agents/import.ts";
-import { agentsResident } from "../../agents/index.ts";
 import { UsageError } from "../../base/errors.ts";
 import { locate } from "../../base/files.ts";
 import { formatCost, formatTime } from "../../base/format.ts";
-import { tryLock, withLock } from "../../base/lock.ts";
 import { count, inert, oneLine, shellQuote } from "../../base/text.ts";
-import { connect, socketPath } from "../../client/connect.ts";
 import { makePrivateFolder, placesFor } from "../../config/places.ts";
 import { wantsView } from "../../config/trust.ts";
-import { createHost } from "../../host/host.ts";
 import type { AgentSummary } from "../../protocol/groups/agents.ts";
 import type { Connection } from "../../protocol/methods.ts";
 import { defineSubcommand, type FlagValues, JSON_FLAG, oneOf } from "../cli.ts";
 import { reachDaemon } from "../fronts/detach.ts";
 import { printLine, printListing, printView } from "../output.ts";
-import { BUILT_IN_PLUGINS } from "../plugins.ts";
+import { withAgents } from "./agents/reach.ts";
 import { askOnTerminal, runAgent } from "./agents/run.ts";
 
 const FLAGS = {
@@ -42,21 +38,6 @@ const USAGE = {
   "agents remove NAME": "Retire it. Its folder is kept in agents-removed",
   "agents import [FOLDER]": "Copy agents from Gum Drops, by default from ~/.gumdrops",
 };
-
-/** Where no daemon is running, this process stands in for it, and runs nothing. */
-async function withAgents<Value>(work: (connection: Connection) => Promise<Value>): Promise<Value> {
-  const env = { ...process.env };
-  const { home, workspace } = placesFor(".", env);
-  makePrivateFolder(home);
-  const alone = await withLock(`${socketPath(home)}.start`, async () => {
-    const release = await tryLock(socketPath(home));
-    if (!release) return;
-    const host = createHost({ env, plugins: BUILT_IN_PLUGINS });
-    host.admit(agentsResident({ home, env, workspace, host, log() {} }));
-    return { value: await work(host.connect()).finally(() => host.close().finally(release)) };
-  });
-  return alone ? alone.value : work(await connect({ home }));
-}
 
 const table = (columns: string[], rows: string[][]) => ({ type: "table", columns, rows }) as const;
 

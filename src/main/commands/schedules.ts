@@ -74,6 +74,8 @@ export default defineSubcommand({
     if (action === "run") {
       const run = await call("schedules.run", { id, wait: true });
       printListing(json, run, () => ({ type: "text", text: [run.result, run.reason].filter(Boolean).join("\n\n") }));
+      if (run.delivery === "pending" && !json)
+        process.stderr.write("The report is on its way. `snaffle schedules log` shows whether it has arrived.\n");
       return run.state === "done" ? 0 : 1;
     }
     const job = await call(`schedules.${action}`, { id });

@@ -6,6 +6,7 @@ import { locate } from "../../base/files.ts";
 import { loadStandingConfig } from "../../config/load.ts";
 import { placesFor } from "../../config/places.ts";
 import { createSecrets } from "../../config/secrets.ts";
+import { digest } from "../../config/wants.ts";
 import type { WebhookRule } from "../../plugin/sections/webhooks.ts";
 import type { WebhookParts } from "./index.ts";
 import { asUntrusted, mismatchOf, textOf } from "./payload.ts";
@@ -23,10 +24,8 @@ async function jobOf(name: string, rule: WebhookRule, { agents, residence }: Web
   const { message, deliver, agent, workspace, profile, permission, daily_budget_usd: dailyUsd } = rule;
   if (!message?.trim()) throw new UserError("Its rule needs a `message`, which says what to do with a delivery.");
   const job = { id: `hook:${name}`, kind: "webhook", name, message, deliver, dailyUsd } as const;
-  if (agent && !workspace && !profile && !permission) {
-    const { id, definition } = await agents.find(agent);
-    return { ...job, to: { agent: id, thread: `hook: ${name}` }, dailyUsd: dailyUsd ?? definition?.budget.daily };
-  }
+  if (agent && !workspace && !profile && !permission)
+    return { ...job, to: { agent: (await agents.find(agent)).id, thread: `hook: ${name}` } };
   if (agent || !workspace)
     throw new UserError("Its rule needs either an `agent`, or a `workspace` with any `profile` and `permission`.");
   const places = placesFor(locate(workspace, placesFor(home, env)), env);
@@ -58,9 +57,12 @@ async function accept(headers: Headers, text: string, name: string, rule: Webhoo
   const mismatch = mismatchOf(text, rule.match);
   if (mismatch) return ignore(`${mismatch} does not match.`);
 
-  const status = await (await parts.scheduler()).receive(job, delivery, asUntrusted(event, text, rule.fields));
+  // The signature covers only the body, so a recording could come again under any id.
+  const marks = [delivery, `body ${digest(text).slice(0, 24)}`];
+  const status = await (await parts.scheduler()).receive(job, marks, asUntrusted(event, text, rule.fields));
   if (status === "full") return refuse(429, "Too many deliveries are waiting. Send this one again later.");
-  return Response.json({ status }, { status: status === "queued" ? 202 : 200 });
+  if (status === "queued") return Response.json({ status }, { status: 202 });
+  return Response.json({ status, reason: "Its id or its body has come before. Put the time in a body that repeats." });
 }
 
 export async function receive(request: Request, name: string, parts: WebhookParts): Promise<Response> {
