@@ -15,6 +15,7 @@ test("everyday work runs", async () => {
       git checkout -b fix/v1.2 origin/main
       git checkout release/2.x
       git checkout v1.2.3
+      ln -s ../../ pkg/deep/root
       git restore --staged a.ts
       git reset HEAD~1
       git stash && git rebase main && git stash pop

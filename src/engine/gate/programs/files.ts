@@ -43,6 +43,9 @@ export function namedPaths(call: Invocation): NamedPath[] {
     if (COPIES.has(name)) {
       const given = name === "rsync" ? operandsOf(args, ["--exclude", "--include", "-e"]) : operands;
       const folder = name === "rsync" ? undefined : valueOf(args, "-t", "--target-directory");
+      // A symbolic link's target is read from the link's folder.
+      if (name === "ln" && !folder && given.length === 2 && hasFlag(args, "-s") && !hasFlag(args, "-r", "--relative"))
+        given[0] = given[0]!.replace(/^(?=\.\.?(\/|$))/, () => given[1]!.replace(/[^/]*$/, ""));
       return [...as("show", folder ? given : given.slice(0, -1)), ...as("write", folder ? [folder] : given.slice(-1))];
     }
     if (name === "dd") return [...as("show", values(/^if=(.+)/)), ...as("write", values(/^of=(.+)/))];
