@@ -140,3 +140,15 @@ test("content that comes as a list of blocks gives its text", async () => {
   const run = await runRaw(MODEL, [chatReply(pieces.map((content) => ({ content })))]);
   expect(run.record().result).toBe("All well.");
 });
+
+test("a call in a reply that the service's filter ended is not run", async () => {
+  const call = { index: 0, id: "a", function: { name: "bash", arguments: '{"command": "touch ran"}' } };
+  const reply = [{ choices: [{ index: 0, delta: { tool_calls: [call] }, finish_reason: "content_filter" }] }, "[DONE]"];
+  const run = await runRaw("deepseek/deepseek-v4-pro", [reply]);
+  expect(run.record()).toMatchObject({
+    outcome: "error",
+    files_changed: [],
+    reason: expect.stringContaining("declined"),
+  });
+  expect(run.project.has("ran")).toBe(false);
+});
