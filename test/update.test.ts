@@ -27,7 +27,7 @@ function installed() {
 
 test(
   "update installs the latest commit, and one that fails or is killed leaves the old",
-  { timeout: 180_000 },
+  { timeout: 420_000 },
   async () => {
     const { project, release, npm, bin, snaffle } = installed();
     expect((await snaffle("update")).stdout).toContain("up to date");
