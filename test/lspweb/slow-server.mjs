@@ -32,6 +32,8 @@ rpc.onNotification(
   "textDocument/didChange",
   ({ textDocument, contentChanges }) => onSave || later(textDocument, contentChanges[0].text),
 );
+rpc.onRequest("shutdown", () => (appendFileSync("parting", "shutdown\n"), null));
+rpc.onNotification("exit", () => appendFileSync("parting", "exit\n"));
 rpc.listen();
-// It outlives its input, so only snaffle can end it.
+// It outlives its input and `exit`, so only snaffle can end it.
 setInterval(() => {}, 1000);

@@ -4,7 +4,7 @@ import { locate } from "../../base/files.ts";
 import { once } from "../../base/once.ts";
 import { Choice } from "../../base/schema.ts";
 import type { PluginApi } from "../../plugin/plugin.ts";
-import type { Disposer, Session } from "../../plugin/services.ts";
+import type { Session } from "../../plugin/services.ts";
 import { findingFor, groundOf } from "./command.ts";
 import { readServers } from "./config.ts";
 import { watchEdits } from "./edits.ts";
@@ -22,7 +22,7 @@ const querying = once(() => import("./query.ts"));
 /** Sub-agents in the same folder use their parent's servers. */
 const pools = new WeakMap<Session, Pool>();
 
-export async function attach(api: PluginApi): Promise<Disposer> {
+export async function attach(api: PluginApi): Promise<() => Promise<void>> {
   const { specs, faults } = await readServers(api.places, api.found);
   const parent = api.parent?.api;
   if (!parent) for (const { detail } of faults) api.note(detail!, { level: "warning" });
@@ -31,10 +31,7 @@ export async function attach(api: PluginApi): Promise<Disposer> {
   const pool = shared ?? createPool(api, usable);
   pools.set(api.session, pool);
 
-  const disposers = [
-    api.on("diagnose", () => [...specs.map((spec) => findingFor(spec, groundOf(api))), ...faults]),
-    shared ? () => {} : pool.close,
-  ];
+  const disposers = [api.on("diagnose", () => [...specs.map((spec) => findingFor(spec, groundOf(api))), ...faults])];
   if (usable.length > 0) {
     const endings = [...new Set(usable.flatMap(({ languages }) => Object.keys(languages)))].join(" ");
     const tool = api.tool({
@@ -48,5 +45,8 @@ export async function attach(api: PluginApi): Promise<Disposer> {
     });
     disposers.push(tool, ...watchEdits(api, pool));
   }
-  return () => disposers.forEach((dispose) => dispose());
+  return async () => {
+    for (const dispose of disposers) dispose();
+    if (!shared) await pool.close();
+  };
 }

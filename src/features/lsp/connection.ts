@@ -13,6 +13,8 @@ import type { Spec } from "./config.ts";
 import { within } from "./within.ts";
 
 const MOST_SECONDS = 60;
+/** A session does not wait longer for a server to leave by itself. */
+const PARTING_MS = 500;
 /** "Content modified" and "server cancelled": the server asks to be asked again. */
 const ASK_AGAIN = [-32801, -32802];
 
@@ -83,9 +85,10 @@ export function connect({ api, spec, command, cwd, env }: Launch) {
 
   /** What a dead server is told does not matter: the next request says that it is dead. */
   const tell = (method: string, params: object) =>
-    void (async () => rpc.sendNotification(method, params))().catch(() => {});
+    void (async () => stopped || rpc.sendNotification(method, params))().catch(() => {});
 
   async function send<Result>(method: string, params: object, tries = 5): Promise<{ result: Result }> {
+    if (stopped) return gone;
     try {
       return { result: await rpc.sendRequest<Result>(method, params) };
     } catch (error) {
@@ -120,6 +123,13 @@ export function connect({ api, spec, command, cwd, env }: Launch) {
   });
   ready.catch(() => killer.abort());
 
+  async function shutDown(): Promise<void> {
+    await ready;
+    await rpc.sendRequest("shutdown");
+    await rpc.sendNotification("exit");
+    await gone;
+  }
+
   return {
     ready,
     pulls,
@@ -131,8 +141,10 @@ export function connect({ api, spec, command, cwd, env }: Launch) {
       rpc.onNotification("textDocument/publishDiagnostics", take),
     /** Gives whether it ended by itself. */
     ended: gone.catch(() => !stopped),
-    stop(): void {
+    isStopped: () => stopped,
+    async stop(): Promise<void> {
       stopped = true;
+      await within(PARTING_MS, shutDown()).catch(() => {});
       killer.abort();
     },
   };

@@ -73,7 +73,7 @@ export function watchEdits(api: PluginApi, pool: Pool): Disposer[] {
       .compare(paths, new Map(debt.earlier))
       .then(
         (result) => void (debt.result = result),
-        async (error: unknown) => void ((await within(0, server.ended)) === false || fail(spec, error)),
+        (error: unknown) => void (server.isStopped() || fail(spec, error)),
       )
       .finally(() => (debt.running = undefined));
   }
@@ -132,7 +132,7 @@ export function watchEdits(api: PluginApi, pool: Pool): Disposer[] {
       const result = await next().finally(() => {
         if (writes) pool.suspect(paths);
         if (effects.some(({ kind }) => kind === "run" || kind === "external") || effects.length === 0) pool.suspect();
-        if (effects.some((effect) => effect.kind === "run" && INSTALLS.test(effect.command))) pool.close();
+        if (effects.some((effect) => effect.kind === "run" && INSTALLS.test(effect.command))) void pool.close();
       });
 
       const changed = before.filter(([path, text]) => text !== pool.textOf(path));

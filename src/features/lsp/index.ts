@@ -6,12 +6,12 @@ import type { Plugin } from "../../plugin/plugin.ts";
 export const lsp: Plugin = {
   name: "lsp",
   async setup(api) {
-    let detach: (() => void) | undefined;
+    let detach: (() => Promise<void>) | undefined;
 
     async function look(): Promise<void> {
       const wanted =
         api.found.declarations.some(({ kind }) => kind === "lsp") || existsSync(join(api.places.home, "lsp.json"));
-      detach?.();
+      void detach?.();
       detach = wanted && !api.settings.bare ? await (await import("./attach.ts")).attach(api) : undefined;
     }
 

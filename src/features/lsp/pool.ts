@@ -57,18 +57,19 @@ export function createPool(api: PluginApi, specs: Spec[]) {
     return starting;
   }
 
-  const each = (act: (server: Server) => void) => servers.forEach((server) => void server.then(act, () => {}));
+  const each = (act: (server: Server) => unknown) => [...servers.values()].map((server) => server.then(act, () => {}));
 
   return {
     textOf,
     serverOf,
     specFor: (path: string) => specs.find((spec) => languageOf(spec, path)),
     /** These files may have changed or, with none named, any. */
-    suspect: (paths?: string[]) => each((server) => server.suspect(paths)),
+    suspect: (paths?: string[]) => void each((server) => server.suspect(paths)),
     /** Ends the servers. The next use starts them again. */
-    close(): void {
-      each((server) => server.stop());
+    async close(): Promise<void> {
+      const stopping = each((server) => server.stop());
       servers.clear();
+      await Promise.all(stopping);
     },
   };
 }

@@ -35,7 +35,7 @@ export const pathOf = (uri: string): string | undefined => attempt(() => fileURL
 export async function openServer(launch: Launch & { textOf(path: string): string | undefined }) {
   const { spec, textOf } = launch;
   const files = await trackFiles(spec, launch.api.places.workspace);
-  const { ready, pulls, savesText, gone, tell, request, onPublish, ended, stop } = connect(launch);
+  const { ready, pulls, savesText, gone, tell, request, onPublish, ended, isStopped, stop } = connect(launch);
   /** The longest unused first. */
   const open = new Map<string, Document>();
   /** Grows with everything that the server is told, and serves as the version of a text. */
@@ -112,6 +112,7 @@ export async function openServer(launch: Launch & { textOf(path: string): string
 
   return {
     ended,
+    isStopped,
     stop,
     request,
     suspect: files.suspect,
