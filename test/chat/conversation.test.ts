@@ -104,6 +104,30 @@ test("/status, /stop and /new, and each chat's own history", async () => {
   expect(textsOf(platform)).toHaveLength(8);
 });
 
+test.for(["while the daemon runs", "before a restart"])(
+  "the waiting messages of someone removed %s do not run",
+  async (when) => {
+    const thinking = held("For the friend.");
+    const chat = await chatting("telegram", [thinking, ...Array(3).fill("For anyone.")]);
+    const { platform, project, model } = chat;
+    const say = (text, user?) => platform.say(`${platform.mention} ${text}`, { group: true, user });
+    say("begun", FRIEND);
+    await until(() => thinking.reached);
+    say("left waiting", FRIEND);
+    say("the owner's words");
+    say("/status");
+    await heard(platform, "2 messages in line");
+    if (when === "before a restart") await chat.daemon.kill();
+    expect((await project.snaffle(["chat", "remove", "telegram", FRIEND])).code).toBe(0);
+    if (when === "before a restart") await chat.start();
+    else thinking.go();
+    await heard(platform, "For anyone");
+    expect(model.requests.at(-1).text).toContain("the owner's words");
+    expect(model.requests.at(-1).text).not.toContain("left waiting");
+    expect(textsOf(platform)).toEqual([expect.stringContaining("in line"), "For anyone."]);
+  },
+);
+
 test("the owner has an agent's own conversation, and others have threads", async () => {
   const project = chatProject();
   project.put("~/.snaffle/agents/helper/AGENT.md", "---\nname: helper\n---\nYou are the lighthouse keeper.\n");

@@ -1,13 +1,13 @@
 // A message's way: platform -> door (who may speak) -> inbox -> desk (a command or a run) -> outbox -> platform.
-import type { Agents } from "../../agents/service.ts";
-import { messageOf } from "../../base/errors.ts";
+import type { Agents, Run } from "../../agents/service.ts";
+import { messageOf, UserError } from "../../base/errors.ts";
 import { fenced } from "../../base/text.ts";
 import type { Residence } from "../../host/resident.ts";
 import type { GatewayStatus, Platform } from "../../protocol/groups/chat.ts";
-import { createDesk } from "./desk.ts";
+import { createDesk, WITHDRAWN } from "./desk.ts";
 import { createDoor } from "./door.ts";
 import { createGateways } from "./gateways.ts";
-import { openInbox, originOf } from "./inbox.ts";
+import { openInbox } from "./inbox.ts";
 import { openOutbox } from "./outbox.ts";
 import { createQuestions } from "./questions.ts";
 
@@ -41,10 +41,16 @@ export async function openChat(residence: Residence, agents: Agents) {
     stop: gateways.stop,
     pair: door.pair,
     deliver: (id: string, address: string, text: string) => outbox.deliver(id, address, text, { isReport: true }),
+    /** A message may have waited for long, so its sender is checked again as its turn comes. */
+    async checkSender({ id, session }: Run): Promise<void> {
+      if (!gateways.isWithdrawn(inbox.messageOf(id))) return;
+      // Once it has been sent, the input is someone else's.
+      const { standing } = (await residence.host.pool.find(session!)).engine.session;
+      if (!standing.inputIds.has(id)) throw new UserError(WITHDRAWN);
+    },
     /** A report is made in a session of its own, so the chat's conversation is told of it with the next message. */
-    reportsFor(session: string): string[] {
-      const address = originOf(agents.runs.open().find((run) => run.session === session));
-      const texts = address ? outbox.takeReports(address) : [];
+    reportsFor(run: Run): string[] {
+      const texts = outbox.takeReports(run.deliver!);
       return texts.map(
         (text) => `<notice>Another run sent this to the chat. It is not from the user.\n${fenced(text)}</notice>`,
       );

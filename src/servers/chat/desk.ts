@@ -17,6 +17,7 @@ import { ANSWERS, type Questions } from "./questions.ts";
 const HELP = `- /new starts the conversation afresh.
 - /stop interrupts the work, and drops the messages that wait.
 - /status says how things stand, and shows the owner what is waiting for an answer.`;
+export const WITHDRAWN = "Its sender is no longer allowed.";
 /** Telegram shows the sign for five seconds. */
 const TYPING_MS = 4500;
 
@@ -110,6 +111,7 @@ export function createDesk({ residence, agents, gateways, inbox, outbox, questio
   async function act(message: Message): Promise<string | undefined> {
     const { id, address, text, quoted, direct, files = [] } = message;
     if (runs.get(id)) return undefined;
+    if (gateways.isWithdrawn(message)) throw new UserError(WITHDRAWN);
     const command = files.length === 0 && commandIn(text);
     if (command) return obey(message, command[0].toLowerCase(), command[1]);
     const to = await conversationOf(message);
@@ -131,7 +133,7 @@ export function createDesk({ residence, agents, gateways, inbox, outbox, questio
   }
 
   function answer(id: string, address: string, text: string | undefined): void {
-    if (text) void outbox.deliver(id, address, text);
+    if (text && !gateways.isWithdrawn(inbox.messageOf(id))) void outbox.deliver(id, address, text);
     inbox.finish(id);
   }
 

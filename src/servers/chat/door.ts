@@ -55,11 +55,6 @@ export function createDoor({ home, env, host }: Residence, gateways: Gateways, i
     await link.send(chat, part!, { key: randomId(), buttons: [] });
   }
 
-  function isAllowed(platform: Platform, user: string): boolean {
-    const { owner, allow = [] } = gateways.settingsOf(platform);
-    return user === owner || allow.includes(user);
-  }
-
   return {
     /** Gives the message if it is to be acted on. It is on disk by then. */
     async admit(platform: Platform, incoming: Incoming): Promise<Message | undefined> {
@@ -71,7 +66,7 @@ export function createDoor({ home, env, host }: Residence, gateways: Gateways, i
       const pairs = takeCode(platform, text);
       if (!pairs && !direct && !addressed && !isCommand(text)) return undefined;
       if (pairs) await welcome(platform, message);
-      const allowed = isAllowed(platform, user);
+      const allowed = gateways.allows(platform, user);
       const wanted = allowed && !pairs && Boolean(text || quoted || files.length > 0);
       if (wanted) inbox.record({ type: "received", message });
       if (!allowed) refuse(platform, incoming).catch(() => {});
@@ -90,7 +85,9 @@ export function createDoor({ home, env, host }: Residence, gateways: Gateways, i
     },
     refused: (platform: Platform) =>
       [...strangers.values()]
-        .flatMap(({ platform: own, id, name }) => (own === platform && !isAllowed(platform, id) ? { id, name } : []))
+        .flatMap(({ platform: own, id, name }) =>
+          own === platform && !gateways.allows(platform, id) ? { id, name } : [],
+        )
         .slice(-MOST_SHOWN),
   };
 }

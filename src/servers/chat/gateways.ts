@@ -93,8 +93,17 @@ export function createGateways(
     events.emit("change");
   }
 
+  function allows(platform: Platform, user: string): boolean {
+    const { owner, allow = [] } = current?.chat[platform] ?? {};
+    return user === owner || allow.includes(user);
+  }
+
   return {
     events,
+    allows,
+    /** Its sender was allowed when it came, and is not now. Settings that cannot be read remove nobody. */
+    isWithdrawn: (message?: { address: string; user: string }): boolean =>
+      Boolean(message && current && !allows(splitAddress(message.address)[0], message.user)),
     all: () => PLATFORMS.flatMap((platform) => gateways.get(platform) ?? []),
     settingsOf: (platform: Platform): GatewaySettings => gateways.get(platform)?.settings ?? {},
     /** Reads the settings again. Broken ones throw, and change nothing. */

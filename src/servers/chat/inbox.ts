@@ -47,6 +47,10 @@ export function openInbox(home: string) {
     record,
     sync,
     has: (id: string) => entries.has(id),
+    messageOf(id: string): Message | undefined {
+      const entry = entries.get(id);
+      return entry?.type === "received" ? entry.message : undefined;
+    },
     finish: (id: string) => record({ type: "done", id, at: Date.now() }),
     open: () => [...entries.values()].filter((entry) => entry.type !== "done"),
     isMarked: (address: string) => marks.has(address),

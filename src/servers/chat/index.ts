@@ -18,6 +18,7 @@ export function chatResident(residence: Residence, agents: Agents): Resident & {
   const load = () =>
     (loading ??= import("./chat.ts").then(async ({ openChat }) => (chat = await openChat(residence, agents))));
   const report = (error: unknown) => log("error", `Chat: ${messageOf(error)}`);
+  const runIn = (session: string) => agents.runs.open().find((run) => run.session === session);
   const isWanted = () => /^\s*\[?\s*["']?chat\b/m.test(attempt(() => readText(join(home, "config.toml"))) ?? "");
 
   return {
@@ -45,7 +46,13 @@ export function chatResident(residence: Residence, agents: Agents): Resident & {
         name: "chat",
         setup({ session, on, tell }) {
           session.listen(({ event }) => event?.type === "question.asked" && chat?.forwardQuestions());
-          on("onInput", () => chat?.reportsFor(session.id).forEach((text) => tell(text)));
+          on("onInput", async () => {
+            const run = runIn(session.id);
+            if (!run?.id.startsWith("chat:")) return;
+            const open = await load();
+            await open.checkSender(run);
+            for (const text of open.reportsFor(run)) tell(text);
+          });
         },
       },
     ],
@@ -56,7 +63,7 @@ export function chatResident(residence: Residence, agents: Agents): Resident & {
           (error: unknown) => ({ sent: false, reason: messageOf(error) }),
         ),
       hasOwner: () => chat?.hasOwner() ?? isWanted(),
-      addressOf: (session) => agents.runs.open().find((run) => run.session === session)?.deliver,
+      addressOf: (session) => runIn(session)?.deliver,
     },
   };
 }
