@@ -4,7 +4,8 @@ import { resolve } from "node:path";
 /** In the order in which a run loads them. A chunk holds these modules and all that they import statically. */
 const STAGES = {
   main: ["src/main/main.ts"],
-  host: ["src/main/fronts/print.ts"],
+  // Many lazy parts share wait.ts, which is too small for a chunk of its own.
+  host: ["src/main/fronts/print.ts", "src/base/wait.ts"],
   terminal: ["src/main/fronts/terminal.ts", "src/ui/terminal/full.ts"],
 };
 

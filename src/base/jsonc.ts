@@ -1,6 +1,8 @@
 // JSON as people write it, with comments and trailing commas.
 import {
+  applyEdits,
   findNodeAtLocation,
+  modify,
   parse,
   type ParseError,
   parseTree,
@@ -19,6 +21,10 @@ export function parseJsonc(text: string, file: string): unknown {
     .toLowerCase();
   throw new UsageError(`${file}:${lineAt(text, errors[0].offset)}: This is not valid JSON: ${fault}.`);
 }
+
+/** The text with one value set, or removed if it is `undefined`. The rest stays as it was written. */
+export const withValue = (text: string, path: string[], value: unknown): string =>
+  applyEdits(text, modify(text, path, value, { formattingOptions: { insertSpaces: true, tabSize: 2 } }));
 
 export const lineOf = (text: string, path: string[]): number =>
   lineAt(text, findNodeAtLocation(parseTree(text)!, path)?.offset ?? 0);

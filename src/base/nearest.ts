@@ -11,7 +11,8 @@ export function nearest(word: string, candidates: Iterable<string>): string | un
 }
 
 /** " Did you mean x?", or nothing. */
-export function didYouMean(word: string, candidates: Iterable<string>, prefix = ""): string {
-  const found = nearest(word, candidates);
+export function didYouMean(word: string, candidates: Iterable<string | { name: string }>, prefix = ""): string {
+  const names = [...candidates].map((each) => (typeof each === "string" ? each : each.name));
+  const found = nearest(word, names);
   return found ? ` Did you mean ${prefix}${found}?` : "";
 }

@@ -1,9 +1,9 @@
 // Starting and stopping the daemon from another process.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { setTimeout as sleep } from "node:timers/promises";
 import { UserError } from "../base/errors.ts";
 import { withLock } from "../base/lock.ts";
+import { within } from "../base/wait.ts";
 import { connect, NoDaemonError, socketPath } from "../client/connect.ts";
 import type { RemoteConnection } from "../client/rpc.ts";
 import { makePrivateFolder, placesFor } from "../config/places.ts";
@@ -51,8 +51,7 @@ export async function stopDaemon(): Promise<boolean> {
   const connection = await connectIfRunning();
   if (!connection) return false;
   await connection.call("daemon.stop", {});
-  const ended = await Promise.race([connection.closed.then(() => true), sleep(10_000, false, { ref: false })]);
-  if (!ended)
+  if (!(await within(10_000, Promise.all([connection.closed]))))
     throw new UserError(
       "The daemon has not stopped after 10 seconds. Its log is in the logs folder of the snaffle home.",
     );

@@ -47,6 +47,15 @@ export interface ResultsMessage {
 
 export type Message = UserMessage | AssistantMessage | ResultsMessage;
 
+/** A message that is in no log, for a request of our own. */
+export const messageFrom = (source: string, text: string): UserMessage => ({
+  role: "user",
+  seq: 0,
+  source,
+  parts: [{ type: "text", text }],
+  keep: false,
+});
+
 export interface Prompt {
   system: string;
   tools: readonly ToolSpec[];

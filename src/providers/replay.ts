@@ -2,7 +2,7 @@
 import { ifExists } from "../base/errors.ts";
 import { shortHash } from "../base/ids.ts";
 import { parseJson } from "../base/json.ts";
-import type { AssistantMessage, Message, UserMessage } from "../plugin/model.ts";
+import { type AssistantMessage, type Message, messageFrom, type UserMessage } from "../plugin/model.ts";
 import type { Part, ReplyPart } from "../protocol/content.ts";
 import { textPart } from "../protocol/parts.ts";
 import { type Content, isPdf, type Target, type Wire } from "./wire.ts";
@@ -19,7 +19,7 @@ export interface Replay {
 export const UNSIGNED_CALL = "skip_thought_signature_validator";
 
 /** Follows a reply that nothing else follows, since no service goes on from one that it has finished. */
-export const GO_ON: Message = { role: "user", seq: 0, source: "snaffle", parts: [textPart("Continue.")], keep: false };
+export const GO_ON = messageFrom("snaffle", "Continue.");
 
 /** A message as the wire's items. Results go by the reply before them. */
 export function itemsOf(message: Message, before: Message | undefined, replay: Replay): object[] {

@@ -31,6 +31,9 @@ export class Failure extends Error {
 /** An error that the service reports inside a stream that began well. */
 export const streamFailure = (error: unknown): Failure => new Failure("refused", JSON.stringify({ error }));
 
+/** The reply is unusable, and asking again may give a good one. */
+export const stoppedWith = (reason?: string): Failure => streamFailure({ message: `the reply stopped with ${reason}` });
+
 export interface Exchange {
   url: URL;
   headers: Record<string, string>;

@@ -4,6 +4,7 @@ import { readlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { attempt } from "../../base/attempt.ts";
 import { isWithin } from "../../base/files.ts";
+import { createQueue } from "../../base/queue.ts";
 import type { Places } from "../../plugin/services.ts";
 import { accessUnder, type LiveBoundary } from "../boundary/boundary.ts";
 import { STARTUP_FILES } from "../boundary/known-paths.ts";
@@ -65,7 +66,7 @@ export function createGuard(parts: GuardParts) {
   let stamps = new Map<string, string>();
   let surveyed = "";
   const accepted = new Map<string, Held>();
-  let line: Promise<unknown> = Promise.resolve();
+  const inLine = createQueue();
 
   /** It lies in a writable folder, even if a rule of its own closes it. */
   function isInReach(path: string): boolean {
@@ -126,10 +127,6 @@ export function createGuard(parts: GuardParts) {
   for (const { path, now } of survey()) accepted.set(path, now);
   return {
     /** Accepts what has changed, or, if a command may have changed it, puts back what would run. Says what it put back. */
-    review(suspect: boolean): Promise<string[]> {
-      const result = line.then(() => review(suspect));
-      line = result.catch(() => {});
-      return result;
-    },
+    review: (suspect: boolean): Promise<string[]> => inLine(() => review(suspect)),
   };
 }

@@ -2,8 +2,8 @@
 import { lookup } from "node:dns/promises";
 import { BlockList, isIP, type LookupFunction } from "node:net";
 import { networkInterfaces } from "node:os";
-import { setTimeout as sleep } from "node:timers/promises";
 import { codeOf, UserError } from "../../base/errors.ts";
+import { within } from "../../base/wait.ts";
 
 /** Behind the user's own proxy, there may be no name server to answer. */
 const LOOKUP_BEHIND_PROXY_MS = 1000;
@@ -56,7 +56,7 @@ export async function routeTo(host: string, proxied: boolean) {
     if (proxied) return [];
     throw new UserError(`No address was found for ${host} (${codeOf(error)}).`);
   });
-  const found = await (proxied ? Promise.race([looking, sleep(LOOKUP_BEHIND_PROXY_MS, [], { ref: false })]) : looking);
+  const found = (await within(proxied ? LOOKUP_BEHIND_PROXY_MS : Infinity, looking)) ?? [];
   const all = found.map(({ address }) => address);
   const { addresses, alsoAsk } = routeFor(host, all);
   const judged = addresses.map((address) => ({ address, family: isIP(address) }));

@@ -1,10 +1,10 @@
 // The model's own summary. It is added to the context and replaces nothing, so a poor one loses nothing.
 import { setTimeout as sleep } from "node:timers/promises";
 import { UserError } from "../../base/errors.ts";
-import { type Message, type Model, ModelError, type Prompt, type Reply } from "../../plugin/model.ts";
+import { type Message, messageFrom, type Model, ModelError, type Prompt, type Reply } from "../../plugin/model.ts";
 import type { PluginApi } from "../../plugin/plugin.ts";
 import { textTokens } from "../../plugin/tokens.ts";
-import { textOf, textPart } from "../../protocol/parts.ts";
+import { textOf } from "../../protocol/parts.ts";
 import { bothEnds } from "./cuts.ts";
 import { entriesOf, SOURCE } from "./history.ts";
 import { linesOf } from "./ledger.ts";
@@ -27,14 +27,6 @@ const instruction = (words: number, focus?: string) =>
   "Say which requests are finished and which is open, what the user asked you to keep to, what you found and decided, which files changed, what failed, and what comes next. " +
   `Carry over what still matters from any earlier summary.${focus ? `\nThe user wants it to focus on: ${focus}` : ""}`;
 
-const asking = (text: string): Message => ({
-  role: "user",
-  seq: 0,
-  source: SOURCE,
-  parts: [textPart(text)],
-  keep: false,
-});
-
 /** Throws, with the context unchanged, where the request fails or yields nothing. */
 export async function addSummary(api: PluginApi, { model, window, signal, focus }: Summarising): Promise<void> {
   const { prompt, tokens } = api.session;
@@ -53,14 +45,14 @@ export async function addSummary(api: PluginApi, { model, window, signal, focus 
     from({
       system: "You keep the notes of a coding agent.",
       tools: [],
-      messages: [asking(`${digest(prompt.messages, window / 2)}\n\n${ask}`)],
+      messages: [messageFrom(SOURCE, `${digest(prompt.messages, window / 2)}\n\n${ask}`)],
     });
 
   // The conversation as it stands is cached, and so by far the cheapest thing to send.
   const reply =
     tokens + textTokens(ask) + size > window
       ? await fromDigest()
-      : await from({ ...prompt, messages: [...prompt.messages, asking(ask)] }).catch((error: unknown) => {
+      : await from({ ...prompt, messages: [...prompt.messages, messageFrom(SOURCE, ask)] }).catch((error: unknown) => {
           if (error instanceof ModelError && ["overflow", "too_large", "invalid"].includes(error.fault))
             return fromDigest();
           throw error;

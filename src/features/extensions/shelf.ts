@@ -62,11 +62,7 @@ function find(places: Places, name: string): Shelved {
   const all = shelved(places);
   const found = all.findLast((each) => each.name === name);
   if (found) return found;
-  const hint =
-    didYouMean(
-      name,
-      all.map((each) => each.name),
-    ) || " `snaffle plugins list` shows them.";
+  const hint = didYouMean(name, all) || " `snaffle plugins list` shows them.";
   throw new UsageError(`There is no plugin called ${name}.${hint}`);
 }
 

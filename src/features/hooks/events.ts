@@ -1,6 +1,7 @@
 // Claude Code's events, at snaffle's moments.
 import { isDeepStrictEqual } from "node:util";
 import { messageOf, UserError } from "../../base/errors.ts";
+import { within } from "../../base/wait.ts";
 import type { Table } from "../../config/layers.ts";
 import type { Declaration, Found } from "../../plugin/found.ts";
 import type { Finding, PluginApi, Turn } from "../../plugin/plugin.ts";
@@ -189,7 +190,7 @@ export function attachHooks(api: PluginApi): void {
   api.on("onClose", async () => {
     if (started && !session.parent) await fire("SessionEnd", "other", { reason: "other" });
     // Hooks in the background get a moment to finish.
-    await Promise.race([Promise.all(background), new Promise((done) => setTimeout(done, 2000).unref())]);
+    await within(2000, Promise.all(background));
   });
 
   api.on("diagnose", () =>

@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import { attempt } from "../../base/attempt.ts";
 import { isWithin, locate } from "../../base/files.ts";
 import { once } from "../../base/once.ts";
+import { createQueue } from "../../base/queue.ts";
 import type { Finding, Plugin } from "../../plugin/plugin.ts";
 import { foldersDownTo, projectTop } from "../../plugin/scopes.ts";
 import type { Effect } from "../../plugin/tool.ts";
@@ -39,8 +40,8 @@ export const instructions: Plugin = {
     let standing: string[] = [];
     let waiting: Waiting[] = [];
     let visited = new Set<string>();
-    let line = Promise.resolve();
 
+    const inLine = createQueue();
     const top = once(() => projectTop(api.places));
 
     async function loadStanding(): Promise<Loaded> {
@@ -90,8 +91,7 @@ export const instructions: Plugin = {
     api.on("aroundTool", async ({ effects }, next) => {
       for (const path of effects.flatMap((effect) => pathsOf(effect, userHome))) {
         // Reads run side by side, and two of them must not both bring the same file.
-        if (path !== workspace && isWithin(path, workspace))
-          await (line = line.catch(() => {}).then(() => touch(path)));
+        if (path !== workspace && isWithin(path, workspace)) await inLine(() => touch(path));
       }
       return next();
     });

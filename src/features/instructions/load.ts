@@ -1,6 +1,7 @@
 // From instruction files to text for the model: imports followed, copies left out, and nothing that a project may not send.
 import { statSync } from "node:fs";
 import { dirname, relative } from "node:path";
+import { attempt } from "../../base/attempt.ts";
 import { messageOf, UserError } from "../../base/errors.ts";
 import { isWithin, locate, realPath } from "../../base/files.ts";
 import { listOf, parseFrontmatter } from "../../base/frontmatter.ts";
@@ -30,12 +31,8 @@ const IMPORT =
 /** The files that a text imports. A word that names no file, such as @types/node, is just a word. */
 function importsIn(text: string, from: { workspace: string; userHome: string }): string[] {
   const fileAt = (name: string) => {
-    try {
-      const path = locate(name.replaceAll("\\ ", " "), from);
-      return statSync(path).isFile() ? path : undefined;
-    } catch {
-      return undefined;
-    }
+    const path = attempt(() => locate(name.replaceAll("\\ ", " "), from));
+    return path && attempt(() => statSync(path))?.isFile() ? path : undefined;
   };
   return [...text.matchAll(IMPORT)].flatMap(
     ([, , , name]) => (name && (fileAt(name) ?? fileAt(name.replace(/#.*|[.,;:!?)*]{1,4}$/, "")))) || [],

@@ -6,11 +6,11 @@ import { createMessageConnection, ResponseError } from "vscode-jsonrpc/node";
 import type * as Lsp from "vscode-languageserver-protocol";
 import { UserError } from "../../base/errors.ts";
 import { inert, oneLine, tail } from "../../base/text.ts";
+import { within } from "../../base/wait.ts";
 import { valueAt } from "../../config/layers.ts";
 import type { PluginApi } from "../../plugin/plugin.ts";
 import { installHint } from "./command.ts";
 import type { Spec } from "./config.ts";
-import { within } from "./within.ts";
 
 const MOST_SECONDS = 60;
 /** A session does not wait longer for a server to leave by itself. */

@@ -4,13 +4,13 @@ import type { Diagnostic } from "vscode-languageserver-protocol";
 import { messageOf } from "../../base/errors.ts";
 import { isWithin } from "../../base/files.ts";
 import { oneLine } from "../../base/text.ts";
+import { within } from "../../base/wait.ts";
 import type { PluginApi } from "../../plugin/plugin.ts";
 import type { Disposer } from "../../plugin/services.ts";
 import { textPart } from "../../protocol/parts.ts";
 import type { Spec } from "./config.ts";
 import type { Pool } from "./pool.ts";
 import type { Server, Texts } from "./server.ts";
-import { within } from "./within.ts";
 
 const WAIT_WITH_EDIT_MS = 2000;
 const WAIT_AT_TURN_END_MS = 5000;

@@ -1,18 +1,18 @@
 // Listing, adding and removing servers, for `snaffle lsp` and the settings page.
 import { mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { applyEdits, modify } from "jsonc-parser/lib/esm/main.js";
 import { UsageError } from "../../base/errors.ts";
 import { readText, realPath, writeAtomically } from "../../base/files.ts";
+import { withValue } from "../../base/jsonc.ts";
 import { withLock } from "../../base/lock.ts";
 import { didYouMean } from "../../base/nearest.ts";
 import { loadStandingConfig } from "../../config/load.ts";
 import type { Scope } from "../../config/places.ts";
 import { readTable } from "../../config/sources.ts";
+import type { Env, Places } from "../../plugin/services.ts";
 import { findingFor } from "./command.ts";
 import { entriesIn, FILE_VERSION, readServers } from "./config.ts";
 import { PRESETS } from "./presets.ts";
-import type { Env, Places } from "../../plugin/services.ts";
 
 export const PRESET_NAMES = [...PRESETS.keys()].join(", ");
 
@@ -47,8 +47,7 @@ function save(given: string, name: string, entry: object | undefined): Promise<v
     const wrapper = Object.keys((await readTable(file)) ?? {}).find((key) => /^(lspServers|servers)$/.test(key));
     const text = readText(file)?.trim() || JSON.stringify({ version: FILE_VERSION, servers: {} }, null, 2);
     const path = !wrapper && names.length > 0 ? [name] : [wrapper ?? "servers", name];
-    const edits = modify(text, path, entry, { formattingOptions: { insertSpaces: true, tabSize: 2 } });
-    writeAtomically(file, `${applyEdits(text, edits)}\n`);
+    writeAtomically(file, `${withValue(text, path, entry)}\n`);
   });
 }
 

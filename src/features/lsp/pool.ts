@@ -1,5 +1,6 @@
 // A session's servers. Each starts on first use, and again after a crash.
 import { statSync } from "node:fs";
+import { attempt } from "../../base/attempt.ts";
 import { messageOf, UserError } from "../../base/errors.ts";
 import { readText, realPath } from "../../base/files.ts";
 import type { PluginApi } from "../../plugin/plugin.ts";
@@ -17,14 +18,11 @@ export function createPool(api: PluginApi, specs: Spec[]) {
   const crashes = new Map<Spec, number>();
 
   /** What a server may be shown of a file. A link in its place could lead to what the sandbox hides. */
-  function textOf(path: string): string | undefined {
-    try {
+  const textOf = (path: string): string | undefined =>
+    attempt(() => {
       const fits = realPath(path) === path && statSync(path).size <= MOST_FILE_BYTES;
       return fits && api.gate.mayRead(path) ? readText(path) : undefined;
-    } catch {
-      return undefined;
-    }
-  }
+    });
 
   async function start(spec: Spec, signal: AbortSignal): Promise<Server> {
     const { command, cwd, env, missing } = commandOf(spec, groundOf(api));

@@ -3,10 +3,11 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import type { Diagnostic, DocumentDiagnosticReport } from "vscode-languageserver-protocol";
 import { attempt } from "../../base/attempt.ts";
+import { createQueue } from "../../base/queue.ts";
+import { within } from "../../base/wait.ts";
 import { languageOf } from "./config.ts";
 import { connect, type Launch, uriOf } from "./connection.ts";
 import { CHANGED, trackFiles } from "./disk.ts";
-import { within } from "./within.ts";
 
 const MOST_OPEN = 24;
 /** Some servers publish nothing when a file's errors stay the same, so silence this long counts as that. */
@@ -41,7 +42,8 @@ export async function openServer(launch: Launch & { textOf(path: string): string
   /** Grows with everything that the server is told, and serves as the version of a text. */
   let state = 0;
   let fileChanges = 0;
-  let queue: Promise<unknown> = ready.catch(() => {});
+  /** One text at a time, since not every server says which version its diagnostics are for. */
+  const inTurn = createQueue();
 
   onPublish(({ uri, version, diagnostics }) => {
     const document = open.get(pathOf(uri) ?? "");
@@ -101,13 +103,6 @@ export async function openServer(launch: Launch & { textOf(path: string): string
   async function errorsWith(texts: Texts, paths: string[]): Promise<Errors> {
     texts.forEach((text, path) => show(path, text));
     return new Map(await Promise.all(paths.map(async (path) => [path, await errorsIn(path)] as const)));
-  }
-
-  /** One text at a time, since not every server says which version its diagnostics are for. */
-  function inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
-    const done = queue.then(work);
-    queue = done.catch(() => {});
-    return done;
   }
 
   return {

@@ -4,6 +4,7 @@ import type { Prompt } from "@modelcontextprotocol/client";
 import { attempt } from "../../base/attempt.ts";
 import { readText, writeAtomically } from "../../base/files.ts";
 import { shortHash } from "../../base/ids.ts";
+import { parseJson } from "../../base/json.ts";
 import type { Declared } from "../../config/mcp.ts";
 import type { PluginApi } from "../../plugin/plugin.ts";
 
@@ -52,7 +53,7 @@ export function cacheOf({ places, secrets }: PluginApi, { name, value, scope }: 
   const file = join(places.home, "mcp-catalogues", `${safeName(name, 64, identity)}.json`);
   return {
     read(): Catalogue | undefined {
-      const cached = attempt(() => JSON.parse(readText(file) ?? "null") as Catalogue | null);
+      const cached = attempt(() => parseJson(readText(file) ?? "") as Catalogue | undefined);
       return cached?.version === VERSION ? cached : undefined;
     },
     write: (catalogue: Catalogue) =>

@@ -17,6 +17,7 @@ import {
 import { version } from "../../../package.json";
 import { formatMs } from "../../base/duration.ts";
 import { UserError } from "../../base/errors.ts";
+import { unlessAborted, within } from "../../base/wait.ts";
 import type { Declared } from "../../config/mcp.ts";
 import type { PluginApi } from "../../plugin/plugin.ts";
 import type { ToolContext } from "../../plugin/tool.ts";
@@ -25,7 +26,6 @@ import { serverFetch } from "./http.ts";
 import { resolveLaunch } from "./launch.ts";
 import { fetchCatalogue } from "./listing.ts";
 import { stdioTransport } from "./stdio.ts";
-import { unlessAborted } from "./wait.ts";
 
 export type Connection = Awaited<ReturnType<typeof connect>>;
 export type Work<Value> = (client: Client, options: RequestOptions) => Promise<Value>;
@@ -147,7 +147,7 @@ export async function connect(api: PluginApi, declared: Declared, { signal, onCh
     async close(): Promise<void> {
       client.onclose = undefined;
       if (transport instanceof StreamableHTTPClientTransport)
-        await unlessAborted(transport.terminateSession(), undefined, 500).catch(() => {});
+        await within(500, transport.terminateSession()).catch(() => {});
       await transport.close();
     },
   };

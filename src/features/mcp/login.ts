@@ -11,6 +11,7 @@ import {
 } from "@modelcontextprotocol/client";
 import { messageOf, UserError } from "../../base/errors.ts";
 import { oneLine } from "../../base/text.ts";
+import { within } from "../../base/wait.ts";
 import { changeSecrets } from "../../config/secret-store.ts";
 import { openBrowser } from "../../plugin/browser.ts";
 import type { PluginApi } from "../../plugin/plugin.ts";
@@ -41,7 +42,9 @@ export async function logIn(
     await once(listener, "listening");
     const redirectUrl = `http://localhost:${(listener.address() as AddressInfo).port}/callback`;
     const state = randomUUID();
-    const { promise: returned, resolve, reject } = withResolvers<URLSearchParams>();
+    let [resolve, reject] = [(_query: URLSearchParams) => {}, (_error: Error) => {}];
+    const returned = new Promise<URLSearchParams>((...settle) => ([resolve, reject] = settle));
+    returned.catch(() => {});
     function take(address = ""): boolean {
       const query = new URLSearchParams(address.trim().replace(/^[^?]*|#.*/g, ""));
       if (query.get("state") === state) resolve(query);
@@ -100,10 +103,8 @@ export async function logIn(
       fetchFn: plainFetch(api, startMs),
     };
     await auth(provider, options);
-    const timer = setTimeout(reject, PATIENCE_MS, new UserError("The browser did not come back."));
-    signal.addEventListener("abort", () => reject(new UserError("It was stopped.")), { signal: over.signal });
-    signal.throwIfAborted();
-    const query = await returned.finally(() => clearTimeout(timer));
+    const query = await within(PATIENCE_MS, returned, signal);
+    if (!query) throw new UserError(signal.aborted ? "It was stopped." : "The browser did not come back.");
     const authorizationCode = query.get("code");
     if (!authorizationCode) throw new UserError(`It was refused (${query.get("error") ?? "no code"}).`);
     await auth(provider, { ...options, authorizationCode, iss: query.get("iss") ?? undefined });
@@ -119,12 +120,4 @@ export async function logIn(
 export async function logOut(api: PluginApi, { declared }: Server): Promise<void> {
   const { url } = await resolveLaunch(api, declared);
   if (url) await changeSecrets(api.places, (secrets) => secrets.delete(loginName(url)));
-}
-
-/** `Promise.withResolvers` came after Node 20. */
-function withResolvers<Value>() {
-  let settle!: { resolve(value: Value): void; reject(error: unknown): void };
-  const promise = new Promise<Value>((resolve, reject) => (settle = { resolve, reject }));
-  promise.catch(() => {});
-  return { promise, ...settle };
 }

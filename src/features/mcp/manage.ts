@@ -1,8 +1,8 @@
 // Adding and removing servers, for `snaffle mcp` and the settings page.
 import { join } from "node:path";
-import { applyEdits, modify } from "jsonc-parser/lib/esm/main.js";
 import { UsageError } from "../../base/errors.ts";
 import { readText, realPath, writeAtomically } from "../../base/files.ts";
+import { withValue } from "../../base/jsonc.ts";
 import { withLock } from "../../base/lock.ts";
 import { type Table, valueAt } from "../../config/layers.ts";
 import { makePrivateFolder } from "../../config/places.ts";
@@ -23,9 +23,7 @@ async function slot(places: Places, scope: Scope, name: string) {
   const wrapper = ["mcpServers", "servers"].find((key) => key in content) ?? (isBare ? [] : "mcpServers");
   const path = scope === "local" ? ["projects", places.workspace, "mcpServers", name] : [wrapper, name].flat();
   function write(value: Table | undefined): void {
-    const text = readText(file) || "\n";
-    const edits = modify(text, path, value, { formattingOptions: { insertSpaces: true, tabSize: 2 } });
-    writeAtomically(file, applyEdits(text, edits), scope === "project" ? undefined : 0o600);
+    writeAtomically(file, withValue(readText(file) || "\n", path, value), scope === "project" ? undefined : 0o600);
   }
   return { scope, file, value: valueAt(content, path), write };
 }

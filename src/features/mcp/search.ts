@@ -1,9 +1,9 @@
 import { oneLine } from "../../base/text.ts";
+import { unlessAborted } from "../../base/wait.ts";
 import type { PluginApi } from "../../plugin/plugin.ts";
 import type { Entry } from "./catalogue.ts";
 import type { Server } from "./server.ts";
 import { toolOf } from "./tools.ts";
-import { unlessAborted } from "./wait.ts";
 
 const MOST_IN_FULL = 5;
 const MOST_NAMED = 100;

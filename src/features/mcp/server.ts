@@ -1,11 +1,11 @@
 // One declared server: its catalogue, and a connection that is made when it is needed and again when it is lost.
 import { messageOf, UserError } from "../../base/errors.ts";
 import { inert, oneLine } from "../../base/text.ts";
+import { unlessAborted } from "../../base/wait.ts";
 import type { Declared } from "../../config/mcp.ts";
 import type { PluginApi } from "../../plugin/plugin.ts";
 import { cacheOf, prefixOf } from "./catalogue.ts";
 import type { Caller, Connection, Work } from "./connection.ts";
-import { unlessAborted } from "./wait.ts";
 
 export type Server = ReturnType<typeof createServer>;
 

@@ -2,11 +2,11 @@
 import { UsageError } from "../../base/errors.ts";
 import { didYouMean } from "../../base/nearest.ts";
 import { count } from "../../base/text.ts";
+import { unlessAborted } from "../../base/wait.ts";
 import type { Finding, PluginApi } from "../../plugin/plugin.ts";
 import type { View } from "../../protocol/views.ts";
 import type { Hub } from "./hub.ts";
 import type { Server } from "./server.ts";
-import { unlessAborted } from "./wait.ts";
 
 /** Asks each server now, so that none is called connected on old news. */
 export async function statuses({ servers, skipped }: Hub) {
@@ -65,13 +65,7 @@ export function serverCalled(hub: Hub | undefined, name: string): Server {
   const server = servers.find((each) => each.name === name);
   if (server) return server;
   const reason = skipped.find(([each]) => each.name === name)?.[1];
-  throw new UsageError(
-    reason ??
-      `There is no MCP server called "${name}".${didYouMean(
-        name,
-        servers.map((each) => each.name),
-      )}`,
-  );
+  throw new UsageError(reason ?? `There is no MCP server called "${name}".${didYouMean(name, servers)}`);
 }
 
 export async function runSlash(

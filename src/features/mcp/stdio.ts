@@ -1,12 +1,12 @@
 // A server as a child process. The library's own transport would leave it, and what it started, behind a killed snaffle.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { setTimeout as sleep } from "node:timers/promises";
 import { deserializeMessage, type Transport } from "@modelcontextprotocol/client";
 import { attempt } from "../../base/attempt.ts";
 import { codeOf, UserError } from "../../base/errors.ts";
 import { linesOf } from "../../base/lines.ts";
 import { inert, oneLine, tail } from "../../base/text.ts";
+import { within } from "../../base/wait.ts";
 import type { Launch } from "./launch.ts";
 
 const MOST_MESSAGE_MB = 64;
@@ -32,7 +32,6 @@ export async function stdioTransport(
   for (const each of [lifeline, lifeline.stdin, child.stdin]) each.on("error", () => {});
   let said = "";
   child.stderr.setEncoding("utf8").on("data", (text: string) => (said = tail(said + text, 4000)));
-  const endsWithin = (ms: number) => Promise.race([exited, sleep(ms, false, { ref: false })]);
 
   async function read(): Promise<void> {
     for await (const line of linesOf(child.stdout, MOST_MESSAGE_MB * 2 ** 20)) {
@@ -41,7 +40,7 @@ export async function stdioTransport(
       const message = attempt(() => deserializeMessage(line));
       if (message) transport.onmessage?.(message);
     }
-    await endsWithin(200);
+    await within(200, exited);
     const status = child.exitCode ?? child.signalCode ?? "its output closed";
     const lastWords = said.trim() && ` It said: ${oneLine(inert(said), 500)}`;
     onFault(new UserError(`It has exited (${status}).${lastWords}`));
@@ -58,8 +57,8 @@ export async function stdioTransport(
       transport.onclose = undefined;
       onclose?.();
       child.stdin.end();
-      if (!(await endsWithin(100))) attempt(() => process.kill(-child.pid!, "SIGTERM"));
-      await endsWithin(1000);
+      if (!(await within(100, exited))) attempt(() => process.kill(-child.pid!, "SIGTERM"));
+      await within(1000, exited);
       lifeline.stdin.end();
       for (const stream of [child.stdout, child.stderr]) stream.destroy();
     },

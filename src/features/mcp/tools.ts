@@ -3,12 +3,12 @@ import * as T from "../../base/json-schema.ts";
 import { UserError } from "../../base/errors.ts";
 import { parseJson } from "../../base/json.ts";
 import { oneLine } from "../../base/text.ts";
+import { unlessAborted } from "../../base/wait.ts";
 import { isTable } from "../../config/layers.ts";
 import type { PluginApi } from "../../plugin/plugin.ts";
 import { defineTool, type Tool } from "../../plugin/tool.ts";
 import type { Entry } from "./catalogue.ts";
 import type { Server } from "./server.ts";
-import { unlessAborted } from "./wait.ts";
 
 export const toolOf = (api: PluginApi, server: Server, entry: Entry): Tool => ({
   name: entry.name,

@@ -42,13 +42,9 @@ function readProfile(source: string, { project, plugin }: Source): Profile {
 
 const filesIn = (path: string): string[] =>
   statSync(path).isDirectory()
-    ? readdirSync(path, { withFileTypes: true }).flatMap((entry) =>
-        entry.isDirectory()
-          ? filesIn(join(path, entry.name))
-          : entry.name.endsWith(".md")
-            ? join(path, entry.name)
-            : [],
-      )
+    ? readdirSync(path, { withFileTypes: true })
+        .filter((entry) => entry.isDirectory() || entry.name.endsWith(".md"))
+        .flatMap((entry) => (entry.isDirectory() ? filesIn(join(path, entry.name)) : join(path, entry.name)))
     : [path];
 
 /** `sources` come the weakest first. */

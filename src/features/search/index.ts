@@ -16,10 +16,12 @@ const GrepArgs = T.Object({
   multiline: T.Optional(T.Boolean()),
   head_limit: T.Optional(T.Integer()),
 });
+export type GrepArgs = T.Static<typeof GrepArgs>;
 
 const FindArgs = T.Object({ pattern: T.String(), path: T.Optional(T.String()), head_limit: T.Optional(T.Integer()) });
+export type FindArgs = T.Static<typeof FindArgs>;
 
-const target = ({ pattern, path }: T.Static<typeof FindArgs>) => (path ? `${pattern} in ${path}` : pattern);
+const target = ({ pattern, path }: FindArgs) => (path ? `${pattern} in ${path}` : pattern);
 
 export const search: Plugin = {
   name: "search",

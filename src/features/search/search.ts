@@ -2,6 +2,7 @@ import { head, tail } from "../../base/text.ts";
 import type { PluginApi } from "../../plugin/plugin.ts";
 import type { ToolContext } from "../../plugin/tool.ts";
 import { collect, Complaint, type Hit, type Search } from "./collect.ts";
+import type { FindArgs, GrepArgs as Listed } from "./index.ts";
 import { scopeOf } from "./scope.ts";
 
 export { scopeOf };
@@ -10,25 +11,8 @@ const LINE_CHARACTERS = 300;
 /** ripgrep cuts lines well past what is shown, so that a secret which straddles our cut is still whole when it is masked. */
 const RIPGREP_COLUMNS = 10_000;
 
-interface FindArgs {
-  pattern: string;
-  path?: string;
-  head_limit?: number;
-}
-
-interface GrepArgs extends FindArgs {
-  glob?: string;
-  output_mode?: "content" | "files_with_matches" | "count";
-  ignore_case?: boolean;
-  context?: number;
-  multiline?: boolean;
-  // Claude Code's names, which models use from habit. They are honoured, but not worth their tokens in the schema.
-  "-i"?: unknown;
-  "-A"?: unknown;
-  "-B"?: unknown;
-  "-C"?: unknown;
-  type?: unknown;
-}
+/** Claude Code's names, which models use from habit. They are honoured, but not worth their tokens in the schema. */
+type GrepArgs = Listed & Partial<Record<"-i" | "-A" | "-B" | "-C" | "type", unknown>>;
 
 const answer = (lines: string[], ...notes: (string | undefined)[]) =>
   [...(lines.length > 0 ? lines : ["No matches."]), ...notes.filter(Boolean)].join("\n");

@@ -98,14 +98,7 @@ export function search(skills: Skill[], word: string): string {
     `${name} ${description}`.toLowerCase().includes(word.toLowerCase()),
   );
   const missing = `There is no skill ${word} for you to load.`;
-  if (fitting.length === 0)
-    throw new UserError(
-      missing +
-        didYouMean(
-          word,
-          skills.map(({ name }) => name),
-        ),
-    );
+  if (fitting.length === 0) throw new UserError(missing + didYouMean(word, skills));
   const lines = fitting.slice(0, MOST_MATCHES).map(({ name, description }) => `\n- ${name}: ${description}`);
   return `${missing} ${fitting.length} mention it:${lines.join("")}`;
 }

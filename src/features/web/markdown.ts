@@ -3,6 +3,7 @@ import { runInNewContext } from "node:vm";
 import { createDocument, type Element } from "@mixmark-io/domino";
 import Turndown from "turndown";
 import { UserError } from "../../base/errors.ts";
+import { fenced } from "../../base/text.ts";
 
 const MOST_SECONDS = 10;
 const NOT_CONTENT = "script, style, template, svg, iframe, pre button, nav, [role=navigation], body > footer";
@@ -20,9 +21,7 @@ function rulesFor(base: string): Record<string, (content: string, node: Element)
     img: (_, node) => link(flat(node.getAttribute("alt") ?? ""), node.getAttribute("src")),
     pre(_, node) {
       const classes = `${node.className} ${node.querySelector("code")?.className}`;
-      const code = node.textContent.trimEnd();
-      const fence = (code.match(/`{3,}/g) ?? []).reduce((most, run) => (run < most ? most : `${run}\``), "```");
-      return `\n\n${fence}${/\blang(?:uage)?-([\w+#]+)/.exec(classes)?.[1] ?? ""}\n${code}\n${fence}\n\n`;
+      return `\n\n${fenced(node.textContent, /\blang(?:uage)?-([\w+#]+)/.exec(classes)?.[1])}\n\n`;
     },
     // A cell that holds code or another table is there for layout, and keeps its lines.
     "td th": (content) =>

@@ -3,9 +3,8 @@ import { messageOf, UserError } from "../../base/errors.ts";
 import { networkOf } from "../../base/http.ts";
 import { parseJson } from "../../base/json.ts";
 import { oneLine } from "../../base/text.ts";
-import type { Model } from "../../plugin/model.ts";
+import { messageFrom, type Model } from "../../plugin/model.ts";
 import type { Finding, PluginApi } from "../../plugin/plugin.ts";
-import { textPart } from "../../protocol/parts.ts";
 import { download } from "./download.ts";
 
 const MOST_RESULTS = 8;
@@ -82,7 +81,7 @@ async function configuredSearch(api: PluginApi): Promise<Search> {
 }
 
 async function askProvider(api: PluginApi, model: Model, query: string, signal: AbortSignal): Promise<string> {
-  const message = { role: "user", seq: 0, source: "web", parts: [textPart(query)], keep: false } as const;
+  const message = messageFrom("web", query);
   const { parts } = await api.askModel({ system: BRIEF, tools: [], messages: [message] }, { model, signal });
   return parts.map((part) => (part.type === "text" ? part.text : "")).join("");
 }

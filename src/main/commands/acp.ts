@@ -7,16 +7,14 @@ import { acpAgent } from "../../servers/acp/agent.ts";
 import { viewText } from "../../ui/print/view.ts";
 import { defineSubcommand } from "../cli.ts";
 import { withHost } from "../local.ts";
-import { FLAGS, openParams } from "./run.ts";
-
-const { model, thinking, manual, ask, yolo, strict, trust, allowedTools, disallowedTools, verify } = FLAGS;
+import { FLAGS, GATE_FLAGS, openParams } from "./run.ts";
 
 const markdown = (view: View) =>
   view.type === "text" && view.markdown ? view.text : fenced(viewText(view), view.type === "diff" ? "diff" : "");
 
 export default defineSubcommand({
   usage: { acp: "Serve an editor on standard input and output. The flags hold for each of its sessions" },
-  flags: { model, thinking, manual, ask, yolo, strict, trust, allowedTools, disallowedTools, verify },
+  flags: { model: FLAGS.model, thinking: FLAGS.thinking, ...GATE_FLAGS, verify: FLAGS.verify },
   examples: ["snaffle acp"],
   async run(_, flags) {
     const defaults = await openParams(flags);

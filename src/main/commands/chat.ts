@@ -9,12 +9,12 @@ import { changeSecrets, type StoredSecret } from "../../config/secret-store.ts";
 import type { GatewaySettings } from "../../plugin/sections/chat.ts";
 import { type GatewayStatus, type Platform, PLATFORMS } from "../../protocol/groups/chat.ts";
 import type { Connection } from "../../protocol/methods.ts";
+import { notSetUp } from "../../servers/chat/platform.ts";
 import { chatSettings } from "../../servers/chat/settings.ts";
 import { defineSubcommand, type FlagValues, JSON_FLAG, oneOf } from "../cli.ts";
 import { ensureDaemon, ownHome, runningDaemon } from "../daemon-control.ts";
-import { readPipedInput } from "../fronts/stdin.ts";
-import { printLine } from "../output.ts";
-import { askHidden } from "./secret.ts";
+import { printJson, printLine } from "../output.ts";
+import { readSecret } from "../read-secret.ts";
 
 const FLAGS = {
   agent: {
@@ -81,10 +81,7 @@ async function tokenFor({ chat, network }: Own, platform: Platform, clientId?: s
       network,
       printLine,
     );
-  const given = process.stdin.isTTY
-    ? await askHidden(`The ${platform} bot's token (hidden): `)
-    : await readPipedInput(false);
-  const value = given?.trim() ?? "";
+  const value = (await readSecret(`The ${platform} bot's token (hidden): `))?.trim() ?? "";
   if (TOKENS[platform].test(value)) return { value };
   throw new UsageError(
     `That is not a ${platform} bot's token, so nothing was changed. Type it or pipe it in; docs/chat.md says where to get one.`,
@@ -137,18 +134,8 @@ async function remove(own: Own, platform: Platform, id?: string): Promise<void> 
   printLine(id ? `${id} is refused from now on.` : `Removed ${platform} and its token.`);
 }
 
-function describe({
-  platform,
-  state,
-  bot,
-  problem,
-  agent,
-  owner,
-  allow,
-  refused,
-  waiting,
-  failed,
-}: GatewayStatus): string {
+function describe(status: GatewayStatus): string {
+  const { platform, state, bot, problem, agent, owner, allow, refused, waiting, failed } = status;
   const rows = [
     ["answers", agent ?? "a plain session for each chat"],
     ["owner", owner ?? `nobody yet: snaffle chat pair ${platform}`],
@@ -173,11 +160,8 @@ async function list({ chat }: Own, json?: boolean): Promise<number | void> {
         const { agent = null, owner = null, allow = [] } = chat[platform] ?? {};
         return chat[platform] ? [{ ...down, platform, agent, owner, allow, refused: [], failed: [] }] : [];
       });
-  printLine(
-    json
-      ? JSON.stringify(statuses, null, 2)
-      : statuses.map(describe).join("\n") || "No chat is set up. `snaffle chat add telegram` does that.",
-  );
+  if (json) printJson(statuses);
+  else printLine(statuses.map(describe).join("\n") || "No chat is set up. `snaffle chat add telegram` does that.");
   return statuses.some(({ state }) => state === "failing") ? 1 : 0;
 }
 
@@ -202,7 +186,7 @@ export default defineSubcommand({
       );
     if (action === "add") return add(own, platform, flags);
     const settings = own.chat[platform];
-    if (!settings) throw new UsageError(`${platform} is not set up. \`snaffle chat add ${platform}\` does that.`);
+    if (!settings) throw new UsageError(notSetUp(platform));
     if (action === "pair")
       return withDaemon(async (connection) => pair(connection, await connected(connection, platform)));
     if (rest.length > 0 || !/^\d+$/.test(id ?? (action === "remove" ? "0" : "")))

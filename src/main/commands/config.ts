@@ -1,5 +1,4 @@
 import { UsageError } from "../../base/errors.ts";
-import { inert } from "../../base/text.ts";
 import { allKeys } from "../../config/check.ts";
 import { isTable } from "../../config/layers.ts";
 import { loadStandingConfig } from "../../config/load.ts";
@@ -15,11 +14,9 @@ import {
 import { placesFor } from "../../config/places.ts";
 import { tomlValue } from "../../config/toml-edit.ts";
 import { defineSubcommand, JSON_FLAG, oneOf, WORKSPACE_FLAG } from "../cli.ts";
-import { printLine, printListing } from "../output.ts";
+import { printLine, printListing, printTable, say } from "../output.ts";
 
 const OPERANDS = { list: [], get: ["KEY"], set: ["KEY", "VALUE"], unset: ["KEY"], keys: [] };
-
-const warn = (text: string) => void process.stderr.write(`${inert(text)}\n`);
 
 export default defineSubcommand({
   usage: {
@@ -53,11 +50,7 @@ export default defineSubcommand({
 
     if (action === "keys") {
       const keys = allKeys().map(({ key: name, schema }) => ({ key: name, description: schema.description ?? "" }));
-      return printListing(json, keys, () => ({
-        type: "table",
-        columns: ["KEY", "MEANING"],
-        rows: keys.map(Object.values),
-      }));
+      return printTable(json, keys, ["KEY", "MEANING"], Object.values);
     }
     if (action === "list") {
       const rows = listSettings(await load());
@@ -65,7 +58,7 @@ export default defineSubcommand({
     }
     if (action === "get") {
       const value = getSetting(await load(), key);
-      if (value === undefined) warn(`${key} is not set.`);
+      if (value === undefined) say(`${key} is not set.`);
       else
         printListing(json, value, () => ({
           type: "text",
@@ -84,11 +77,11 @@ export default defineSubcommand({
     try {
       const config = await load();
       const winner = overriddenBy(config, places, scope, key);
-      if (action === "set" && winner) warn(`${winner} sets ${key} too, and wins.`);
-      if (project) config.warnings.forEach(warn);
+      if (action === "set" && winner) say(`${winner} sets ${key} too, and wins.`);
+      if (project) config.warnings.forEach(say);
     } catch (error) {
       if (!(error instanceof UsageError)) throw error;
-      warn(`Still to mend: ${error.message}`);
+      say(`Still to mend: ${error.message}`);
     }
   },
 });

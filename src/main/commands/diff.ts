@@ -1,6 +1,6 @@
 import { diffLast } from "../../features/undo/revert/actions.ts";
 import { defineSubcommand, JSON_FLAG } from "../cli.ts";
-import { printListing } from "../output.ts";
+import { printListing, say } from "../output.ts";
 import { TURN_FLAGS, withTurns } from "./undo.ts";
 
 export default defineSubcommand({
@@ -10,6 +10,6 @@ export default defineSubcommand({
   async run(args, { json, ...flags }) {
     const files = await withTurns(args, flags, diffLast);
     if (files.length > 0 || json) printListing(json, files, () => ({ type: "diff", files }));
-    else process.stderr.write("No changes to show.\n");
+    else say("No changes to show.");
   },
 });

@@ -1,6 +1,7 @@
 // `snaffle explain`: the gate's decision on a command's text. Nothing is started.
 import { createInterface } from "node:readline";
 import { UsageError, UserError } from "../../base/errors.ts";
+import { parseJson } from "../../base/json.ts";
 import { inert } from "../../base/text.ts";
 import { loadConfig } from "../../config/load.ts";
 import { placesFor } from "../../config/places.ts";
@@ -10,8 +11,8 @@ import { createExec } from "../../exec/exec.ts";
 import type { Verdict } from "../../plugin/services.ts";
 import { blobFolder } from "../../session/shelf.ts";
 import { defineSubcommand, JSON_FLAG } from "../cli.ts";
-import { printLine } from "../output.ts";
-import { FLAGS, openParams, type RunFlags } from "./run.ts";
+import { printLine, say } from "../output.ts";
+import { FLAGS, GATE_FLAGS, openParams, type RunFlags } from "./run.ts";
 
 /** A line that could not be judged would not run either. */
 type Answer = Verdict & { error?: true };
@@ -21,7 +22,7 @@ async function judgeWith(flags: RunFlags): Promise<(command: string) => Promise<
   const { workspace, trust = false, settings: overrides = {} } = await openParams(flags);
   const places = placesFor(workspace, env);
   const config = await loadConfig({ places, env, trust, overrides });
-  for (const warning of config.warnings) process.stderr.write(`warning: ${inert(warning)}\n`);
+  for (const warning of config.warnings) say(`warning: ${warning}`);
   const core = {
     places,
     env,
@@ -44,34 +45,14 @@ async function judgeWith(flags: RunFlags): Promise<(command: string) => Promise<
     });
 }
 
-function commandIn(line: string): unknown {
-  try {
-    return JSON.parse(line.trim()).command;
-  } catch {
-    return undefined;
-  }
-}
-
 const BAD_LINE: Answer = { decision: "deny", reason: 'The line is not JSON such as {"command": "ls"}.', error: true };
-const { workspace, manual, ask, yolo, strict, trust, allowedTools, disallowedTools } = FLAGS;
 
 export default defineSubcommand({
   usage: {
     "explain COMMAND": "What the gate would decide about a shell command, and why",
     "explain < FILE": "The same for JSON lines: {command} in, {decision, reason} out",
   },
-  flags: {
-    workspace,
-    "add-dir": FLAGS["add-dir"],
-    manual,
-    ask,
-    yolo,
-    strict,
-    trust,
-    allowedTools,
-    disallowedTools,
-    json: JSON_FLAG,
-  },
+  flags: { workspace: FLAGS.workspace, "add-dir": FLAGS["add-dir"], ...GATE_FLAGS, json: JSON_FLAG },
   examples: ["snaffle explain 'git reset --hard'", "snaffle explain --strict --json -- rm -rf build"],
   async run(args, flags) {
     if (args.length === 0 && process.stdin.isTTY) throw new UsageError("Name a command: snaffle explain 'git push'");
@@ -83,7 +64,7 @@ export default defineSubcommand({
       return answer.error ? 1 : 0;
     }
     for await (const line of createInterface({ input: process.stdin, crlfDelay: Infinity })) {
-      const command = commandIn(line);
+      const { command } = (parseJson(line.trim()) ?? {}) as { command?: unknown };
       if (line.trim()) printLine(JSON.stringify(typeof command === "string" ? await judge(command) : BAD_LINE));
     }
   },

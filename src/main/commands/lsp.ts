@@ -2,7 +2,7 @@ import { UsageError } from "../../base/errors.ts";
 import { placesFor } from "../../config/places.ts";
 import { addServer, listServers, PRESET_NAMES, removeServer } from "../../features/lsp/manage.ts";
 import { defineSubcommand, JSON_FLAG, oneOf, WORKSPACE_FLAG } from "../cli.ts";
-import { printLine, printListing } from "../output.ts";
+import { printLine, printTable } from "../output.ts";
 
 export default defineSubcommand({
   usage: {
@@ -23,12 +23,14 @@ export default defineSubcommand({
     const places = placesFor(workspace, process.env);
     if (action === "list") {
       const rows = await listServers(places, process.env);
-      if (rows.length === 0 && !json) return printLine(`None yet. \`snaffle lsp add\` takes ${PRESET_NAMES}.`);
-      return printListing(json, rows, () => ({
-        type: "table",
-        columns: ["NAME", "FILES", "STATE", ""],
-        rows: rows.map((row) => [row.name, Object.keys(row.languages).join(" "), row.state, row.detail ?? ""]),
-      }));
+      const cells = (row: (typeof rows)[0]) => [
+        row.name,
+        Object.keys(row.languages).join(" "),
+        row.state,
+        row.detail ?? "",
+      ];
+      const none = `None yet. \`snaffle lsp add\` takes ${PRESET_NAMES}.`;
+      return printTable(json, rows, ["NAME", "FILES", "STATE", ""], cells, none);
     }
     if (!name || (action === "remove" && command.length > 0)) throw new UsageError(`Write: snaffle lsp ${action} NAME`);
     const scope = project ? "project" : "user";

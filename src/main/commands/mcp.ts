@@ -11,7 +11,7 @@ import { referenceIn } from "../../features/secrets/manage.ts";
 import type { PluginApi } from "../../plugin/plugin.ts";
 import { defineSubcommand, type FlagValues, JSON_FLAG, oneOf, WORKSPACE_FLAG } from "../cli.ts";
 import { withSession } from "../local.ts";
-import { printLine, printListing } from "../output.ts";
+import { printLine, printListing, say } from "../output.ts";
 
 const FLAGS = {
   scope: {
@@ -72,7 +72,7 @@ function withHub(flags: Flags, work: (hub: Hub, api: PluginApi) => Promise<void>
     const hub = createHub(api);
     await hub.look(userFiles(api));
     const others = api.found.faults.filter(({ kind }) => kind === "mcp").map(({ message }) => message);
-    for (const fault of [...hub.faults, ...others]) process.stderr.write(`Skipped: ${fault}\n`);
+    for (const fault of [...hub.faults, ...others]) say(`Skipped: ${fault}`);
     await work(hub, api);
   });
 }

@@ -2,11 +2,11 @@ import { messageOf, UsageError } from "../../base/errors.ts";
 import { formatCount } from "../../base/format.ts";
 import { didYouMean } from "../../base/nearest.ts";
 import { inert, oneLine } from "../../base/text.ts";
-import type { ListedModel, Provider } from "../../plugin/model.ts";
+import type { ListedModel, Price, Provider } from "../../plugin/model.ts";
 import type { PluginApi } from "../../plugin/plugin.ts";
 import { defineSubcommand, JSON_FLAG, WORKSPACE_FLAG } from "../cli.ts";
 import { withSession } from "../local.ts";
-import { printLine, printListing } from "../output.ts";
+import { printTable, say } from "../output.ts";
 
 function chosenProviders(api: PluginApi, name: string | undefined): Provider[] {
   const all = api.providers();
@@ -36,12 +36,19 @@ async function listAll(api: PluginApi, providers: Provider[]): Promise<Row[]> {
   const failures = lists.flatMap((list) => (list.status === "rejected" ? [list.reason as Error] : []));
   for (const failure of failures) failure.message = api.secrets.mask(messageOf(failure));
   const fatal = failures.length === lists.length ? failures.pop() : undefined;
-  for (const { message } of failures) process.stderr.write(`${message}\n`);
+  for (const { message } of failures) say(message);
   if (fatal) throw fatal;
   return lists.flatMap((list) => (list.status === "fulfilled" ? list.value : []));
 }
 
 const dollars = (amount: number | undefined) => (amount === undefined ? "?" : `$${Number(amount.toFixed(3))}`);
+
+const cellsOf = ({ name, window, price }: { name: string; window: number | null; price: Price | null }) => [
+  oneLine(inert(name)),
+  window ? formatCount(window) : "?",
+  dollars(price?.input),
+  dollars(price?.output),
+];
 
 export default defineSubcommand({
   usage: {
@@ -52,7 +59,6 @@ export default defineSubcommand({
   run: ([name], flags) =>
     withSession({ workspace: flags.workspace ?? "." }, async (_session, api) => {
       const rows = await listAll(api, chosenProviders(api, name));
-      if (rows.length === 0 && !flags.json) return printLine("No models are on offer.");
       const data = rows.map(({ provider, id, window = null, price = null }) => ({
         name: `${provider}/${id}`,
         provider,
@@ -60,15 +66,6 @@ export default defineSubcommand({
         window,
         price,
       }));
-      printListing(flags.json, data, () => ({
-        type: "table",
-        columns: ["MODEL", "WINDOW", "INPUT", "OUTPUT"],
-        rows: data.map(({ name, window, price }) => [
-          oneLine(inert(name)),
-          window ? formatCount(window) : "?",
-          dollars(price?.input),
-          dollars(price?.output),
-        ]),
-      }));
+      printTable(flags.json, data, ["MODEL", "WINDOW", "INPUT", "OUTPUT"], cellsOf, "No models are on offer.");
     }),
 });

@@ -24,6 +24,30 @@ const isRule = (word: string) =>
 const isFolder = (word: string) => /^[./]\S*$/.test(word) && existsSync(`${word}/`);
 const isJsonFile = (word: string) => /^\S+\.json$/.test(word);
 
+export const GATE_FLAGS = {
+  manual: { type: "boolean", help: "Ask before every change" },
+  ask: { type: "boolean", help: "Ask before what is risky (the default)" },
+  yolo: { type: "boolean", alias: "dangerously-skip-permissions", help: "Run what is risky without asking" },
+  strict: { type: "boolean", help: "Refuse what is risky" },
+  trust: { type: "boolean", help: "Trust this folder's settings for this run" },
+  allowedTools: {
+    type: "string",
+    alias: "allowed-tools",
+    isAnother: isRule,
+    multiple: true,
+    value: "RULES",
+    help: "Calls that run unasked, such as 'Bash(git push:*)'",
+  },
+  disallowedTools: {
+    type: "string",
+    alias: "disallowed-tools",
+    isAnother: isRule,
+    multiple: true,
+    value: "RULES",
+    help: "Calls that are refused",
+  },
+} as const;
+
 export const FLAGS = {
   print: { type: "boolean", short: "p", help: "Run once and print the answer" },
   model: { type: "string", short: "m", value: "PROVIDER/ID", help: "The model" },
@@ -46,27 +70,7 @@ export const FLAGS = {
   resume: { type: "string", short: "r", value: "[ID]", bare: "", help: "Go on with a session, or pick one" },
   fork: { type: "boolean", alias: "fork-session", help: "Go on in a copy of that session" },
   worktree: { type: "boolean", help: "Work in a git worktree, which is merged back at the end" },
-  manual: { type: "boolean", help: "Ask before every change" },
-  ask: { type: "boolean", help: "Ask before what is risky (the default)" },
-  yolo: { type: "boolean", alias: "dangerously-skip-permissions", help: "Run what is risky without asking" },
-  strict: { type: "boolean", help: "Refuse what is risky" },
-  trust: { type: "boolean", help: "Trust this folder's settings for this run" },
-  allowedTools: {
-    type: "string",
-    alias: "allowed-tools",
-    isAnother: isRule,
-    multiple: true,
-    value: "RULES",
-    help: "Calls that run unasked, such as 'Bash(git push:*)'",
-  },
-  disallowedTools: {
-    type: "string",
-    alias: "disallowed-tools",
-    isAnother: isRule,
-    multiple: true,
-    value: "RULES",
-    help: "Calls that are refused",
-  },
+  ...GATE_FLAGS,
   bare: { type: "boolean", help: "Four tools, and no instructions from files" },
   "append-system-prompt": { type: "string", value: "TEXT", help: "Add to the system prompt" },
   agent: { type: "string", value: "PROFILE", help: "build, plan, review, explore, worker, or one of your own" },

@@ -1,5 +1,3 @@
-import { createInterface } from "node:readline/promises";
-import { Writable } from "node:stream";
 import { UsageError } from "../../base/errors.ts";
 import { isMaskable } from "../../config/mask.ts";
 import { placesFor } from "../../config/places.ts";
@@ -7,32 +5,15 @@ import { storedSecrets } from "../../config/secret-store.ts";
 import { checkSecretName, removeSecret, storeSecret } from "../../features/secrets/manage.ts";
 import type { Places } from "../../plugin/services.ts";
 import { defineSubcommand, JSON_FLAG, oneOf } from "../cli.ts";
-import { readPipedInput } from "../fronts/stdin.ts";
-import { printLine, printListing } from "../output.ts";
-
-/** Gives `undefined` for Ctrl+C or Ctrl+D. */
-export function askHidden(prompt: string): Promise<string | undefined> {
-  const nowhere = new Writable({ write: (_chunk, _encoding, done) => done() });
-  const lines = createInterface({ input: process.stdin, output: nowhere, terminal: true, historySize: 0 });
-  process.stderr.write(prompt);
-  const typed: string[] = [];
-  return new Promise((resolve) => {
-    // The lines of a paste come together. Any that were left unread would go to the shell.
-    lines.on("line", (line) => typed.push(line) === 1 && setTimeout(() => lines.close(), 50));
-    lines.on("close", () => {
-      process.stderr.write("\n");
-      resolve(typed.length > 0 ? [...typed, lines.line].join("\n") : undefined);
-    });
-  });
-}
+import { printLine, printTable, say } from "../output.ts";
+import { readSecret } from "../read-secret.ts";
 
 async function set(places: Places, name: string): Promise<number | void> {
   checkSecretName(name);
-  const given = process.stdin.isTTY ? await askHidden(`Value for ${name} (hidden): `) : await readPipedInput(false);
+  const given = await readSecret(`Value for ${name} (hidden): `);
   if (given === undefined) return 130;
   printLine(await storeSecret(places, name, given));
-  if (!isMaskable(given.trim()))
-    process.stderr.write("It is too short or too plain to be masked where it shows in text.\n");
+  if (!isMaskable(given.trim())) say("It is too short or too plain to be masked where it shows in text.");
 }
 
 export default defineSubcommand({
@@ -50,12 +31,8 @@ export default defineSubcommand({
       const rows = [...storedSecrets(places).keys()]
         .sort()
         .map((each) => ({ name: each, secretRef: `secret:${each}` }));
-      if (rows.length === 0 && !json) return printLine("No secrets yet. `snaffle secret set NAME` stores one.");
-      return printListing(json, rows, () => ({
-        type: "table",
-        columns: ["NAME", "REFERENCE"],
-        rows: rows.map(Object.values),
-      }));
+      const none = "No secrets yet. `snaffle secret set NAME` stores one.";
+      return printTable(json, rows, ["NAME", "REFERENCE"], Object.values, none);
     }
     if (action === "set" && (rest.length > 0 || name?.includes("=")))
       throw new UsageError(

@@ -5,22 +5,23 @@ import { placesFor } from "../../config/places.ts";
 import { findSession, listSessions, readEvents, removeSession } from "../../session/shelf.ts";
 import { entryText } from "../../ui/print/lines.ts";
 import { defineSubcommand, JSON_FLAG, oneOf, WORKSPACE_FLAG } from "../cli.ts";
-import { printLine, printListing } from "../output.ts";
+import { printLine, printTable } from "../output.ts";
 
 function list(home: string, workspace: string | undefined, json: boolean | undefined): void {
   const sessions = [...listSessions(home, workspace)];
-  if (sessions.length === 0 && !json)
-    return printLine(workspace ? "No sessions in this folder. --all lists those of every folder." : "No sessions yet.");
-  printListing(json, sessions, () => ({
-    type: "table",
-    columns: ["ID", "UPDATED", ...(workspace ? [] : ["FOLDER"]), "TITLE"],
-    rows: sessions.map((each) => [
+  const folder = (name: string) => (workspace ? [] : [name]);
+  printTable(
+    json,
+    sessions,
+    ["ID", "UPDATED", ...folder("FOLDER"), "TITLE"],
+    (each) => [
       each.id,
       formatTime(each.updatedAt),
-      ...(workspace ? [] : [each.workspace]),
-      each.forkOf ? `(fork) ${each.title}` : each.title,
-    ]),
-  }));
+      ...folder(each.workspace),
+      `${each.forkOf ? "(fork) " : ""}${each.title}`,
+    ],
+    workspace ? "No sessions in this folder. --all lists those of every folder." : "No sessions yet.",
+  );
 }
 
 async function search(
@@ -31,13 +32,14 @@ async function search(
 ): Promise<void> {
   if (!words.trim()) throw new UsageError("Say what to look for: snaffle sessions search WORDS");
   const found = [...(await import("../../session/search.ts")).searchSessions(home, words, workspace)];
-  if (found.length === 0 && !json)
-    return printLine(`No session has that.${workspace ? " --all searches those of every folder." : ""}`);
-  printListing(json, found, () => ({
-    type: "table",
-    columns: ["ID", "UPDATED", "MATCH"],
-    rows: found.map(({ id, updatedAt, match }) => [id, formatTime(updatedAt), match]),
-  }));
+  const none = `No session has that.${workspace ? " --all searches those of every folder." : ""}`;
+  printTable(
+    json,
+    found,
+    ["ID", "UPDATED", "MATCH"],
+    (each) => [each.id, formatTime(each.updatedAt), each.match],
+    none,
+  );
 }
 
 function show(home: string, id: string, json: boolean | undefined): void {

@@ -7,7 +7,7 @@ import { placesFor } from "../../config/places.ts";
 import { openBrowser } from "../../plugin/browser.ts";
 import { defineSubcommand } from "../cli.ts";
 import { ensureDaemon, ownHome } from "../daemon-control.ts";
-import { printLine } from "../output.ts";
+import { printLine, say } from "../output.ts";
 
 function addressIn(host: string): URL {
   const address = host.includes("://") ? host : `http://${host}`;
@@ -36,8 +36,8 @@ export default defineSubcommand({
     if (wanted && !/:\/\/|:\d+$/.test(host!)) {
       wanted.port = daemon.port;
       if (isLoopback(new URL(status.url)) && !isLoopback(wanted))
-        process.stderr.write(
-          "warning: The daemon listens on this machine only. Use a tunnel or a proxy, or `snaffle daemon restart --bind ADDRESS`.\n",
+        say(
+          "warning: The daemon listens on this machine only. Use a tunnel or a proxy, or `snaffle daemon restart --bind ADDRESS`.",
         );
     }
     const { env } = process;

@@ -1,15 +1,13 @@
 // `--worktree`: a run in a copy of the workspace.
-import { inert } from "../../base/text.ts";
 import { isUntouched, keptBecause, mergeBack, pathsToMerge } from "../../features/delegate/worktree/merge.ts";
 import { createWorktree, type Worktree } from "../../features/delegate/worktree/worktree.ts";
 import { createRecorder } from "../../features/undo/record/recorder.ts";
 import type { PluginApi } from "../../plugin/plugin.ts";
 import type { Params } from "../../protocol/methods.ts";
 import { withSession } from "../local.ts";
+import { say } from "../output.ts";
 
 type OpenParams = Params<"session.open">;
-
-const say = (text: string) => void process.stderr.write(`${inert(text)}\n`);
 
 /** So that `snaffle undo` takes it back. */
 async function mergeAsTurn(api: PluginApi, tree: Worktree) {

@@ -3,7 +3,7 @@ import type * as Sdk from "@anthropic-ai/sdk/resources/messages";
 import type { ReplyPart } from "../../protocol/content.ts";
 import type { Delta } from "../../protocol/events.ts";
 import { NO_USAGE } from "../../protocol/parts.ts";
-import { streamFailure } from "../transport.ts";
+import { stoppedWith } from "../transport.ts";
 import type { Answer, Reader } from "../wire.ts";
 
 const STOPS: Record<string, Answer["stop"]> = {
@@ -11,7 +11,6 @@ const STOPS: Record<string, Answer["stop"]> = {
   model_context_window_exceeded: "length",
   refusal: "refusal",
 };
-/** The reply is unusable, and asking again may give a good one. */
 const VOID_STOPS = ["schema_enforcement_failed", "pause_turn"];
 
 export function reader(onDelta: (delta: Delta) => void): Reader<Sdk.RawMessageStreamEvent> {
@@ -62,7 +61,7 @@ export function reader(onDelta: (delta: Delta) => void): Reader<Sdk.RawMessageSt
   }
 
   function finish(): Answer {
-    if (VOID_STOPS.includes(stop)) throw streamFailure({ message: `the reply stopped with ${stop}` });
+    if (VOID_STOPS.includes(stop)) throw stoppedWith(stop);
     for (const [call, args] of wholeArgs) if (call.type === "call") call.args ||= args;
     const said = parts.filter((part) => part.type !== "text" || part.text);
     return { parts: said, stop: STOPS[stop] ?? "end", usage };

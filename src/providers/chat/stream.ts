@@ -5,7 +5,7 @@ import { parseJson } from "../../base/json.ts";
 import type { CallPart, ReplyPart, Usage } from "../../protocol/content.ts";
 import type { Delta } from "../../protocol/events.ts";
 import { textPart } from "../../protocol/parts.ts";
-import { streamFailure } from "../transport.ts";
+import { stoppedWith, streamFailure } from "../transport.ts";
 import { type Answer, type Reader, usageOf } from "../wire.ts";
 import { thinkTags } from "./think-tags.ts";
 
@@ -58,8 +58,8 @@ export function reader(onDelta: (delta: Delta) => void): Reader<Chunk> {
       const choice = chunk.choices?.[0];
       counts = chunk.usage ?? choice?.usage ?? chunk.x_groq?.usage ?? counts;
       finish = choice?.finish_reason || finish;
-      if (choice?.error || VOID_STOPS.includes(finish ?? ""))
-        throw streamFailure(choice?.error ?? { message: `the reply stopped with ${finish}` });
+      if (choice?.error) throw streamFailure(choice.error);
+      if (VOID_STOPS.includes(finish ?? "")) throw stoppedWith(finish);
       const delta = choice?.delta;
       if (!delta) return;
       const field = REASONING_FIELDS.find((name) => delta[name] && typeof delta[name] === "string");

@@ -3,7 +3,7 @@ import type * as Sdk from "@google/genai";
 import type { ReplyPart } from "../../protocol/content.ts";
 import type { Delta } from "../../protocol/events.ts";
 import { textPart } from "../../protocol/parts.ts";
-import { streamFailure } from "../transport.ts";
+import { stoppedWith } from "../transport.ts";
 import { type Answer, type Reader, usageOf } from "../wire.ts";
 
 /** A signature, and the stretch of a part's text that it came with. */
@@ -49,7 +49,7 @@ export function reader(onDelta: (delta: Delta) => void): Reader<Sdk.GenerateCont
 
   function answer(stop: Answer["stop"] | undefined): Answer {
     // The other reasons, such as MALFORMED_FUNCTION_CALL, mean a spoilt reply that is worth asking for again.
-    if (!stop) throw streamFailure({ message: `the reply stopped with ${finish}` });
+    if (!stop) throw stoppedWith(finish);
     const output = (counts.candidatesTokenCount ?? 0) + (counts.thoughtsTokenCount ?? 0);
     return { parts, stop, usage: usageOf(counts.promptTokenCount, counts.cachedContentTokenCount, 0, output) };
   }

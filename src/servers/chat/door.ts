@@ -11,7 +11,7 @@ import { isCommand } from "./desk.ts";
 import type { Gateways } from "./gateways.ts";
 import type { Inbox, Message } from "./inbox.ts";
 import type { Post } from "./outbox.ts";
-import type { Incoming } from "./platform.ts";
+import { type Incoming, notSetUp } from "./platform.ts";
 
 /** Without the letters and digits that look alike. */
 const CODE_LETTERS = "ABCDEFGHJKLMNPQRSTUVWXYZ23456789";
@@ -77,8 +77,7 @@ export function createDoor({ home, env, host }: Residence, gateways: Gateways, i
     },
     async pair(platform: Platform) {
       await gateways.refresh();
-      if (!gateways.all().some((gateway) => gateway.platform === platform))
-        throw new UserError(`${platform} is not set up. \`snaffle chat add ${platform}\` does that.`);
+      if (!gateways.all().some((gateway) => gateway.platform === platform)) throw new UserError(notSetUp(platform));
       const code = Array.from({ length: 8 }, () => CODE_LETTERS[randomInt(CODE_LETTERS.length)]).join("");
       codes.set(platform, { code, expiresAt: Date.now() + CODE_MS });
       return codes.get(platform)!;

@@ -2,10 +2,11 @@
 import { EventEmitter, once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../../base/errors.ts";
+import { createQueue } from "../../base/queue.ts";
 import type { Residence } from "../../host/resident.ts";
 import type { GatewaySettings } from "../../plugin/sections/chat.ts";
 import { type Platform, PLATFORMS } from "../../protocol/groups/chat.ts";
-import { type Adapter, backoffMs, type Line, type Link, Refusal, SlowDown } from "./platform.ts";
+import { type Adapter, backoffMs, type Line, type Link, notSetUp, Refusal, SlowDown } from "./platform.ts";
 import { chatSettings } from "./settings.ts";
 
 export const ADAPTERS: Record<Platform, () => Promise<Adapter>> = {
@@ -38,7 +39,7 @@ export function createGateways(
   /** `settings` when they have changed, and `change` when a connection comes or goes. */
   const events = new EventEmitter().setMaxListeners(0).on("change", () => host.announce({ topic: "chat" }));
   let current: Awaited<ReturnType<typeof chatSettings>> | undefined;
-  let refreshing: Promise<unknown> = Promise.resolve();
+  const inLine = createQueue();
   let stopped = false;
 
   function update(gateway: Gateway, link?: Link, problem?: string): void {
@@ -107,17 +108,13 @@ export function createGateways(
     all: () => PLATFORMS.flatMap((platform) => gateways.get(platform) ?? []),
     settingsOf: (platform: Platform): GatewaySettings => gateways.get(platform)?.settings ?? {},
     /** Reads the settings again. Broken ones throw, and change nothing. */
-    refresh(reconnect?: Platform): Promise<void> {
-      const applied = refreshing.then(() => apply(reconnect));
-      refreshing = applied.catch(() => {});
-      return applied;
-    },
+    refresh: (reconnect?: Platform): Promise<void> => inLine(() => apply(reconnect)),
     /** Throws why there is none. */
     linkTo(platform: Platform): Link {
       const gateway = gateways.get(platform);
       if (gateway?.link && !stopped) return gateway.link;
       if (gateway || !current) throw new Error(gateway?.problem ?? `There is no connection to ${platform}.`);
-      throw new Refusal(`${platform} is not set up. \`snaffle chat add ${platform}\` does that.`);
+      throw new Refusal(notSetUp(platform));
     },
     /** Waits so long, or until a connection comes or goes. */
     pause: (ms: number): Promise<unknown> =>

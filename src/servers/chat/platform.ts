@@ -81,6 +81,9 @@ export const baseOf = ({ base_url }: GatewaySettings, usual: string): string => 
 export const badToken = (platform: string): UserError =>
   new UserError(`The token is not accepted. Give a new one with \`snaffle chat add ${platform}\`.`);
 
+export const notSetUp = (platform: string): string =>
+  `${platform} is not set up. \`snaffle chat add ${platform}\` does that.`;
+
 /** Our own words about commands, as they are typed at an address. Twitch keeps the slash for itself. */
 export const spelled = (words: string, address: string): string =>
   address.startsWith("twitch:") ? words.replace(/(?<=^|[\s`])\/(?=[a-z]+\b(?!\/))/g, "!") : words;

@@ -1,4 +1,5 @@
 import type { Content, Part, Tool } from "@google/genai";
+import { parseJson } from "../../base/json.ts";
 import { promptTokens } from "../../protocol/parts.ts";
 import { type Block, insist, type Outgoing, type ScriptedWire } from "../types.ts";
 import { bareEvent, pieces } from "./events.ts";
@@ -67,13 +68,7 @@ function parse({
 }
 
 /** Gemini sends arguments as an object, so it has no way to send broken ones. */
-function toObject(args: string): unknown {
-  try {
-    return JSON.parse(args);
-  } catch {
-    return {};
-  }
-}
+const toObject = (args: string) => parseJson(args) ?? {};
 
 function encode({ text, thinking, signature, calls, cutOff, usage }: Outgoing): string[] {
   const parts = [

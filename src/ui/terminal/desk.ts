@@ -195,12 +195,7 @@ export class Desk {
 
   async #unknownCommand(name: string): Promise<UserError> {
     const { didYouMean } = await import("../../base/nearest.ts");
-    const hint =
-      didYouMean(
-        name,
-        this.commands.map((command) => command.name),
-        "/",
-      ) || " /help lists them.";
+    const hint = didYouMean(name, this.commands, "/") || " /help lists them.";
     return new UserError(`There is no command /${name}.${hint}`);
   }
 

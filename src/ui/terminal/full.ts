@@ -1,5 +1,6 @@
 // The full face: colour, an editor, dialogs, and the terminal's own scrollback.
 import { basename } from "node:path";
+import { createQueue } from "../../base/queue.ts";
 import type { Desk } from "./desk.ts";
 import { createDisplay } from "./display.ts";
 import { drawBlock } from "./draw/block.ts";
@@ -27,7 +28,7 @@ export function fullFace(desk: Desk): Face {
   const onChange = () => display.request(0);
   let feed = newFeed();
   let begun = false;
-  let returned: Promise<unknown> = Promise.resolve();
+  const inLine = createQueue();
   let chosenTheme: Theme | undefined;
   // Some terminals name their colours here. Those that answer a query correct it.
   let light = /;(7|15)$/.test(process.env.COLORFGBG ?? "");
@@ -40,11 +41,7 @@ export function fullFace(desk: Desk): Face {
   }
 
   /** One borrower at a time. */
-  function lend<Value>(work: () => Promise<Value>, typed?: string): Promise<Value> {
-    const lending = returned.then(() => handOver(work, typed));
-    returned = lending.catch(() => {});
-    return lending;
-  }
+  const lend = <Value>(work: () => Promise<Value>, typed?: string) => inLine(() => handOver(work, typed));
 
   async function handOver<Value>(work: () => Promise<Value>, typed?: string): Promise<Value> {
     display.frame();

@@ -4,6 +4,7 @@ import { dirname } from "node:path";
 import { messageOf } from "../../../base/errors.ts";
 import { isWithin } from "../../../base/files.ts";
 import type { Release } from "../../../base/lock.ts";
+import { createQueue } from "../../../base/queue.ts";
 import type { PluginApi } from "../../../plugin/plugin.ts";
 import { headOf, pin } from "../store/git.ts";
 import {
@@ -56,13 +57,13 @@ export function createRecorder(api: PluginApi, { id, prompt, mark, warnOnce }: T
   let commandsRunning = 0;
   let head: string | undefined;
   let release: Release | undefined;
-  let line: Promise<unknown> = Promise.resolve();
+  const inLine = createQueue();
 
   const write = (entry: Line) => appendLine(journalPath, entry);
 
   /** Snapshot work runs one piece at a time. A failure does not stop the agent: it is told, and undo then declines. */
   function safely<Value>(work: () => Value | Promise<Value>): Promise<Value | undefined> {
-    const done = line.then(async () => {
+    return inLine(async () => {
       try {
         return failure ? undefined : await work();
       } catch (error) {
@@ -70,8 +71,6 @@ export function createRecorder(api: PluginApi, { id, prompt, mark, warnOnce }: T
         api.note(`This turn cannot be undone: ${failure}.`, { level: "warning" });
       }
     });
-    line = done.catch(() => {});
-    return done;
   }
 
   async function begin(): Promise<void> {

@@ -4,6 +4,7 @@ import { appendFileSync, readdirSync, readFileSync, rmSync, statSync } from "nod
 import { join } from "node:path";
 import { ifExists, UserError } from "../../../base/errors.ts";
 import { writeAtomically } from "../../../base/files.ts";
+import { parseJson } from "../../../base/json.ts";
 import { type Release, tryLock } from "../../../base/lock.ts";
 import type { Store } from "./store.ts";
 import type { Change, Folders, Version } from "./version.ts";
@@ -78,13 +79,8 @@ export const appendLine = (path: string, line: unknown): void =>
 function readLines<Value>(path: string): Value[] | undefined {
   return ifExists(() => readFileSync(path, "utf8"))
     ?.split("\n")
-    .flatMap((line) => {
-      try {
-        return [JSON.parse(line) as Value];
-      } catch {
-        return [];
-      }
-    });
+    .map((line) => parseJson(line) as Value | undefined)
+    .filter((value) => value !== undefined);
 }
 
 export function readJournal(store: Store, id: string): Journal | undefined {

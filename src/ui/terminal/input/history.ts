@@ -2,6 +2,7 @@
 import { appendFileSync, mkdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { readText, writeAtomically } from "../../../base/files.ts";
+import { parseJson } from "../../../base/json.ts";
 import { withLock } from "../../../base/lock.ts";
 
 export interface Remembered {
@@ -18,12 +19,8 @@ const MOST_BYTES = 2 ** 20;
 const pathIn = (home: string) => join(home, "history.jsonl");
 
 function parse(line: string): Remembered[] {
-  try {
-    const entry = JSON.parse(line) as Remembered;
-    return entry.version === VERSION && typeof entry.text === "string" ? [entry] : [];
-  } catch {
-    return [];
-  }
+  const entry = parseJson(line) as Remembered | undefined;
+  return entry?.version === VERSION && typeof entry.text === "string" ? [entry] : [];
 }
 
 /** The oldest first. A damaged line is passed over. */
