@@ -20,7 +20,8 @@ export function within<Value>(ms: number, work: Promise<Value>, signal?: AbortSi
 
 /** What `work` gives. Throws once the signal has come or the time is up. */
 export async function unlessAborted<Value>(work: Promise<Value>, signal?: AbortSignal, ms = Infinity): Promise<Value> {
-  const done = await within(ms, Promise.all([work]), signal);
-  if (done) return done[0];
+  const boxed = work.then((value) => ({ value }));
+  const done = await within(ms, boxed, signal);
+  if (done) return done.value;
   throw new UserError(signal?.aborted ? "It was interrupted." : `It did not answer within ${formatMs(ms)}.`);
 }

@@ -11,6 +11,7 @@ export const EXIT_CODES: Record<Outcome, number> = {
   blocked: 5,
   interrupted: 130,
 };
+export const SIGNAL_EXIT_CODES = { SIGHUP: 129, SIGINT: 130, SIGTERM: 143 };
 
 export const usageRecord = (usage: Usage) => ({
   input_tokens: usage.input,

@@ -51,7 +51,8 @@ export async function stopDaemon(): Promise<boolean> {
   const connection = await connectIfRunning();
   if (!connection) return false;
   await connection.call("daemon.stop", {});
-  if (!(await within(10_000, Promise.all([connection.closed]))))
+  const ended = connection.closed.then(() => true);
+  if (!(await within(10_000, ended)))
     throw new UserError(
       "The daemon has not stopped after 10 seconds. Its log is in the logs folder of the snaffle home.",
     );

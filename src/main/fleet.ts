@@ -1,6 +1,6 @@
 // What `batch` and `worker` both need: their flags of a run, a host for their sessions, and a trial of the settings.
 import { UsageError } from "../base/errors.ts";
-import { inert } from "../base/text.ts";
+import { SIGNAL_EXIT_CODES } from "../client/record.ts";
 import type { PluginApi } from "../plugin/plugin.ts";
 import type { Env } from "../plugin/services.ts";
 import { FLAGS } from "./commands/run.ts";
@@ -22,8 +22,6 @@ export const TASK_FLAGS = {
   timeout: { ...timeout, help: "Stop each task after a time, such as 20m" },
 } as const;
 
-export const say = (text: string): void => void process.stderr.write(`${inert(text)}\n`);
-
 export function wholeNumber(flag: string, text: string, most: number): number {
   if (/^\d+$/.test(text) && Number(text) >= 1 && Number(text) <= most) return Number(text);
   throw new UsageError(`--${flag} takes a whole number from 1 to ${most}, not "${text}".`);
@@ -44,6 +42,6 @@ export async function lacksSandbox({ settings, exec }: PluginApi): Promise<boole
 /** Calls `first` at the first signal to stop, and `next` at each one after it. */
 export function onStopSignals(first: (code: number) => void, next: (code: number) => void): void {
   let signals = 0;
-  for (const [signal, code] of Object.entries({ SIGHUP: 129, SIGINT: 130, SIGTERM: 143 }))
+  for (const [signal, code] of Object.entries(SIGNAL_EXIT_CODES))
     process.on(signal, () => (signals++ === 0 ? first : next)(code));
 }

@@ -62,6 +62,12 @@ export interface Prompt {
   messages: readonly Message[];
 }
 
+/** What the user has said since the last reply, and since `plugin` last spoke. */
+export const newFromUser = ({ messages }: Prompt, plugin: string): UserMessage[] =>
+  messages
+    .slice(messages.findLastIndex((message) => message.role !== "user" || message.source === plugin) + 1)
+    .flatMap((message) => (message.role === "user" && message.source === "user" ? message : []));
+
 /** All that decides the body of a request. */
 export interface Wording extends Prompt {
   /** Left out, the model's own default. */

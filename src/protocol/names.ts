@@ -5,6 +5,12 @@ export type Thinking = (typeof THINKING_LEVELS)[number];
 
 export const PERMISSION_MODES = ["manual", "ask", "yolo", "strict"] as const;
 export type PermissionMode = (typeof PERMISSION_MODES)[number];
+export const MODE_MEANINGS: Record<PermissionMode, string> = {
+  manual: "Ask before every change",
+  ask: "Ask before what is risky",
+  yolo: "Run what is risky without asking",
+  strict: "Refuse what is risky",
+};
 
 export const WIRES = ["anthropic", "chat", "responses", "gemini"] as const;
 export type WireName = (typeof WIRES)[number];

@@ -76,7 +76,7 @@ test.for(["its end", "SIGKILL"])("a server starts on first use, and does not out
   await run.ended;
   expect(seen).toEqual([false, true]);
   await until(() => !isRunning());
-  if (how === "its end") expect(project.text("parting")).toBe("shutdown\nexit\n");
+  expect(project.has("parting") && project.text("parting")).toBe(how === "its end" && "shutdown\nexit\n");
 });
 
 test("a sub-agent uses its parent's server, and leaves it running", async () => {

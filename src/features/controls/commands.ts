@@ -4,10 +4,9 @@ import { formatCount } from "../../base/format.ts";
 import { didYouMean } from "../../base/nearest.ts";
 import type { Provider } from "../../plugin/model.ts";
 import type { CommandOutput, PluginApi } from "../../plugin/plugin.ts";
-import { THINKING_LEVELS } from "../../protocol/names.ts";
+import { MODE_MEANINGS, THINKING_LEVELS } from "../../protocol/names.ts";
 import type { Question } from "../../protocol/questions.ts";
 import { exportSession } from "./export.ts";
-import { MODE_MEANINGS } from "./modes.ts";
 
 type Run = (api: PluginApi, argument: string, signal: AbortSignal) => Promise<CommandOutput>;
 

@@ -1,10 +1,10 @@
 // What the user steers a session with: its model, its mode, mentions of files, and the model's own questions.
 import { isLean } from "../../plugin/lean.ts";
-import type { Plugin, PluginApi } from "../../plugin/plugin.ts";
-import { PERMISSION_MODES } from "../../protocol/names.ts";
+import { newFromUser } from "../../plugin/model.ts";
+import type { Plugin } from "../../plugin/plugin.ts";
+import { MODE_MEANINGS, PERMISSION_MODES } from "../../protocol/names.ts";
 import { textOf } from "../../protocol/parts.ts";
 import { askTool } from "./ask.ts";
-import { MODE_MEANINGS } from "./modes.ts";
 
 const COMMANDS = {
   model: { description: "Choose the model", argument: "[PROVIDER/ID]" },
@@ -14,16 +14,6 @@ const COMMANDS = {
   export: { description: "Save this conversation as Markdown", argument: "[FILE]" },
   doctor: { description: "Say what this session has found, skipped, or cannot use" },
 };
-
-/** What the user has said since the last reply, and since mentions were last read. */
-function newWords({ session }: PluginApi): string {
-  const { messages } = session.prompt;
-  const last = messages.findLastIndex((message) => message.role !== "user" || message.source === "controls");
-  return messages
-    .slice(last + 1)
-    .flatMap((message) => (message.role === "user" && message.source === "user" ? textOf(message.parts) : []))
-    .join("\n");
-}
 
 export const controls: Plugin = {
   name: "controls",
@@ -53,7 +43,7 @@ export const controls: Plugin = {
         });
     });
     api.on("beforeStep", async (turn) => {
-      const words = newWords(api);
+      const words = textOf(newFromUser(api.session.prompt, "controls").flatMap(({ parts }) => parts));
       if (words.includes("@") || (words && isLean(api.settings, turn.model)))
         await (await import("./mentions.ts")).attachMentions(api, turn, words);
     });

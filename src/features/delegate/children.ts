@@ -3,8 +3,9 @@ import { messageOf, UserError } from "../../base/errors.ts";
 import { oneLine } from "../../base/text.ts";
 import { type Child, lineOf, type PluginApi, type Turn } from "../../plugin/plugin.ts";
 import { ERROR_CODES, ProtocolError } from "../../protocol/errors.ts";
-import { type DelegateInput, type Task } from "./index.ts";
-import type { Worktree } from "./worktree/worktree.ts";
+import type { DelegateInput, Roster, Task } from "./index.ts";
+import { mergeBack } from "./worktree/merge.ts";
+import { createWorktree, type Worktree } from "./worktree/worktree.ts";
 
 type Order = NonNullable<DelegateInput["tasks"]>[number];
 
@@ -25,7 +26,7 @@ const IN_WORKTREE =
 /** By root session: how many sub-agents have started since the user last spoke. */
 const started = new WeakMap<object, { count: number }>();
 
-export function countAgainstTree(api: PluginApi, more: number): void {
+function countAgainstTree(api: PluginApi, more: number): void {
   const root = lineOf(api)[0]!;
   const tally = started.get(root.session) ?? { count: 0 };
   if (!started.has(root.session)) root.on("onInput", ({ source }) => void (source === "user" && (tally.count = 0)));
@@ -48,7 +49,7 @@ export const inWordsOf = ({ places }: PluginApi, { worktree }: Task, text: strin
     !worktree || /^([\w-]|\.\w)/.test(text.slice(at + found.length)) ? found : worktree.path,
   );
 
-export async function openChild(api: PluginApi, id: string, order: Order, worktree?: Worktree, turn?: Turn) {
+async function openChild(api: PluginApi, id: string, order: Order, worktree?: Worktree, turn?: Turn) {
   const { settings } = api;
   const child = await api.spawnSession({
     name: id,
@@ -76,6 +77,40 @@ export async function openChild(api: PluginApi, id: string, order: Order, worktr
   });
   const task = { id, about: oneLine(order.brief, 80), log: child.session.path, worktree };
   return { task, child, brief: inWordsOf(api, task, order.brief), ended } satisfies Running;
+}
+
+/** Gives a function that opens every child before any starts, so that one bad task starts nothing. */
+export function createOpener(api: PluginApi, roster: Roster) {
+  let serial = 0;
+  return async (orders: Order[], turn: Turn | undefined, signal: AbortSignal): Promise<Running[]> => {
+    if (orders.some(({ brief }) => !brief.trim())) throw new UserError("Nothing was started: a brief is empty.");
+    // The gate saw the agents as one list, which a rule such as Task(explore) does not fit.
+    const agents = new Set(orders.map(({ agent }) => agent));
+    for (const target of agents.size > 1 ? agents : []) {
+      const { allowed, reason } = await api.gate.permit({ tool: "delegate", target, effects: [], signal });
+      if (!allowed) throw new UserError(`Nothing was started. ${reason}`);
+    }
+    const [opened, worktrees]: [Running[], Worktree[]] = [[], []];
+    countAgainstTree(api, orders.length);
+    const serialBefore = (serial = Math.max(serial, roster.tasks().size));
+    try {
+      for (const order of orders) {
+        const id = `${order.agent}-${++serial}`;
+        // A reader needs no copy, and may not add a branch to the repository.
+        const worktree = order.worktree && !api.readOnly ? await createWorktree(api, id) : undefined;
+        if (worktree) worktrees.push(worktree);
+        opened.push(await openChild(api, id, order, worktree, turn));
+        signal.throwIfAborted();
+      }
+      return opened;
+    } catch (error) {
+      countAgainstTree(api, -orders.length);
+      serial = serialBefore;
+      await Promise.all(opened.map(({ child }) => child.close()));
+      for (const worktree of worktrees) await mergeBack(api, worktree, () => false);
+      throw new UserError(`Nothing was started. ${messageOf(error)}`);
+    }
+  };
 }
 
 /** Gives a function that runs a child to its end once there is room for it. */

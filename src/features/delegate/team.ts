@@ -1,14 +1,14 @@
 // One session's sub-agents: what the model and the user can do with them, and how their reports get back.
-import { messageOf, UserError } from "../../base/errors.ts";
+import { UserError } from "../../base/errors.ts";
 import type { PluginApi, Turn } from "../../plugin/plugin.ts";
 import type { Effect, ToolContext, ToolResult } from "../../plugin/tool.ts";
 import { textOf, toParts } from "../../protocol/parts.ts";
 import type { View } from "../../protocol/views.ts";
-import { countAgainstTree, createRunner, inWordsOf, openChild, type Running } from "./children.ts";
+import { createOpener, createRunner, inWordsOf, type Running } from "./children.ts";
 import type { DelegateInput, Roster, Task } from "./index.ts";
 import { factsOf, reportOn, statusOf } from "./report.ts";
 import { isUntouched, keptBecause, mergeBack, pathsToMerge } from "./worktree/merge.ts";
-import { createWorktree, type Worktree } from "./worktree/worktree.ts";
+import type { Worktree } from "./worktree/worktree.ts";
 
 /** How often reports may wake an idle session before the user speaks again. */
 const MOST_WAKES = 5;
@@ -16,9 +16,9 @@ const LONGEST_REPORT = 12_000;
 
 export function createTeam(api: PluginApi, roster: Roster) {
   const live = new Map<string, Running & { done: Promise<void> }>();
+  const open = createOpener(api, roster);
   const runToEnd = createRunner(api);
   const changedByChildren = new Set<string>();
-  let serial = 0;
   let wakes = 0;
   api.on("onInput", ({ source }) => void (source === "user" && (wakes = 0)));
 
@@ -30,37 +30,6 @@ export function createTeam(api: PluginApi, roster: Roster) {
     throw new UserError(
       `There is no sub-agent "${id}". There are: ${[...roster.tasks().keys()].join(", ") || "none"}.`,
     );
-  }
-
-  /** Opens every child before any starts, so that one bad task starts nothing. */
-  async function open(orders: NonNullable<DelegateInput["tasks"]>, turn: Turn | undefined, signal: AbortSignal) {
-    if (orders.some(({ brief }) => !brief.trim())) throw new UserError("Nothing was started: a brief is empty.");
-    // The gate saw the agents as one list, which a rule such as Task(explore) does not fit.
-    const agents = new Set(orders.map(({ agent }) => agent));
-    for (const target of agents.size > 1 ? agents : []) {
-      const { allowed, reason } = await api.gate.permit({ tool: "delegate", target, effects: [], signal });
-      if (!allowed) throw new UserError(`Nothing was started. ${reason}`);
-    }
-    const [opened, worktrees]: [Running[], Worktree[]] = [[], []];
-    countAgainstTree(api, orders.length);
-    const serialBefore = (serial = Math.max(serial, roster.tasks().size));
-    try {
-      for (const order of orders) {
-        const id = `${order.agent}-${++serial}`;
-        // A reader needs no copy, and may not add a branch to the repository.
-        const worktree = order.worktree && !api.readOnly ? await createWorktree(api, id) : undefined;
-        if (worktree) worktrees.push(worktree);
-        opened.push(await openChild(api, id, order, worktree, turn));
-        signal.throwIfAborted();
-      }
-      return opened;
-    } catch (error) {
-      countAgainstTree(api, -orders.length);
-      serial = serialBefore;
-      await Promise.all(opened.map(({ child }) => child.close()));
-      for (const worktree of worktrees) await mergeBack(api, worktree, () => false);
-      throw new UserError(`Nothing was started. ${messageOf(error)}`);
-    }
   }
 
   function launch(running: Running, background: boolean, { progress }: ToolContext): Promise<void> {

@@ -1,8 +1,7 @@
 // The wizard's third step: which model, and whether it answers.
 import { messageOf } from "../../base/errors.ts";
 import { formatCount } from "../../base/format.ts";
-import { type ListedModel, ModelError, type Provider } from "../../plugin/model.ts";
-import { textPart } from "../../protocol/parts.ts";
+import { type ListedModel, messageFrom, ModelError, type Provider } from "../../plugin/model.ts";
 import { ask, type Dialog } from "./dialog.ts";
 
 const LIST_MS = 20_000;
@@ -50,7 +49,7 @@ export async function chooseModel(dialog: Dialog, models: ListedModel[], usual: 
 /** One small real request, which finds what a list does not: no credit, no access, the wrong wire. */
 export async function tryModel({ api, signal }: Dialog, provider: Provider, id: string): Promise<void> {
   api.note(`Trying ${id}…`);
-  const message = { role: "user", seq: 0, source: "setup", parts: [textPart("Say OK.")], keep: false } as const;
+  const message = messageFrom("setup", "Say OK.");
   const prompt = { system: "You are checking a connection.", tools: [], messages: [message] };
   await api.askModel(prompt, { model: await provider.open(id), signal, maxOutput: 64 });
 }

@@ -2,7 +2,8 @@ import * as T from "../../base/json-schema.ts";
 import { messageOf, UserError } from "../../base/errors.ts";
 import { isWithin } from "../../base/files.ts";
 import { head, oneLine } from "../../base/text.ts";
-import type { Plugin, PluginApi, Turn } from "../../plugin/plugin.ts";
+import { newFromUser } from "../../plugin/model.ts";
+import type { Plugin, Turn } from "../../plugin/plugin.ts";
 import type { Disposer } from "../../plugin/services.ts";
 import { textOf } from "../../protocol/parts.ts";
 import { indexOf } from "./listing.ts";
@@ -18,17 +19,6 @@ const SkillInput = T.Object({
   args: T.Optional(T.String()),
   install_from: T.Optional(T.String({ description: "Git URL or folder" })),
 });
-
-/** What the user has said since the last reply, and since a skill was last loaded for them. */
-function newMessages({ session }: PluginApi): string[] {
-  const { messages } = session.prompt;
-  const last = messages.findLastIndex((message) => message.role !== "user" || message.source === "skills");
-  return messages
-    .slice(last + 1)
-    .flatMap((message) =>
-      message.role === "user" && message.source === "user" ? textOf(message.parts.slice(-1)) : [],
-    );
-}
 
 export const skills: Plugin = {
   name: "skills",
@@ -111,8 +101,8 @@ export const skills: Plugin = {
     // The message stays as it was typed, and the skill follows it. Its commands need a turn to pass the gate in.
     api.on("beforeStep", async (current) => {
       turn = current;
-      for (const message of newMessages(api)) {
-        const [, name = "", argument = ""] = INVOCATION.exec(message) ?? [];
+      for (const { parts } of newFromUser(api.session.prompt, "skills")) {
+        const [, name = "", argument = ""] = INVOCATION.exec(textOf(parts.slice(-1))) ?? [];
         const skill = catalogue.skills.get(name);
         if (!skill?.forUser) continue;
         const text = await (await using()).expand(api, skill, argument.trim(), turn).catch((error: unknown) => {

@@ -22,9 +22,9 @@ import { standingsOf } from "../../fleet/status.ts";
 import type { SettingsLayer } from "../../plugin/settings.ts";
 import { viewText } from "../../ui/print/view.ts";
 import { defineSubcommand, type FlagValues, JSON_FLAG, oneOf } from "../cli.ts";
-import { lacksSandbox, onStopSignals, say, TASK_FLAGS, taskHost, wholeNumber } from "../fleet.ts";
+import { lacksSandbox, onStopSignals, TASK_FLAGS, taskHost, wholeNumber } from "../fleet.ts";
 import { withSession } from "../local.ts";
-import { printLine, printListing } from "../output.ts";
+import { printLine, printListing, say } from "../output.ts";
 import { FLAGS as RUN_FLAGS, openParams } from "./run.ts";
 
 const FLAGS = {

@@ -12,7 +12,7 @@ import { DEFAULT_PORT } from "../../protocol/rpc.ts";
 import { LOG_LEVELS } from "../../servers/log.ts";
 import { defineSubcommand, type FlagValues, JSON_FLAG, oneOf } from "../cli.ts";
 import { ensureDaemon, ownHome, runningDaemon, stopDaemon } from "../daemon-control.ts";
-import { printLine } from "../output.ts";
+import { printJson, printLine, say } from "../output.ts";
 import { holdHeap } from "../tuning.ts";
 
 export const FLAGS = {
@@ -56,8 +56,8 @@ export async function optionsOf(flags: Flags) {
 }
 
 function describe(status: DaemonStatus, state: string, json: boolean | undefined): void {
-  if (status.version !== version) process.stderr.write(`warning: ${versionMismatch(status.version)}\n`);
-  if (json) return printLine(JSON.stringify(status, null, 2));
+  if (status.version !== version) say(`warning: ${versionMismatch(status.version)}`);
+  if (json) return printJson(status);
   const { pid, uptimeMs, url, socket, tcpPort, workspace, sessions } = status;
   printLine(
     `The daemon ${state}: process ${pid}, up ${formatMs(uptimeMs)}, ${count(sessions.length, "session")} in memory.`,
@@ -114,8 +114,7 @@ async function start(flags: Flags): Promise<void> {
   const args = argsOf(flags);
   const { status, started } = await ensureDaemon(args);
   describe(status, started ? "has started" : "was running already", flags.json);
-  if (!started && args.length > 0)
-    process.stderr.write("warning: These flags had no effect. `snaffle daemon restart` takes them.\n");
+  if (!started && args.length > 0) say("warning: These flags had no effect. `snaffle daemon restart` takes them.");
 }
 
 /** A daemon that the service runs stays with the service, or it would not come back after a crash. */

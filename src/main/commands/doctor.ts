@@ -9,7 +9,7 @@ import type { Finding, PluginApi } from "../../plugin/plugin.ts";
 import { defineSubcommand, JSON_FLAG, WORKSPACE_FLAG } from "../cli.ts";
 import { runningDaemon } from "../daemon-control.ts";
 import { withSession } from "../local.ts";
-import { printLine } from "../output.ts";
+import { printJson, printLine } from "../output.ts";
 
 type Check = (
   name: string,
@@ -110,7 +110,7 @@ export default defineSubcommand({
       }).catch((error: unknown) => broken("snaffle", "session", messageOf(error)));
     } else await check("the rest", () => skipped("It is checked once the settings are mended."));
 
-    if (json) printLine(JSON.stringify(findings, null, 2));
+    if (json) printJson(findings);
     for (const area of json ? [] : new Set(findings.map((finding) => finding.area))) {
       printLine(area);
       for (const { name, state, detail } of findings.filter((finding) => finding.area === area))

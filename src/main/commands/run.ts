@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { UsageError } from "../../base/errors.ts";
 import type { Params } from "../../protocol/methods.ts";
-import { PERMISSION_MODES, THINKING_LEVELS } from "../../protocol/names.ts";
+import { MODE_MEANINGS, PERMISSION_MODES, THINKING_LEVELS } from "../../protocol/names.ts";
 import { defineSubcommand, type FlagValues, oneOf, WORKSPACE_FLAG } from "../cli.ts";
 
 /** What each of Claude Code's permission modes is here. */
@@ -25,10 +25,10 @@ const isFolder = (word: string) => /^[./]\S*$/.test(word) && existsSync(`${word}
 const isJsonFile = (word: string) => /^\S+\.json$/.test(word);
 
 export const GATE_FLAGS = {
-  manual: { type: "boolean", help: "Ask before every change" },
-  ask: { type: "boolean", help: "Ask before what is risky (the default)" },
-  yolo: { type: "boolean", alias: "dangerously-skip-permissions", help: "Run what is risky without asking" },
-  strict: { type: "boolean", help: "Refuse what is risky" },
+  manual: { type: "boolean", help: MODE_MEANINGS.manual },
+  ask: { type: "boolean", help: `${MODE_MEANINGS.ask} (the default)` },
+  yolo: { type: "boolean", alias: "dangerously-skip-permissions", help: MODE_MEANINGS.yolo },
+  strict: { type: "boolean", help: MODE_MEANINGS.strict },
   trust: { type: "boolean", help: "Trust this folder's settings for this run" },
   allowedTools: {
     type: "string",

@@ -4,7 +4,7 @@ import { writeAtomically } from "../../base/files.ts";
 import { makePrivateFolder, placesFor } from "../../config/places.ts";
 import { defineSubcommand, oneOf } from "../cli.ts";
 import { runningDaemon } from "../daemon-control.ts";
-import { printLine } from "../output.ts";
+import { printJson, printLine, say } from "../output.ts";
 import { isRunning, launch, managerOf, perform } from "../service/control.ts";
 import type { Manager, Program } from "../service/manager.ts";
 import { leftBehind, programOf } from "../service/program.ts";
@@ -32,7 +32,7 @@ async function status(manager: Manager, json: boolean | undefined): Promise<numb
   const installed = existsSync(manager.path);
   const daemon = await runningDaemon();
   const running = daemon !== undefined && (await isRunning(manager));
-  if (json) printLine(JSON.stringify({ installed, running, path: manager.path, daemon: daemon ?? null }, null, 2));
+  if (json) printJson({ installed, running, path: manager.path, daemon: daemon ?? null });
   else if (running) printLine(`The service is running at ${daemon.url}, as process ${daemon.pid}.`);
   else if (!installed) printLine("The service is not installed. `snaffle service install` installs it.");
   else if (daemon) printLine("A daemon is running outside the service. `snaffle service start` takes over from it.");
@@ -67,8 +67,8 @@ export default defineSubcommand({
     const program = programOf(argsOf({ ...flags, workspace: places.workspace }), places, env);
     const lacking = action === "install" ? leftBehind(program, env) : [];
     if (lacking.length > 0)
-      process.stderr.write(
-        `warning: The service does not get ${lacking.join(", ")} from this shell. \`snaffle setup\` saves a model and its key.\n`,
+      say(
+        `warning: The service does not get ${lacking.join(", ")} from this shell. \`snaffle setup\` saves a model and its key.`,
       );
     if (dry) {
       if (action === "install") printLine(`Would write ${manager.path}:\n\n${manager.definition(program)}`);

@@ -4,7 +4,7 @@ import { loadStandingConfig } from "../../config/load.ts";
 import { placesFor } from "../../config/places.ts";
 import { grantTrust, revokeTrust, type Want, wantsView } from "../../config/trust.ts";
 import { defineSubcommand, JSON_FLAG, WORKSPACE_FLAG } from "../cli.ts";
-import { printLine, printView } from "../output.ts";
+import { printJson, printLine, printView } from "../output.ts";
 
 /** In a folder that is trusted, what an agent newly asks for is approved on its own. */
 async function heldByDaemon(wants: Want[], workspace: string): Promise<Want[]> {
@@ -55,7 +55,7 @@ export default defineSubcommand({
         source: want.source,
         granted: granted.includes(want),
       }));
-      return printLine(JSON.stringify({ workspace, trusted, wants }, null, 2));
+      return printJson({ workspace, trusted, wants });
     }
     printLine(
       `${workspace} is ${trusted ? "" : "not "}trusted.${request.wants.length === 0 ? " Its files ask for nothing." : ""}`,

@@ -1,4 +1,3 @@
-import { join } from "node:path";
 import { UsageError } from "../../base/errors.ts";
 import { formatDay } from "../../base/format.ts";
 import { placesFor } from "../../config/places.ts";

@@ -5,8 +5,9 @@ import { messageOf, UsageError } from "../../base/errors.ts";
 import { count } from "../../base/text.ts";
 import { placesFor } from "../../config/places.ts";
 import { defineSubcommand } from "../cli.ts";
-import { lacksSandbox, onStopSignals, say, TASK_FLAGS, taskHost, wholeNumber } from "../fleet.ts";
+import { lacksSandbox, onStopSignals, TASK_FLAGS, taskHost, wholeNumber } from "../fleet.ts";
 import { withSession } from "../local.ts";
+import { say } from "../output.ts";
 import { openParams } from "./run.ts";
 
 const QUIET_MS = 10_000;

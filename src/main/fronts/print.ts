@@ -1,6 +1,6 @@
 import { UsageError } from "../../base/errors.ts";
 import { once } from "../../base/once.ts";
-import { EXIT_CODES } from "../../client/record.ts";
+import { EXIT_CODES, SIGNAL_EXIT_CODES } from "../../client/record.ts";
 import type { Params } from "../../protocol/methods.ts";
 import { OUTPUT_FORMATS, print } from "../../ui/print/print.ts";
 import { oneOf } from "../cli.ts";
@@ -9,8 +9,6 @@ import { withSession } from "../local.ts";
 import { restOptimisers } from "../tuning.ts";
 import { readAttachments } from "./attachments.ts";
 import { readPipedInput } from "./stdin.ts";
-
-const SIGNAL_EXIT_CODES = { SIGHUP: 129, SIGINT: 130, SIGTERM: 143 };
 
 export async function runPrint(words: string, params: Params<"session.open">, flags: RunFlags): Promise<number> {
   const format = await oneOf(flags["output-format"] ?? "text", OUTPUT_FORMATS, "--output-format");

@@ -14,7 +14,7 @@ import { UserError } from "../../base/errors.ts";
 import type { SessionClient } from "../../client/session.ts";
 import type { EventOf, TurnReport } from "../../protocol/events.ts";
 import type { SessionStatus, Update } from "../../protocol/methods.ts";
-import { type Approval, PERMISSION_MODES, SLASH_COMMAND } from "../../protocol/names.ts";
+import { type Approval, MODE_MEANINGS, PERMISSION_MODES, SLASH_COMMAND } from "../../protocol/names.ts";
 import { callsOf } from "../../protocol/parts.ts";
 import { inputOf } from "./prompt.ts";
 import { agentWords, contentOf, type Drawing, textContent, translator } from "./updates.ts";
@@ -26,11 +26,11 @@ const OPTION_KINDS: Record<Approval, PermissionOptionKind> = {
   always_deny: "reject_always",
 };
 const MODES = [
-  { id: "ask", name: "Ask", description: "Ask before what is risky" },
-  { id: "manual", name: "Manual", description: "Ask before every change" },
+  { id: "ask", name: "Ask", description: MODE_MEANINGS.ask },
+  { id: "manual", name: "Manual", description: MODE_MEANINGS.manual },
   { id: "plan", name: "Plan", description: "Read and plan, and change nothing" },
-  { id: "strict", name: "Strict", description: "Refuse what is risky" },
-  { id: "yolo", name: "Yolo", description: "Run what is risky without asking" },
+  { id: "strict", name: "Strict", description: MODE_MEANINGS.strict },
+  { id: "yolo", name: "Yolo", description: MODE_MEANINGS.yolo },
 ];
 const modeOf = ({ profile, permission }: SessionStatus) => (profile === "plan" ? "plan" : permission);
 
