@@ -2,10 +2,10 @@ import { UsageError } from "../../base/errors.ts";
 import { formatDay } from "../../base/format.ts";
 import { placesFor } from "../../config/places.ts";
 import { reportOn, reportViews, spendingRecord } from "../../features/usage/report.ts";
-import { readRows } from "../../features/usage/stored.ts";
 import { viewText } from "../../ui/print/view.ts";
 import { defineSubcommand, JSON_FLAG, oneOf } from "../cli.ts";
 import { printJson, printLine } from "../output.ts";
+import { readRows } from "../spending.ts";
 
 const DAY_MS = 86_400_000;
 

@@ -1,13 +1,13 @@
 // What every stored session has spent.
 import { statSync } from "node:fs";
 import { join } from "node:path";
-import { attempt } from "../../base/attempt.ts";
-import { readText, writeAtomically } from "../../base/files.ts";
-import { parseJson } from "../../base/json.ts";
-import type { Event } from "../../protocol/events.ts";
-import { logPath, storedIds } from "../../session/shelf.ts";
-import { readLines } from "../../session/store.ts";
-import { type Row, TALLIED, tally } from "./tally.ts";
+import { attempt } from "../base/attempt.ts";
+import { readText, writeAtomically } from "../base/files.ts";
+import { parseJson } from "../base/json.ts";
+import { type Row, TALLIED, tally } from "../features/usage/tally.ts";
+import type { Event } from "../protocol/events.ts";
+import { logPath, storedIds } from "../session/shelf.ts";
+import { readLines } from "../session/store.ts";
 
 /** Each log's rows, so that only a log that has changed is read again. It can be deleted at any time. */
 interface Index {
