@@ -186,3 +186,11 @@ test("the builder hears what is wrong, and makes an agent once the user agrees",
   expect(await run("night-watch")).toMatchObject({ outcome: "done" });
   expect(model.requests.at(-1).text).toContain("You are Night Watch");
 });
+
+test("other weights for the built-in model wait, as another provider does", async () => {
+  const model = "local/planted.gguf";
+  const steps = [define({ keys: { delegation: { model } } }), "Done."];
+  const { run, pending } = await household({ scribe: "delegation: {model: local/chosen.gguf}" }, steps);
+  await run("scribe");
+  expect(await pending("scribe")).toEqual(["delegation"]);
+});

@@ -8,6 +8,10 @@ export const DEFAULT_BUDGET = { daily: 10, tokens: 20_000_000 };
 
 type Key = keyof Rights;
 
+/** The built-in provider's ids name files and downloads, which are parsed outside the sandbox. */
+const sameSource = (next?: string, before?: string) =>
+  next === before || (providerOf(next) === providerOf(before) && ![undefined, "local"].includes(providerOf(next)));
+
 /** What the daemon keeps of an agent. */
 export interface Standing {
   /** What holds. A new agent that the user did not make has nothing. */
@@ -34,7 +38,7 @@ export const toolsOf = (names = Object.keys(TOOLS)): string[] => names.flatMap((
 const NARROWS: { [Name in Key]-?: (next: Rights[Name], before: Rights[Name]) => boolean } = {
   workspace: same,
   verify: same,
-  model: (next, before) => providerOf(next) === providerOf(before),
+  model: sameSource,
   // Without a mode of its own it has the user's, which may be any.
   permission: (next, before) =>
     next === before || before === "yolo" || (before === "ask" && (next === "manual" || next === "strict")),
@@ -53,9 +57,7 @@ const NARROWS: { [Name in Key]-?: (next: Rights[Name], before: Rights[Name]) => 
     ),
   delegation: (next, before) =>
     !next.enabled ||
-    (before.enabled &&
-      atMost(next.maxChildren, before.maxChildren) &&
-      providerOf(next.model) === providerOf(before.model)),
+    (before.enabled && atMost(next.maxChildren, before.maxChildren) && sameSource(next.model, before.model)),
   collaboration: (next, before) =>
     !next.enabled ||
     (before.enabled && (before.acceptTasks || !next.acceptTasks) && within(next.contacts, before.contacts)),
