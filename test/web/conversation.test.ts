@@ -17,6 +17,9 @@ const sum = total([{ price: 120, quantity: 2 }]); // 240
 | Case | Total |
 |-|-:|
 | two apples | 240 |`;
+const png = await sharp({ create: { width: 60, height: 40, channels: 3, background: "teal" } })
+  .png()
+  .toBuffer();
 const todos = [
   { content: "Find the fault", status: "completed" },
   { content: "Mend the total", status: "in_progress" },
@@ -130,9 +133,6 @@ test("the composer completes, attaches, and leaves an input method's Enter alone
   await browser.send("Input.dispatchKeyEvent", { type: "rawKeyDown", key: "Enter", windowsVirtualKeyCode: 229 });
   expect(await box.inputValue()).toBe("Read @docs/guide.md 日本");
 
-  const png = await sharp({ create: { width: 60, height: 40, channels: 3, background: "teal" } })
-    .png()
-    .toBuffer();
   await box.evaluate(
     (element, bytes) => {
       const carrying = (name, type) => {
@@ -178,9 +178,13 @@ test("a run is steered and stopped, then rewound, renamed and forked", async () 
   const { id, heard } = await session();
   await say(page, "First");
   await page.getByRole("form", { name: "Which colour?" }).waitFor();
-  for (const text of ["Use tabs", "Never mind this"]) await say(page, text);
+  await say(page, "Use tabs");
+  await page.locator("[type=file]").setInputFiles({ name: "teal.png", mimeType: "image/png", buffer: png });
+  await page.getByRole("button", { name: "Remove teal.png" }).waitFor();
+  await say(page, "Never mind this");
   await page.locator(".queued", { hasText: "Never mind" }).getByRole("button", { name: "Take back" }).click();
   await eventually(() => page.getByLabel("Message").inputValue()).toBe("Never mind this");
+  await page.getByRole("button", { name: "Remove teal.png" }).click();
   await checkPage(page, "question");
   await page.getByRole("button", { name: "Blue" }).click();
   await page.locator(".output", { hasText: "begun" }).waitFor();

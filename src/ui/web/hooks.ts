@@ -49,9 +49,3 @@ export const useCall = <Name extends MethodName>(
   params: Params<Name>,
   topics?: string[],
 ): Loaded<Result<Name>> => useLoad(() => call(method, params), [method, params], topics);
-
-export function useNews(topic: string, listener: (data: unknown) => void): void {
-  const latest = useRef(listener);
-  latest.current = listener;
-  useEffect(() => onNews(topic, (data) => latest.current(data)), [topic]);
-}

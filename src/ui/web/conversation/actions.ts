@@ -27,6 +27,8 @@ export function createActions(session: LiveSession) {
   /** A question of the page's own. */
   const picker = signal<{ question: Question; onAnswer(answer: Answer): unknown }>();
   const attachments = unsent<Attachment[]>(`attachments ${session.id}`, [], (files) => files.length > 0);
+  /** What went with each message, in case that is taken back. */
+  const attached = new Map<string, Attachment[]>();
 
   /** The mode carries on, so that changing sessions never loosens it. */
   function begin(params: Partial<Params<"session.open">>): Promise<void> {
@@ -82,16 +84,20 @@ export function createActions(session: LiveSession) {
     if (!text && files.length === 0) return;
     session.draft.value = "";
     if (!name) [attachments.value, shown.value] = [[], []];
-    await (name ? run(name, argument) : session.send(text, files)).catch((error: unknown) => {
-      putBack(text);
-      if (!name) attachments.value = [...files, ...attachments.value];
-      throw error;
-    });
+    await (name ? run(name, argument) : session.send(text, files).then((id) => attached.set(id, files))).catch(
+      (error: unknown) => {
+        putBack(text);
+        if (!name) attachments.value = [...files, ...attachments.value];
+        throw error;
+      },
+    );
   }
 
   async function takeBack(inputId: string): Promise<void> {
     const text = textOf(session.transcript.queued.get(inputId)?.parts ?? []);
-    if ((await session.call("session.drop", { inputId })).dropped) putBack(text);
+    if (!(await session.call("session.drop", { inputId })).dropped) return;
+    putBack(text);
+    attachments.value = [...(attached.get(inputId) ?? []), ...attachments.value];
   }
 
   async function pickMode(): Promise<void> {

@@ -99,11 +99,13 @@ export class LiveSession {
     });
   }
 
-  /** A message whose answer was lost keeps its id, so that sending it again cannot say it twice. */
-  async send(text: string, attachments?: Attachment[]): Promise<void> {
+  /** Gives the message's id. One whose answer was lost keeps it, so that sending it again cannot say it twice. */
+  async send(text: string, attachments?: Attachment[]): Promise<string> {
     if (this.#unsure?.text !== text) this.#unsure = { text, inputId: randomId() };
-    await this.call("session.send", { ...this.#unsure, attachments });
+    const { inputId } = this.#unsure;
+    await this.call("session.send", { text, inputId, attachments });
     this.#unsure = undefined;
+    return inputId;
   }
 
   /** Hears each event that comes from now on. Returns the function that stops it. */

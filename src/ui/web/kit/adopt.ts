@@ -1,4 +1,4 @@
-/** The build turns each imported style sheet into a call of this. */
+/** The build turns each imported style sheet into a call of this. @public */
 export function adopt(css: string): void {
   const sheet = new CSSStyleSheet();
   sheet.replaceSync(css);
