@@ -1,6 +1,7 @@
-import { statSync } from "node:fs";
+import { readdirSync, readFileSync, statSync } from "node:fs";
 import sharp from "sharp";
 import { expect, test } from "vitest";
+import { attempt } from "../../src/base/attempt.ts";
 import { bash, createProject, ctrl, held, KEY, KEYS, openTerminal, pasted, until, write } from "./support.ts";
 
 const LONG = Array.from({ length: 400 }, (_, index) => `\tline ${index}`).join("\n");
@@ -236,3 +237,22 @@ test("!command has a terminal and the user's environment, and its output joins t
   expect(ui.model.requests[0].text).toMatch(/hello Ada \[secret:\w+\] @notes.txt\nExit code 3\nwhat happened\?/);
   expect(ui.model.requests[0].text).not.toContain("the note's text");
 });
+
+test.runIf(process.platform === "linux")(
+  "the terminal of a !command is no descriptor that a child could inherit",
+  async () => {
+    const ui = await openTerminal();
+    ui.enter("!echo waiting; read line");
+    await ui.sees(/^waiting$/m);
+    // Only the master side has an index. Those of the emulator may have come down to snaffle.
+    const descriptors = `/proc/${ui.child.pid}/fdinfo`;
+    const masters = () =>
+      readdirSync(descriptors).filter((name) =>
+        attempt(() => readFileSync(`${descriptors}/${name}`, "utf8"))?.includes("tty-index"),
+      );
+    const during = masters();
+    ui.enter("");
+    await ui.sees(/waiting[^]*Say what to do/);
+    expect(during).toEqual(masters());
+  },
+);

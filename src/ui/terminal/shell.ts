@@ -1,5 +1,6 @@
 // `!command`: the user's own command, in a pseudo-terminal of its own, outside the sandbox and the gate.
 import { randomId } from "../../base/ids.ts";
+import { openPty } from "../../base/pty.ts";
 import { createScreen } from "../../base/screen.ts";
 import { head, inert, tail } from "../../base/text.ts";
 import type { Desk } from "./desk.ts";
@@ -43,32 +44,23 @@ function createRecorder() {
 }
 
 async function runInTerminal(command: string, cwd: string): Promise<{ output: string; status?: string }> {
-  const { spawn } = await import("@lydell/node-pty");
   const { stdin, stdout, env } = process;
-  const size = () => [stdout.columns || 80, stdout.rows || 24] as const;
-  const [cols, rows] = size();
-
-  const child = spawn("/bin/sh", ["-c", SCRIPT, env.SHELL || "/bin/sh", command], {
-    name: env.TERM,
-    cwd,
-    cols,
-    rows,
-    env: { ...env },
-  });
+  const size = () => ({ columns: stdout.columns || 80, rows: stdout.rows || 24 });
   const recorder = createRecorder();
-  const type = (keys: string) => child.write(keys);
-  const resize = () => child.resize(...size());
   let atLineStart = true;
-  child.onData((data) => {
+  const args = ["-c", SCRIPT, env.SHELL || "/bin/sh", command];
+  const child = openPty({ file: "/bin/sh", args, cwd, env, name: env.TERM }, size(), (data) => {
     const output = data.replaceAll(END_MARK, "");
-    if (output !== data) child.kill("SIGUSR1");
+    if (output !== data) child.send({ signal: "SIGUSR1" });
     stdout.write(output);
     recorder.add(output);
     if (inert(output)) atLineStart = inert(output).endsWith("\n");
   });
+  const type = (keys: string | Buffer) => child.send({ text: keys.toString() });
+  const resize = () => child.send({ size: size() });
   stdin.setRawMode(true).on("data", type).resume();
   stdout.on("resize", resize);
-  const { exitCode, signal } = await new Promise<{ exitCode: number; signal?: number }>((done) => child.onExit(done));
+  const { exitCode, signal } = (await child.ended) ?? { exitCode: 1 };
   stdout.off("resize", resize);
   stdin.off("data", type).pause().setRawMode(false);
   const status = signal ? `Ended by signal ${signal}` : exitCode === 0 ? undefined : `Exit code ${exitCode}`;
