@@ -1,6 +1,7 @@
 // A session as one page that runs no script and loads nothing.
 import { Marked } from "marked";
 import { ifExists } from "../../base/errors.ts";
+import { lex } from "../../base/markdown.ts";
 import { inert } from "../../base/text.ts";
 import { type Entry, emptyTranscript, foldTranscript, type ToolEntry } from "../../client/transcript.ts";
 import type { Part } from "../../protocol/content.ts";
@@ -36,7 +37,7 @@ const markdown = new Marked({
 });
 
 function viewHtml(view: View): string {
-  if (view.type === "text" && view.markdown) return markdown.parse(inert(view.text), { async: false });
+  if (view.type === "text" && view.markdown) return markdown.parser(lex(inert(view.text)), markdown.defaults);
   const text = escape(viewText(view));
   if (view.type !== "diff") return `<pre>${text}</pre>`;
   return `<pre>${text.replace(/^([+-])(?!\1\1 )(.*)\n?/gm, (_, sign, rest) => (sign === "+" ? `<ins>+${rest}</ins>` : `<del>-${rest}</del>`))}</pre>`;

@@ -1,4 +1,5 @@
 import type { MarkdownTheme } from "@earendil-works/pi-tui";
+import { isProse, isShallow } from "../../../base/prose.ts";
 import { setCapabilities } from "../pi.ts";
 import { band, bold, colourless, italic, muted, paint, strikethrough, underline } from "../theme.ts";
 import { highlight } from "./highlight.ts";
@@ -29,17 +30,11 @@ const STYLES: MarkdownTheme = {
   underline,
 };
 
-/** Parsing takes quadratic time, or stack, in the marks of one paragraph or table row. With more it is no prose, and is shown as it is. */
-const MOST_MARKS = 500;
-const LONGEST_PROSE = 20_000;
 /** The parser would swallow a link's definition, and its uses are in other pieces. */
 const DEFINITION = /^(?=\[[^\]\n]+\]:)/gm;
 
-const isProse = (text: string) =>
-  text.length <= LONGEST_PROSE && (text.match(/[*_~`[<>]|[-+.)] /g)?.length ?? 0) <= MOST_MARKS;
-
 function drawProse(text: string, width: number): string[] {
-  if (!(text.startsWith("|") ? text.split("\n") : [text]).every(isProse)) return wrap(text, width);
+  if (!isShallow(text) || !(text.startsWith("|") ? text.split("\n") : [text]).every(isProse)) return wrap(text, width);
   // Formulas stay as written: a shell's $VARIABLES are likelier here than LaTeX.
   const markdown = new (library().Markdown)(text.replace(DEFINITION, "\\"), 0, 0, STYLES, undefined, {
     renderLatex: false,
