@@ -1,5 +1,5 @@
 // Diff, undo and redo, for the command line and the slash commands alike. `turns` are ids, the oldest first.
-import { rmSync } from "node:fs";
+import { renameSync, rmSync } from "node:fs";
 import { UserError } from "../../../base/errors.ts";
 import { withLock } from "../../../base/lock.ts";
 import { count } from "../../../base/text.ts";
@@ -12,7 +12,7 @@ import { MB, openStore, type Store } from "../store/store.ts";
 import type { Change } from "../store/version.ts";
 import { applyPlan } from "./apply.ts";
 import { isUndone, loadTurn } from "./history.ts";
-import { planReversal } from "./plan.ts";
+import { type Plan, planReversal } from "./plan.ts";
 import { caveats, diffOf, fileChanges, isHarmless, needsAsking, outcomeLines, questionFor, titleOf } from "./words.ts";
 
 export interface Outcome {
@@ -29,6 +29,9 @@ export interface Consent {
 }
 
 const NO_SNAPSHOTS = "it has no snapshots. They were off, failed, or have been removed";
+
+const isStuck = ({ left }: Plan) => left.some(({ stuck }) => stuck);
+const toFinish = (verb: string) => `The disk is full or read-only. Once it can be written, ${verb} again to finish.`;
 
 const planFor = (api: PluginApi, store: Store, changes: Change[], force: boolean) =>
   planReversal(store, changes, force, api.settings.undo.max_file_mb * MB);
@@ -93,7 +96,9 @@ export async function undoTurns(
       // Planned again, since files may have changed while the question waited.
       const plan = planFor(api, store, journal.changes, force);
       const steps = plan.steps.map(({ path, before, after }) => ({ path, before, after }));
-      writeUndoing(store, journal.id, steps);
+      const stuck = fileOf(store, journal.id, "stuck");
+      writeUndoing(store, journal.id, [...(readUndoing(store, journal.id, "stuck")?.changes ?? []), ...steps]);
+      rmSync(stuck, { force: true });
       const result = applyPlan(store, plan);
       whole &&= result.left.every(isHarmless);
       lines.push(
@@ -102,6 +107,10 @@ export async function undoTurns(
       );
       if (result.left.some(({ conflict }) => conflict))
         lines.push("To overwrite the edits that clash, redo, then undo with --force.");
+      if (!isStuck(result)) continue;
+      // The turn stays the next to be undone. Otherwise trying again would take back the one before it.
+      renameSync(fileOf(store, journal.id, "undone"), stuck);
+      return { text: [...lines, toFinish("undo")].join("\n"), done: "not" };
     }
     return { text: lines.join("\n") || "Another snaffle has just undone it.", done: whole ? "wholly" : "partly" };
   });
@@ -122,6 +131,8 @@ export async function redoLast(api: PluginApi, turns: string[]): Promise<Outcome
     if (!last) return nothing;
     const title = titleOf(last.id, await loadTurn(api, store, last.id));
     const result = applyPlan(store, planFor(api, store, last.changes, false));
+    if (isStuck(result))
+      return { text: [...outcomeLines(store, "Redid", title, result), toFinish("redo")].join("\n"), done: "partly" };
     rmSync(fileOf(store, last.id, "undone"));
     const unplaced = new Set(result.left.map(({ path }) => path));
     const copies = last.changes.flatMap(({ path, before }) =>

@@ -11,7 +11,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { dirname } from "node:path";
-import { codeOf, messageOf } from "../../../base/errors.ts";
+import { codeOf, isDiskFault, messageOf } from "../../../base/errors.ts";
 import { randomId } from "../../../base/ids.ts";
 import { isCache } from "../record/coverage.ts";
 import { inFolder, isInPlace, namesIn, onDisk, statOf } from "../store/paths.ts";
@@ -47,11 +47,13 @@ function removeFolder(path: string): void {
 /** Gives the plan as it turned out: a step that failed is moved to `left`. */
 export function applyPlan(store: Store, { steps, left }: Plan): Plan {
   const failed = new Map<string, string>();
+  const stuck = new Set<string>();
   function attempt({ path }: Step, work: () => void): void {
     try {
       if (!isInPlace(path)) failed.set(path, "its folder is gone");
       if (!failed.has(path)) work();
     } catch (error) {
+      if (isDiskFault(error)) stuck.add(path);
       failed.set(path, `writing it failed with ${codeOf(error) ?? messageOf(error)}`);
     }
   }
@@ -74,6 +76,6 @@ export function applyPlan(store: Store, { steps, left }: Plan): Plan {
 
   return {
     steps: steps.filter(({ path }) => !failed.has(path)),
-    left: [...left, ...Array.from(failed, ([path, why]) => ({ path, why }))],
+    left: [...left, ...Array.from(failed, ([path, why]) => ({ path, why, stuck: stuck.has(path) }))],
   };
 }

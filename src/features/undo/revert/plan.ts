@@ -1,6 +1,6 @@
 // Works out how to take changes back from the files as they are now. It writes only to the store.
 import { dirname } from "node:path";
-import { messageOf } from "../../../base/errors.ts";
+import { isDiskFault, messageOf } from "../../../base/errors.ts";
 import { isWithin } from "../../../base/files.ts";
 import { isCache } from "../record/coverage.ts";
 import { byPath } from "../store/journal.ts";
@@ -22,6 +22,8 @@ export interface Left {
   why: string;
   /** Force would restore it. */
   conflict?: boolean;
+  /** The disk is full or read-only, so another try may restore it. */
+  stuck?: boolean;
 }
 
 export interface Plan {
@@ -117,7 +119,7 @@ export function planReversal(store: Store, changes: Run[], force: boolean, large
       if (outcome && "why" in outcome) left.push(outcome);
       else if (outcome) steps.set(path, outcome);
     } catch (error) {
-      left.push({ path, why: messageOf(error) });
+      left.push({ path, why: messageOf(error), stuck: isDiskFault(error) });
     }
   }
   dropBlocked(store, changes, steps, left);

@@ -43,9 +43,10 @@ export const startOf = (id: string): number => parseInt(id);
 
 /**
  * `state` lists every file while commands may run, and `undone` exists while the turn is taken back.
+ * That is `stuck` after an undo that the disk did not let finish.
  * `reviewed` has the hunks that the user reverted or brought back between this turn and the next.
  */
-const FILES = ["jsonl", "state", "undone", "reviewed"] as const;
+const FILES = ["jsonl", "state", "undone", "stuck", "reviewed"] as const;
 export const fileOf = (store: Store, id: string, kind: (typeof FILES)[number]): string =>
   join(store.turns, `${id}.${kind}`);
 
@@ -143,8 +144,8 @@ export function readState(store: Store, id: string): Folders | undefined {
 export const readReviewed = (store: Store, id: string): Change[] =>
   readLines<Change>(fileOf(store, id, "reviewed")) ?? [];
 
-export const readUndoing = (store: Store, id: string): Undoing | undefined =>
-  readLines<Undoing>(fileOf(store, id, "undone"))?.[0];
+export const readUndoing = (store: Store, id: string, kind: "undone" | "stuck" = "undone"): Undoing | undefined =>
+  readLines<Undoing>(fileOf(store, id, kind))?.[0];
 
 export const writeUndoing = (store: Store, id: string, changes: Change[]): void =>
   writeAtomically(fileOf(store, id, "undone"), JSON.stringify({ at: Date.now(), changes }), 0o600);

@@ -25,6 +25,7 @@ function copiesUsedBy(store: Store, id: string): string[] {
     journal?.changes,
     journal?.open?.writes,
     readUndoing(store, id)?.changes,
+    readUndoing(store, id, "stuck")?.changes,
     readReviewed(store, id),
   ].flatMap((each) => each ?? []);
   const state = [...(readState(store, id)?.values() ?? [])].flatMap((entries) => [...entries.values()]);
