@@ -15,14 +15,18 @@ import {
   writeFileSync,
 } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { ifExists } from "./errors.ts";
+import { ifExists, isDiskFault, UsageError } from "./errors.ts";
 import { randomId } from "./ids.ts";
 
 /** A text file without its byte order mark, or `undefined` where there is none. */
-export function readText(path: string): string | undefined {
-  return ifExists(() =>
-    statSync(path, { throwIfNoEntry: false })?.isFile() ? new TextDecoder().decode(readFileSync(path)) : undefined,
-  );
+export function readText(path: string, mostMegabytes = 256): string | undefined {
+  return ifExists(() => {
+    const stats = statSync(path, { throwIfNoEntry: false });
+    if (!stats?.isFile()) return undefined;
+    if (stats.size > mostMegabytes * 2 ** 20)
+      throw new UsageError(`${path} is over ${mostMegabytes} MB, which is too much to read. Shorten it, or remove it.`);
+    return new TextDecoder().decode(readFileSync(path));
+  });
 }
 
 /** Whether `path` is `folder` or lies below it. Both are absolute and normalised. */
@@ -53,16 +57,17 @@ export function writeAtomically(path: string, content: string | Uint8Array, mode
   const before = statSync(path, { throwIfNoEntry: false });
   const draft = join(dirname(path), `.snaffle-${randomId()}.tmp`);
   mkdirSync(dirname(path), { recursive: true });
-  const file = openSync(draft, "wx", before?.mode ?? mode);
+  let file: number | undefined;
   try {
+    file = openSync(draft, "wx", before?.mode ?? mode);
     writeFileSync(file, content, { flush });
     if (before) takeOver(file, before);
     renameSync(draft, path);
   } catch (error) {
-    rmSync(draft, { force: true });
-    throw error;
+    if (file !== undefined) rmSync(draft, { force: true });
+    throw isDiskFault(error) ? Object.assign(error as Error, { path }) : error;
   } finally {
-    closeSync(file);
+    if (file !== undefined) closeSync(file);
   }
 }
 

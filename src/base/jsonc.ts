@@ -14,7 +14,12 @@ const lineAt = (text: string, offset: number) => text.slice(0, offset).split("\n
 
 export function parseJsonc(text: string, file: string): unknown {
   const errors: ParseError[] = [];
-  const value: unknown = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
+  let value: unknown;
+  try {
+    value = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
+  } catch {
+    throw new UsageError(`${file}: This JSON is nested too deeply to read.`);
+  }
   if (!errors[0]) return value;
   const fault = printParseErrorCode(errors[0].error)
     .replace(/\B[A-Z]/g, " $&")

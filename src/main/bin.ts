@@ -67,8 +67,12 @@ function saveCache(parent: string, folder: string): void {
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   for (const [name, bytes] of made) {
     const draft = `${folder}/${process.pid}.tmp`;
-    writeFileSync(draft, bytes, { flush: true });
-    renameSync(draft, `${folder}/${name}`);
+    try {
+      writeFileSync(draft, bytes, { flush: true });
+      renameSync(draft, `${folder}/${name}`);
+    } finally {
+      rmSync(draft, { force: true });
+    }
   }
   for (const other of readdirSync(parent).map((name) => `${parent}/${name}`)) {
     if (Date.now() - statSync(other).mtimeMs > KEEP_OTHER_CACHES_MS) rmSync(other, { recursive: true });

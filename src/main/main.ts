@@ -1,6 +1,6 @@
 // From the command line to an exit code.
 import { version } from "../../package.json";
-import { codeOf, UsageError, UserError } from "../base/errors.ts";
+import { codeOf, messageOf, UsageError, UserError } from "../base/errors.ts";
 import { inert } from "../base/text.ts";
 import { ERROR_CODES, ProtocolError } from "../protocol/errors.ts";
 import { parseFlags, type Subcommand } from "./cli.ts";
@@ -36,19 +36,20 @@ async function refuseMistypedCommand(word: string): Promise<void> {
 function explain(error: unknown): number {
   // Only a fault in snaffle itself gets a stack trace.
   const plain = error instanceof UserError || (error instanceof Error && "syscall" in error);
-  process.stderr.write(`snaffle: ${inert(plain ? error.message : String((error as Error)?.stack ?? error))}\n`);
+  process.stderr.write(`snaffle: ${inert(plain ? messageOf(error) : String((error as Error)?.stack ?? error))}\n`);
   return error instanceof UsageError || (error instanceof ProtocolError && USAGE_CODES.includes(error.code)) ? 2 : 1;
 }
 
 const drained = (stream: NodeJS.WriteStream) =>
   new Promise((done) => (stream.writableLength > 0 ? stream.write("", done) : done(undefined)));
 
+/** If the reader has gone, as `head` does, end as SIGPIPE would. */
+const failed = (error: unknown) => (codeOf(error) === "EPIPE" ? 141 : explain(error));
+
 export async function main(argv: string[]): Promise<never> {
-  process.on("uncaughtException", (error) => {
-    // The reader has gone, as `head` does: end as SIGPIPE would.
-    process.exit(codeOf(error) === "EPIPE" ? 141 : explain(error));
-  });
+  process.on("uncaughtException", (error) => process.exit(failed(error)));
   const code = await dispatch(argv).catch(explain);
   await Promise.all([drained(process.stdout), drained(process.stderr)]);
-  process.exit(code ?? 0);
+  // Node reports a failed write only after this, so output that went to a full disk would pass for saved.
+  process.exit(process.stdout.errored ? failed(process.stdout.errored) : (code ?? 0));
 }

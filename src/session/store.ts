@@ -11,7 +11,7 @@ import {
   renameSync,
 } from "node:fs";
 import { dirname } from "node:path";
-import { ifExists, messageOf, UserError } from "../base/errors.ts";
+import { ifExists, isDiskFault, messageOf, UserError } from "../base/errors.ts";
 
 /** Where a log's lines are kept. */
 export interface LogStore {
@@ -83,8 +83,9 @@ export function fileStore(finalPath: string, locked?: Promise<unknown>): LogStor
         appendFileSync((file ??= open()), `${line}\n`);
       } catch (error) {
         if (file !== undefined) dropTornLine(file);
+        const cause = messageOf(Object.assign(error as Error, isDiskFault(error) && { path: finalPath }));
         throw new UserError(
-          `Cannot write the session's log (${messageOf(error)}). Make room, or point SNAFFLE_HOME at a folder that you can write.`,
+          `The session cannot be saved. ${cause.replace(/\.?$/, ".")} SNAFFLE_HOME can name another folder for new ones.`,
         );
       }
       syncTimer ??= setTimeout(sync, SYNC_DELAY_MS).unref();

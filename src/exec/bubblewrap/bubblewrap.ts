@@ -4,7 +4,7 @@ import { isWithin } from "../../base/files.ts";
 import type { RunRequest, RunResult } from "../../plugin/services.ts";
 import type { Sandbox, SandboxParts, Terms } from "../sandbox.ts";
 import { type Box, createBox } from "./box.ts";
-import { type Mount, planMounts } from "./mounts.ts";
+import { hasLostFolder, type Mount, planMounts } from "./mounts.ts";
 
 /** What a shell reports for a command that was killed. */
 const KILLED = 137;
@@ -32,7 +32,7 @@ export function createBubblewrap(parts: SandboxParts): Sandbox {
 
   /** Mounts cannot be added to a box, so one that lacks any is replaced. */
   function isOutdated(box: Box, terms: Terms, mounts: Mount[]): boolean {
-    if (!box.isAlive() || box.terms.key !== terms.key) return true;
+    if (!box.isAlive() || box.terms.key !== terms.key || hasLostFolder(box.mounts)) return true;
     // A new socket or credential file does not cost the user a running server: it is hidden once the box is empty.
     if (occupied.has(box)) return false;
     return box !== boxes.find((each) => !taken.has(each)) || mounts.some(({ key }) => !box.covers.has(key));
@@ -41,7 +41,7 @@ export function createBubblewrap(parts: SandboxParts): Sandbox {
   function freeBox(): Box {
     if (closed) throw new Error("The session is closed.");
     const terms = parts.terms();
-    if (plan?.terms !== terms) plan = { terms, mounts: planMounts(terms) };
+    if (plan?.terms !== terms || hasLostFolder(plan.mounts)) plan = { terms, mounts: planMounts(terms) };
     for (const box of boxes) if (!taken.has(box) && isOutdated(box, terms, plan.mounts)) retire(box);
     let box = boxes.find((each) => !taken.has(each));
     if (!box) boxes.push((box = createBox(parts, terms, planMounts(terms))));

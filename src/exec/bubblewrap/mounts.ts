@@ -19,6 +19,12 @@ export interface Mount {
   key: string;
 }
 
+const keyOf = (path: string, access: Access, entry = entryAt(path)) => `${access} ${entry?.ino} ${path}`;
+
+/** Deleting a folder unmounts it, so one that is made again, as by a new clone, cannot be written. */
+export const hasLostFolder = (mounts: Mount[]): boolean =>
+  mounts.some(({ path, access, isFolder, key }) => access === "write" && isFolder && key !== keyOf(path, access));
+
 const ancestors = (path: string): string[] => (path === "/" ? [] : [...ancestors(dirname(path)), dirname(path)]);
 
 /** The table is this long only with dozens of sandboxes. It then takes milliseconds to read, so they share each reading for a moment. */
@@ -52,7 +58,7 @@ export function planMounts({ layout, env }: Terms): Mount[] {
   const mounted: Rules = new Map([["/", layout.rules.get("/")!]]);
   function add(path: string, access: Access): void {
     const entry = entryAt(path);
-    if (entry) mounts.set(path, { path, access, isFolder: entry.isDirectory(), key: `${access} ${entry.ino} ${path}` });
+    if (entry) mounts.set(path, { path, access, isFolder: entry.isDirectory(), key: keyOf(path, access, entry) });
     mounted.set(path, access);
   }
 

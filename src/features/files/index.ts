@@ -1,4 +1,6 @@
 // Reading and changing files, pictures and PDFs included. Only the tools' faces load at start-up.
+import { existsSync } from "node:fs";
+import { UserError } from "../../base/errors.ts";
 import * as T from "../../base/json-schema.ts";
 import { locate } from "../../base/files.ts";
 import { once } from "../../base/once.ts";
@@ -28,6 +30,14 @@ export const files: Plugin = {
   setup(api: PluginApi) {
     const seen = trackSeen(api);
 
+    /** A write would make the folder again, and the work would go on in an empty project. */
+    function assertWorkspace(): undefined {
+      const { workspace } = api.places;
+      if (!existsSync(workspace))
+        throw new UserError(`The workspace ${workspace} is gone. Put it back to go on, or start in another folder.`);
+    }
+    api.on("beforeStep", assertWorkspace);
+
     /** Every tool that changes files makes a plan in memory. An approval shows it, and a run carries it out. */
     function changeTool<Input extends T.TSchema>(
       face: Pick<Tool<Input>, "name" | "description" | "input" | "offeredTo">,
@@ -39,7 +49,10 @@ export const files: Plugin = {
         target: (args) => paths(args).join(", "),
         effects: (args) => paths(args).map((path) => ({ kind: "write", path: locate(path, api.places) })),
         preview: async (args) => (await changing()).preview(api, seen, await planner(), args),
-        run: async (args, { effects }) => (await changing()).carryOut(api, seen, await planner(), args, effects),
+        async run(args, { effects }) {
+          assertWorkspace();
+          return (await changing()).carryOut(api, seen, await planner(), args, effects);
+        },
       });
     }
 
