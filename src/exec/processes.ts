@@ -4,6 +4,7 @@ import { accessSync, constants, readFileSync, readlinkSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { attempt } from "../base/attempt.ts";
+import { steadyNow } from "../base/clock.ts";
 import { isWithin } from "../base/files.ts";
 import { accessUnder, type Layout } from "./boundary/boundary.ts";
 import { namesIn, targetOf } from "./boundary/look.ts";
@@ -98,12 +99,12 @@ export function portsOf(leaders: number[], job: string): number[] {
 export async function endJobs(leaders: Iterable<number>, job: string): Promise<void> {
   const sessions = new Set(leaders);
   const members = () => membersOf(sessions, job);
-  const started = Date.now();
+  const started = steadyNow();
   let left = members();
   for (const { pid } of left) signal(pid, "SIGTERM");
-  while (left.length > 0 && Date.now() - started < 3 * GRACE_MS) {
+  while (left.length > 0 && steadyNow() - started < 3 * GRACE_MS) {
     await sleep(POLL_MS);
     left = members();
-    if (Date.now() - started > GRACE_MS) for (const { pid } of left) signal(pid, "SIGKILL");
+    if (steadyNow() - started > GRACE_MS) for (const { pid } of left) signal(pid, "SIGKILL");
   }
 }

@@ -1,4 +1,5 @@
 // One allowance of steps, money and time. Every session that works for a run charges the same object.
+import { steadyNow } from "../../base/clock.ts";
 import { formatMs, toMs } from "../../base/duration.ts";
 import { formatCost } from "../../base/format.ts";
 import { count } from "../../base/text.ts";
@@ -38,7 +39,7 @@ export function openBudget({ max_turns, max_budget_usd, timeout }: Settings, sta
 
 export function left({ limits, used, startedAt, depth }: Budget, kind: Kind): number {
   const limit = kind === "steps" ? limits.steps - depth : limits[kind] * (1 - SPARED_SHARE) ** depth;
-  return limit - (kind === "ms" ? Date.now() - startedAt : used[kind]);
+  return limit - (kind === "ms" ? steadyNow() - startedAt : used[kind]);
 }
 
 /** What there is too little of to pay for `amounts`. */

@@ -1,4 +1,5 @@
 // Holds a run to its budget: a notice when little is left, a last step for a report, then the outcome `limit`.
+import { steadyNow } from "../../base/clock.ts";
 import { UsageError } from "../../base/errors.ts";
 import type { Model } from "../../plugin/model.ts";
 import { type Ending, type PluginApi, SUB_AGENT, type Turn } from "../../plugin/plugin.ts";
@@ -21,7 +22,9 @@ export type Keeper = ReturnType<typeof keep>;
 
 /** One turn's dealings with a budget. */
 export function keep(api: PluginApi, turn: Turn, above?: Budget) {
-  const budget = above ? { ...above, depth: above.depth + 1 } : openBudget(api.settings, turn.startedAt);
+  const budget = above
+    ? { ...above, depth: above.depth + 1 }
+    : openBudget(api.settings, steadyNow() - Math.max(0, Date.now() - turn.startedAt));
   const { report } = turn;
   const limit = (kind: Kind): Ending => ({ outcome: "limit", reason: reasonFor(budget, kind) });
   function timeOut(): void {
@@ -85,7 +88,7 @@ export function keep(api: PluginApi, turn: Turn, above?: Budget) {
     budget.used.steps++;
     // A first request finds nothing cached.
     reserve(report.steps > 0 ? next : (api.session.tokens * (turn.model.facts.price?.input ?? 0)) / 1e6);
-    askedAt = Date.now();
+    askedAt = steadyNow();
   }
 
   return {
@@ -95,7 +98,7 @@ export function keep(api: PluginApi, turn: Turn, above?: Budget) {
       reserve(0);
       cachedTokens = tokens;
       // One slow reply counts for less with each quick one after it.
-      slowestReplyMs = Math.max(Date.now() - askedAt, slowestReplyMs / 2);
+      slowestReplyMs = Math.max(steadyNow() - askedAt, slowestReplyMs / 2);
       if (ending && hasCalls) turn.abort(ending);
     },
     /** Only the model knows whether its last reply is a report or a finished answer. */

@@ -2,6 +2,7 @@
 import { on } from "node:events";
 import { MessageChannel, Worker } from "node:worker_threads";
 import { createCapture } from "../../base/capture.ts";
+import { steadyNow } from "../../base/clock.ts";
 import { formatMs } from "../../base/duration.ts";
 import { messageOf } from "../../base/errors.ts";
 import { count } from "../../base/text.ts";
@@ -36,15 +37,15 @@ export async function runCode(
   const capture = createCapture(api.session.blobs.folder);
   const mask = api.secrets.masker();
   const overtime = new AbortController();
-  let [calls, failures, deadline] = [0, 0, Date.now() + MOST_MS];
-  const startClock = () => setTimeout(() => overtime.abort(), deadline - Date.now());
+  let [calls, failures, deadline] = [0, 0, steadyNow() + MOST_MS];
+  const startClock = () => setTimeout(() => overtime.abort(), deadline - steadyNow());
   let clock = startClock();
 
   /** Gives a reason to end the script, if there is one. */
   async function call(name: string, args: string): Promise<string | undefined> {
     if (calls === MOST_CALLS) return `The script was stopped at the limit of ${MOST_CALLS} calls.`;
     clearTimeout(clock);
-    const since = Date.now();
+    const since = steadyNow();
     progress(`${++calls} ${name}\n`);
     const { content, isError = false, denial } = await api.callTool(name, JSON.parse(args), turn);
     const text = api.secrets.mask(textOf(toParts(content)));
@@ -54,7 +55,7 @@ export async function runCode(
     answers.postMessage({ text, isError } satisfies Answer);
     Atomics.store(bell, 0, 1);
     Atomics.notify(bell, 0);
-    deadline += Date.now() - since;
+    deadline += steadyNow() - since;
     clock = startClock();
   }
 

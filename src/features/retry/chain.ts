@@ -1,5 +1,6 @@
 // The models that may answer in one turn, and when each is worth asking again.
 import { setTimeout as sleep } from "node:timers/promises";
+import { steadyNow } from "../../base/clock.ts";
 import { formatMs } from "../../base/duration.ts";
 import { messageOf } from "../../base/errors.ts";
 import type { Model, ModelError } from "../../plugin/model.ts";
@@ -31,7 +32,7 @@ export function createChain(api: PluginApi, turn: Turn) {
 
   /** The first in the chain that is ready, or else the one that will be soonest. */
   async function next(): Promise<Link | undefined> {
-    const now = Date.now();
+    const now = steadyNow();
     const link = links.reduce((best, each) =>
       Math.max(each.readyAt, now) < Math.max(best.readyAt, now) ? each : best,
     );
@@ -60,13 +61,13 @@ export function createChain(api: PluginApi, turn: Turn) {
       api.note(`${current.name} asks for a wait of ${formatMs(wait)}, which is too long to sit out.`, {
         level: "warning",
       });
-    current.readyAt = hopeful && wait <= LONGEST_WAIT_MS ? Date.now() + wait : Infinity;
+    current.readyAt = hopeful && wait <= LONGEST_WAIT_MS ? steadyNow() + wait : Infinity;
 
     // Moving on forfeits the cached prompt, so one hiccup is not reason enough.
     const hiccup = current.failures === 1 && error.fault !== "rate_limit" && !error.retryAfterMs && hopeful;
     const chosen = hiccup ? current : await next();
     if (!chosen) return undefined;
-    const delay = Math.max(0, chosen.readyAt - Date.now());
+    const delay = Math.max(0, chosen.readyAt - steadyNow());
     const plan = chosen === current ? `Retry ${current.failures} of ${retries}` : `Trying ${chosen.model!.name}`;
     api.note(`${error.message} ${plan}${delay > 0 ? ` in ${formatMs(delay)}` : ""}.`, { level: "warning" });
     if (turn.model === current.model) turn.model = chosen.model!;

@@ -1,3 +1,4 @@
+import { steadyNow } from "../../base/clock.ts";
 import { formatMs } from "../../base/duration.ts";
 import { tail } from "../../base/text.ts";
 import type { PluginApi } from "../../plugin/plugin.ts";
@@ -31,11 +32,11 @@ function paced(show: (text: string) => void) {
 /** A timeout whose clock stops while the command waits for the user's answer. */
 function deadline(ms: number, onExpiry: () => void) {
   let left = ms;
-  let since = Date.now();
+  let since = steadyNow();
   let timer: NodeJS.Timeout | undefined = setTimeout(onExpiry, left);
   return function setPaused(paused: boolean): void {
-    if (timer) left -= Date.now() - since;
-    since = Date.now();
+    if (timer) left -= steadyNow() - since;
+    since = steadyNow();
     clearTimeout(timer);
     timer = paused ? undefined : setTimeout(onExpiry, Math.max(left, 0));
   };

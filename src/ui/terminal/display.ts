@@ -1,4 +1,5 @@
 // When to draw a frame, and on which screen. Nothing here runs, and no timer is set, while nothing changes.
+import { steadyNow } from "../../base/clock.ts";
 import type { Feed } from "./feed.ts";
 import type { Pager } from "./pager.ts";
 import { createPainter, type Painter } from "./painter.ts";
@@ -63,7 +64,7 @@ export function createDisplay({ terminal, write }: Tty, scene: Scene) {
 
   /** Draws a frame within `ms`. With 0, that is as soon as the keys that came together have been read. */
   function request(ms = FRAME_MS): void {
-    const at = Date.now() + ms;
+    const at = steadyNow() + ms;
     if (at >= due || resizing) return;
     clearTimeout(timer);
     due = at;

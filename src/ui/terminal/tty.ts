@@ -1,4 +1,5 @@
 // The terminal's modes and what it reports. However the process ends, the modes are put back.
+import { steadyNow } from "../../base/clock.ts";
 import { inert, oneLine } from "../../base/text.ts";
 import { isKeyRelease, parseOscColorResponse, ProcessTerminal } from "./pi.ts";
 
@@ -48,7 +49,7 @@ export function createTty({ onKey, onResize, onBackground, onDeath }: TtyListene
   }
 
   function hold(): void {
-    [held, heldAt] = [true, Date.now()];
+    [held, heldAt] = [true, steadyNow()];
     terminal.start(onInput, onResize);
     write(ENTER);
     if (title) terminal.setTitle(title);
@@ -80,7 +81,7 @@ export function createTty({ onKey, onResize, onBackground, onDeath }: TtyListene
     hold,
     /** Neither the release of the last key nor a late answer to a query must reach the next program. */
     async letGo(): Promise<void> {
-      if (held && (terminal.kittyProtocolActive || Date.now() - heldAt < ANSWER_MS)) await terminal.drainInput();
+      if (held && (terminal.kittyProtocolActive || steadyNow() - heldAt < ANSWER_MS)) await terminal.drainInput();
       letGo();
       process.stdin.setRawMode(false);
     },

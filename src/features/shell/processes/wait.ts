@@ -1,6 +1,7 @@
 // Waiting for a process to listen, to print something, to fall quiet or to end.
 import { connect } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
+import { steadyNow } from "../../../base/clock.ts";
 import { formatMs } from "../../../base/duration.ts";
 import { tail } from "../../../base/text.ts";
 import type { Managed } from "./table.ts";
@@ -33,7 +34,7 @@ export async function waitFor(
 ): Promise<{ said?: string; failed: boolean }> {
   const { job } = entry;
   const { port, text = "", ms } = goal;
-  const startedAt = Date.now();
+  const startedAt = steadyNow();
   const wanted = [port && `port ${port}`, text && JSON.stringify(text)].filter(Boolean).join(" and ");
   let [printed, overlap, last, changedAt] = [false, "", "", Infinity];
   // Every piece is looked at, since a flood soon pushes a line out of what is kept.
@@ -44,9 +45,9 @@ export async function waitFor(
 
   async function isMet(): Promise<boolean> {
     const unread = job.unread().text;
-    if (unread !== last) [last, changedAt] = [unread, Date.now()];
+    if (unread !== last) [last, changedAt] = [unread, steadyNow()];
     printed ||= unread.includes(text);
-    if (!port && !text) return goal.quiet && Date.now() - changedAt >= QUIET_MS;
+    if (!port && !text) return goal.quiet && steadyNow() - changedAt >= QUIET_MS;
     if (!printed || !port) return printed;
     return goal.isolated ? (await job.ports()).includes(port) : !entry.result && accepts(port);
   }
@@ -57,7 +58,7 @@ export async function waitFor(
       if (await isMet()) return { said: wanted && `Saw ${wanted}.`, failed: false };
       if (hasEnded) return { said: wanted && `It ended without ${wanted}.`, failed: Boolean(wanted) };
       if (signal.aborted) return { said: "The wait was interrupted.", failed: true };
-      if (Date.now() - startedAt >= ms)
+      if (steadyNow() - startedAt >= ms)
         return { said: wanted && `No ${wanted} after ${formatMs(ms)}.`, failed: Boolean(wanted) };
       await Promise.race([sleep(POLL_MS), entry.ended]);
     }
