@@ -76,7 +76,8 @@ export function startTurn(engine: Engine, model: Model): RunningTurn {
 async function endTurn({ session, registry }: Engine, turn: Turn, ending: Ending): Promise<Ending> {
   const { report } = turn;
   closeOpenCalls(session);
-  Object.assign(report, ending);
+  // A turn that could not log its end has left its reason here.
+  Object.assign(report, { reason: undefined }, ending);
   if (report.outcome === "done" && report.denials.length > 0) report.outcome = "blocked";
   for (const hook of registry.hooks.afterTurn) {
     try {

@@ -57,6 +57,8 @@ const FORMS: Partial<Record<Kind, [RegExp, string]>> = {
   external: [/^$/, "an MCP rule takes no brackets"],
 };
 
+const LONGEST_PATH = 4096;
+
 export function parseRule(given: RuleInForce): Rule {
   const refuse = (why: string) =>
     new UsageError(`The ${given.decision} rule "${oneLine(given.rule)}" in ${given.source} is malformed: ${why}.`);
@@ -73,6 +75,8 @@ export function parseRule(given: RuleInForce): Rule {
     external ? "external" : "tool",
   ];
   const kind = pattern ? patterned : bare;
+  if ((kind === "read" || kind === "write") && pattern && pattern.length > LONGEST_PATH)
+    throw refuse(`its pattern is over ${LONGEST_PATH} characters`);
   const [form, hint] = FORMS[kind] ?? [];
   if (form?.test(pattern ?? "") === false) throw refuse(hint!);
   return { ...given, kind, name, pattern };

@@ -15,6 +15,9 @@ const DEEPEST_WRAPPING = 40;
 /** Up to this many commands, a loop over a list is walked once for each item. */
 const MOST_UNROLLED = 500;
 const MOST_FEEDS = 32;
+/** Of the line, and of the scripts and values in it each time that they are read. */
+const MOST_CHARACTERS = 8_000_000;
+const TOO_MUCH = "The command is too long or too deeply nested to judge, so nothing was run. Split it up.";
 
 /** What a command takes over from the code around it. */
 interface Frame extends Pick<Invocation, "feeds" | "input" | "altered" | "bulk" | "runner"> {
@@ -32,12 +35,28 @@ interface Frame extends Pick<Invocation, "feeds" | "input" | "altered" | "bulk" 
   guessed: boolean;
 }
 
+/** The parser reads the rest of the text again for each substitution that is open. */
+function treeOf(text: string): SyntaxNode {
+  let open = 0;
+  for (const [mark] of text.matchAll(/[$<>]\(|\)/g)) {
+    open = mark === ")" ? Math.max(0, open - 1) : open + 1;
+    if (open > DEEPEST_WRAPPING) throw new UserError(TOO_MUCH);
+  }
+  if (text.length > MOST_CHARACTERS) throw new UserError(TOO_MUCH);
+  return parse(text);
+}
+
 /** Throws a UserError where the line, or a script in it, does not parse. */
 export function invocationsIn(line: string, cwd: string, places: Places, env: Env): Invocation[] {
   const found: Invocation[] = [];
   const functions = new Map<string, { body: SyntaxNode; frame: Frame; called: boolean }>();
   const written = new Map<string, string>();
   const subshell = (frame: Frame): Frame => ({ ...frame, scope: childScope(frame.scope) });
+
+  let characters = 0;
+  function spend(more: number): void {
+    if ((characters += more) > MOST_CHARACTERS) throw new UserError(TOO_MUCH);
+  }
 
   /** The commands that have been found since there were `count`. */
   const since = (count: number) => found.slice(Math.max(count, found.length - MOST_FEEDS));
@@ -50,7 +69,11 @@ export function invocationsIn(line: string, cwd: string, places: Places, env: En
 
   const expanderFor = (frame: Frame): Expander => ({
     places,
-    variable: (name) => variableIn(frame.scope, name),
+    variable(name) {
+      const value = variableIn(frame.scope, name);
+      spend(value.length);
+      return value;
+    },
     commandsIn(node) {
       const before = found.length;
       visit(node, { ...subshell(frame), feeds: [], input: undefined });
@@ -64,6 +87,7 @@ export function invocationsIn(line: string, cwd: string, places: Places, env: En
     const before = found.length;
     switch (node.type) {
       case "Script": {
+        spend(node.end - node.pos);
         const [error] = node.errors ?? [];
         const text = node.source ?? frame.text;
         if (error && !frame.guessed) {
@@ -160,8 +184,7 @@ export function invocationsIn(line: string, cwd: string, places: Places, env: En
 
   function start(words: string[], frame: Frame, source: string, redirects: NamedPath[] = []): void {
     const { scope, feeds, input, bulk, runner } = frame;
-    if (found.length >= MOST_COMMANDS || frame.depth > DEEPEST_WRAPPING)
-      throw new UserError("The command is too long or too deeply nested to judge, so nothing was run. Split it up.");
+    if (found.length >= MOST_COMMANDS || frame.depth > DEEPEST_WRAPPING) throw new UserError(TOO_MUCH);
     const [program = "", ...args] = words;
     const altered = frame.altered || scope.altered;
     // A runner's package may carry a version, as in `npx prisma@6`.
@@ -208,14 +231,14 @@ export function invocationsIn(line: string, cwd: string, places: Places, env: En
         if (inner.args) setArguments(next.scope, inner.args, SPLIT);
         const text = inner.script.replace(/\0\x01?/g, () => "${_}");
         const guessed = frame.guessed || Boolean(inner.guessed);
-        visit(parse(text), { ...next, text, guessed, input: inner.script === input ? undefined : input });
+        visit(treeOf(text), { ...next, text, guessed, input: inner.script === input ? undefined : input });
       }
     }
   }
 
   if (line.includes(UNKNOWN)) throw new UserError("The command holds a NUL character, so nothing was run.");
   const variables = new Map([["HOME", places.userHome]]);
-  visit(parse(line), {
+  visit(treeOf(line), {
     scope: { env, parent: undefined, cwd, adrift: false, variables, altered: false, sourced: false },
     text: line,
     depth: 0,
