@@ -8,6 +8,8 @@ import type { SettingsLayer } from "../plugin/settings.ts";
 import { isTable, type Table } from "./layers.ts";
 import { isOrdinary } from "./ordinary.ts";
 
+const MOST_TOML_MEGABYTES = 1;
+
 type Locate = (path: string[]) => string | Promise<string>;
 
 export async function checked(values: unknown, locate: Locate): Promise<SettingsLayer> {
@@ -20,8 +22,9 @@ export async function checked(values: unknown, locate: Locate): Promise<Settings
 export function readSettingsText(file: string): string | undefined {
   let text: string | undefined;
   try {
-    text = readText(file);
+    text = readText(file, file.endsWith(".toml") ? MOST_TOML_MEGABYTES : undefined);
   } catch (error) {
+    if (error instanceof UsageError) throw error;
     throw new UsageError(`${file} cannot be read (${codeOf(error)}). Make it readable, or remove it.`);
   }
   if (text?.includes("\0")) throw new UsageError(`${file} is not UTF-8 text. Save it as UTF-8.`);

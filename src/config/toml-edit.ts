@@ -84,7 +84,8 @@ function insert(text: string, path: string[], value: string): string {
     return splice(ended, at, at, line + eol);
   }
   // The first key of all goes above the first table, and above the comment on that.
-  const at = ended.slice(0, lineStart(ended, top[0].range[0])).search(/(?<=^|\n)([ \t]*#[^\n]*\n)*$/);
+  let at = lineStart(ended, top[0].range[0]);
+  while (at > 0 && /^[ \t]*#/.test(ended.slice(lineStart(ended, at - 1), at))) at = lineStart(ended, at - 1);
   return splice(ended, at, at, line + eol + eol);
 }
 

@@ -1,5 +1,5 @@
 // A session at work: it takes input, runs one turn at a time, and runs slash commands.
-import { messageOf, UserError } from "../base/errors.ts";
+import { messageOf, UsageError, UserError } from "../base/errors.ts";
 import { randomId } from "../base/ids.ts";
 import { once } from "../base/once.ts";
 import { createQueue } from "../base/queue.ts";
@@ -19,6 +19,8 @@ import type { LiveSettings } from "./choices.ts";
 import { openModel } from "./models.ts";
 import type { Questions } from "./questions.ts";
 import type { Persona } from "./resident.ts";
+
+const MOST_MEGABYTES = 16;
 
 export interface Sending {
   source: string;
@@ -69,6 +71,8 @@ export function createAgent(parts: AgentParts) {
   async function queue({ source, text, id = randomId(), attachments = [], quiet }: Sending): Promise<void> {
     if (closed) throw new ProtocolError("closed", "The session is closed. Resume it to go on.");
     if (session.standing.inputIds.has(id)) return;
+    if (text.length > MOST_MEGABYTES * 2 ** 20)
+      throw new UsageError(`The message is over ${MOST_MEGABYTES} MB. Save it to a file, and name that.`);
     if (!running && persona?.refresh()) await reloadSettings();
     // A missing key is found before anything is logged.
     if (!quiet) await model();

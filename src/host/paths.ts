@@ -2,6 +2,7 @@
 import { execFile } from "node:child_process";
 import { readdir } from "node:fs/promises";
 import { resolve } from "node:path";
+import { steadyNow } from "../base/clock.ts";
 import type { Places } from "../plugin/services.ts";
 
 const MOST_MATCHES = 50;
@@ -41,10 +42,10 @@ async function listWorkspace(cwd: string): Promise<Path[]> {
 
 /** An old index serves while the next is made. */
 function indexOf(workspace: string): Promise<Path[]> {
-  const index = indexes.get(workspace) ?? { paths: listWorkspace(workspace), at: Date.now() };
+  const index = indexes.get(workspace) ?? { paths: listWorkspace(workspace), at: steadyNow() };
   indexes.set(workspace, index);
-  if (Date.now() - index.at > FRESH_MS) {
-    index.at = Date.now();
+  if (steadyNow() - index.at > FRESH_MS) {
+    index.at = steadyNow();
     const next = listWorkspace(workspace);
     void next.then(() => (index.paths = next)).catch(() => {});
   }

@@ -5,6 +5,8 @@ import { UserError } from "../../base/errors.ts";
 import { splitSource } from "../../config/agents.ts";
 import { isTable, type Table } from "../../config/layers.ts";
 
+const LONGEST_HEADER = 64_000;
+
 /** What is wrong at one line of a file. */
 export class LineError extends UserError {
   readonly line: number;
@@ -25,6 +27,8 @@ function parse(source: string) {
   const lineAt = (offset: number) => `${opening ?? ""}${header.slice(0, offset)}`.split("\n").length;
   if (!opening && /^\s*---[ \t]*\n/.test(body))
     throw new LineError(1, "The front matter never ends. Add a line of --- after the last key.");
+  if (header.length > LONGEST_HEADER)
+    throw new LineError(1, "The front matter is over 64,000 characters. Move long text below it.");
   const document: Document = parseDocument(header, { prettyErrors: false, logLevel: "error" });
   const [fault] = document.errors;
   if (fault)
