@@ -1,7 +1,7 @@
 // One HTTP exchange with a model service.
 import type { IncomingHttpHeaders, IncomingMessage } from "node:http";
 import { createParser } from "eventsource-parser";
-import { codeOf } from "../base/errors.ts";
+import { codeOf, UserError } from "../base/errors.ts";
 import { type Network, openRequest } from "../base/http.ts";
 import { parseJson } from "../base/json.ts";
 import { head } from "../base/text.ts";
@@ -12,6 +12,8 @@ const CONNECT_MS = 8000;
 const DRAIN_MS = 5000;
 const LONGEST_ERROR = 64 * 1024;
 const LONGEST_DOCUMENT = 64 * 1024 * 1024;
+/** Of events, which are about a hundred times the size of their text. */
+const MOST_STREAMED_MEGABYTES = 256;
 
 /** What went wrong, as it arrived. `faults.ts` makes sense of it. */
 export class Failure extends Error {
@@ -143,6 +145,7 @@ export function streamAnswer(options: Exchange, reader: Reader<never>): Promise<
   let answer: Answer | undefined;
   /** What came, for as long as none of it was an event. */
   let other: string | undefined = "";
+  let size = 0;
   const parser = createParser({
     onEvent({ data }) {
       other = undefined;
@@ -156,6 +159,10 @@ export function streamAnswer(options: Exchange, reader: Reader<never>): Promise<
   });
   return exchange(options, {
     take(text) {
+      if ((size += text.length) > MOST_STREAMED_MEGABYTES * 2 ** 20)
+        throw new UserError(
+          `The model's reply went on past ${MOST_STREAMED_MEGABYTES} MB, and was stopped. Check its server.`,
+        );
       if (other !== undefined && other.length < LONGEST_ERROR) other += text;
       parser.feed(text);
       return answer;

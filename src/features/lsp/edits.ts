@@ -1,6 +1,7 @@
 // Gives the model the errors that its edits cause: with the edit if the server is quick, and else as a notice.
 import { relative } from "node:path";
 import type { Diagnostic } from "vscode-languageserver-protocol";
+import { steadyNow } from "../../base/clock.ts";
 import { messageOf } from "../../base/errors.ts";
 import { isWithin } from "../../base/files.ts";
 import { oneLine } from "../../base/text.ts";
@@ -88,7 +89,7 @@ export function watchEdits(api: PluginApi, pool: Pool): Disposer[] {
         return describe(result, earlier);
       }
       if (!debt.running) await check(spec, debt, signal);
-      const left = (deadline ??= Date.now() + ms) - Date.now();
+      const left = (deadline ??= steadyNow() + ms) - steadyNow();
       if (left <= 0) break;
       await within(left, debt.running ?? Promise.resolve(), signal);
     }

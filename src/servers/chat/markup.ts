@@ -1,7 +1,6 @@
 // A reply as styled text. It is cut as a tree and written out afterwards, so each part's markup is whole.
-import { runInNewContext } from "node:vm";
-import { Lexer, type MarkedToken, type Token } from "marked";
-import { attempt } from "../../base/attempt.ts";
+import type { MarkedToken, Token } from "marked";
+import { lex } from "../../base/markdown.ts";
 import { head, inert } from "../../base/text.ts";
 
 export type Style = "bold" | "italic" | "strikethrough" | "code" | "pre" | "blockquote" | "text_link" | "url";
@@ -11,7 +10,6 @@ export type Styled = (string | Span)[];
 
 const MOST_PARTS = 40;
 const MOST_CHARACTERS = 100_000;
-const PARSE_MS = 2000;
 const CUT_SHORT = "… The rest is too long for chat. It is in the session.";
 
 const without = (styles: Style[], text: Styled): Styled =>
@@ -118,16 +116,10 @@ function firstPiece(text: string, room: number): string {
   return most.slice(0, gap);
 }
 
-/** Thousands of unclosed marks would take the parser minutes, and the daemon with it. Such a reply goes as it is. */
-function parse(markdown: string): Styled {
-  const work = () => blocks(Lexer.lex(markdown), "");
-  return attempt(() => runInNewContext("work()", { work }, { timeout: PARSE_MS }) as Styled) ?? [markdown];
-}
-
 /** The parts of a reply, in order. `size` says how long a part is once its platform's markup is added. */
 export function split(markdown: string, limit: number, size: (part: Styled) => number): Styled[] {
   const source = head(markdown, MOST_CHARACTERS);
-  const whole = parse(inert(source));
+  const whole = blocks(lex(inert(source)), "");
   const text = plain(whole);
   const parts: Styled[] = [];
   let from = 0;
