@@ -2,8 +2,8 @@
 import type { MarkedToken, Token, Tokens } from "marked";
 import { type ComponentChildren, h } from "preact";
 import { useMemo, useRef } from "preact/hooks";
+import { lex } from "../../../base/markdown.ts";
 import { Code } from "./code.tsx";
-import { lex } from "./lex.ts";
 
 const ENTITIES: Record<string, string> = {
   amp: "&",
