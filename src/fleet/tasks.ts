@@ -1,6 +1,6 @@
 // The task file: one JSON object a line. All of it is checked before anything runs.
 import { createHash } from "node:crypto";
-import { readFileSync } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
 import { getEncoding } from "encoding-sniffer";
 import { attempt } from "../base/attempt.ts";
 import { ifExists, messageOf, UsageError } from "../base/errors.ts";
@@ -13,6 +13,7 @@ import { problemsWith } from "../base/validate.ts";
 import type { Places } from "../plugin/services.ts";
 
 const MOST_TASKS = 100_000;
+const MOST_MEGABYTES = 256;
 const MOST_PROBLEMS = 20;
 
 const text = T.String({ pattern: "^[^\\0]*$", title: "text in quotes, without \\u0000" });
@@ -57,6 +58,8 @@ export function refuse(file: string, problems: Problem[]): void {
 }
 
 function readText(file: string): string {
+  if ((ifExists(() => statSync(file).size) ?? 0) > MOST_MEGABYTES * 2 ** 20)
+    throw new UsageError(`${file} is over ${MOST_MEGABYTES} MB. Split it.`);
   const bytes = ifExists(() => readFileSync(file));
   if (!bytes) throw new UsageError(`There is no task file ${file}.`);
   // A byte order mark decides, as for the UTF-16 that PowerShell writes.
