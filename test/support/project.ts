@@ -30,7 +30,8 @@ export const MODELS = {
 /** Waits until `condition` holds. */
 export const until = (condition) => expect.poll(condition, { timeout: 30_000, interval: 20 }).toBeTruthy();
 
-export function createProject({ git: withGit = true } = {}) {
+/** `within` gives the command line that runs a command in a folder. */
+export function createProject({ git: withGit = true, within = (argv, _cwd) => argv } = {}) {
   // Not under /tmp, which the sandbox leaves writable.
   const root = realpathSync(mkdtempSync("/var/tmp/snaffle-test-"));
   const userHome = join(root, "home");
@@ -70,7 +71,8 @@ export function createProject({ git: withGit = true } = {}) {
 
   /** Starts `snaffle ARGS`. `stdout` and `stderr` grow as it runs, and `ended` gives the same object with `code`. */
   function start(args, { env: more = {}, input = undefined, cwd = workspace, bin = BIN } = {}) {
-    const child = spawn(process.execPath, [bin, ...args], {
+    const [program, ...words] = within([process.execPath, bin, ...args], cwd);
+    const child = spawn(program, words, {
       cwd,
       env: { ...env, ...more },
       stdio: [input === undefined ? "ignore" : "pipe", "pipe", "pipe"],
