@@ -15,7 +15,7 @@ import { ERROR_CODES, ProtocolError } from "../protocol/errors.ts";
 import { MOST_MESSAGE_BYTES, webSocketChannel } from "./channels.ts";
 import type { Log } from "./log.ts";
 import { serveRpc } from "./rpc.ts";
-import { isSignedIn } from "./web/cookie.ts";
+import { isSignedIn, withoutKey } from "./web/cookie.ts";
 
 export interface HttpOptions {
   host: Host;
@@ -115,10 +115,15 @@ export function httpServer(options: HttpOptions): Server {
   const webSockets = once(
     async () => new (await import("ws")).WebSocketServer({ noServer: true, maxPayload: MOST_MESSAGE_BYTES }),
   );
-  return createServer(getRequestListener(createApp(options).fetch)).on("upgrade", async (request, raw, head) => {
+  const answer = getRequestListener(createApp(options).fetch);
+  const server = createServer((request, response) =>
+    answer(Object.assign(request, { url: withoutKey(request.url) }), response),
+  );
+  return server.on("upgrade", async (request, raw, head) => {
     raw.on("error", () => raw.destroy());
     const [status, error] =
-      refusalOf(request.headers, false, options) ?? (request.url === "/rpc" ? [] : [404, "The WebSocket is at /rpc."]);
+      refusalOf(request.headers, false, options) ??
+      (withoutKey(request.url) === "/rpc" ? [] : [404, "The WebSocket is at /rpc."]);
     options.log({ level: "info", layer: "http", direction: "out", text: `upgrade: ${status ?? 101}` });
     if (status) {
       const header = `HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\ncontent-type: application/json\r\nconnection: close`;

@@ -1,9 +1,10 @@
 import { once } from "node:events";
-import { expect, test } from "vitest";
+import { createServer } from "node:http";
+import { expect, onTestFinished, test } from "vitest";
 import { WebSocket } from "ws";
 import { runDaemon } from "../support/daemon.ts";
 import { createProject } from "../support/project.ts";
-import { blankPage, checkPage, eventually, say, seen } from "./support.ts";
+import { blankPage, checkPage, eventually, openWeb, say, seen } from "./support.ts";
 
 test("`snaffle web` starts the daemon, and its link works over plain HTTP, once", async () => {
   const project = createProject();
@@ -48,7 +49,7 @@ test("`snaffle web` starts the daemon, and its link works over plain HTTP, once"
   }
 });
 
-test("the page is public, cached and confined, and the rest needs the cookie and the key", async () => {
+test("the page is public, cached and confined, and the rest needs the cookie", async () => {
   const project = createProject();
   const { url } = await runDaemon(project);
   const page = await fetch(url);
@@ -70,25 +71,23 @@ test("the page is public, cached and confined, and the rest needs the cookie and
   const key = new URLSearchParams(headers.get("location").slice(2)).get("key");
 
   const statusWith = async (sent, path = "/signed-in") => (await fetch(url + path, { headers: sent })).status;
-  const both = { cookie, "x-snaffle-key": key };
-  expect(await statusWith(both)).toBe(200);
-  expect(await statusWith({ "x-snaffle-key": key })).toBe(401);
-  expect(await statusWith({ ...both, cookie: cookie.replace("=1", "=9") })).toBe(401);
+  expect([await statusWith({ cookie }), await statusWith({ cookie }, `/key/${key}/signed-in`)]).toEqual([200, 200]);
+  expect(await statusWith({}, `/key/${key}/signed-in`)).toBe(401);
+  expect(await statusWith({ cookie: cookie.replace("=1", "=9") })).toBe(401);
   project.put("~/.snaffle/private.png", "private");
-  expect(await statusWith(both, "/blobs/..%2F/private.png")).toBe(404);
+  expect(await statusWith({ cookie }, "/blobs/..%2F/private.png")).toBe(404);
+  expect((await fetch(`${url}/message`, { method: "POST", headers: { cookie }, body: "{}" })).status).toBe(400);
+  await expect(once(new WebSocket(`${url}/key/${key}/rpc`), "open")).rejects.toThrow("401");
+  expect(project.text("~/.snaffle/logs/daemon.log")).not.toContain(key);
+});
 
-  // A dev server on another port is sent the cookie too, and must get nothing with it.
-  for (const path of ["/signed-in", "/blobs/a/b.png"]) expect(await statusWith({ cookie }, path)).toBe(401);
-  const post = async (sent) => (await fetch(`${url}/message`, { method: "POST", headers: sent, body: "{}" })).status;
-  expect([await post({ cookie }), await post(both)]).toEqual([401, 400]);
-  async function upgrade(protocols) {
-    const socket = new WebSocket(`${url}/rpc`, protocols, { headers: { cookie } });
-    return once(socket, "open").then(
-      () => (socket.close(), "open"),
-      ({ message }) => message,
-    );
-  }
-  expect(await upgrade(["snaffle", key])).toBe("open");
-  expect(await upgrade(["snaffle", "wrong"])).toContain("401");
-  expect(await upgrade([])).toContain("401");
+test("a dev server on another port is not sent the cookie", async () => {
+  const { page } = await openWeb();
+  const cookies = [];
+  const server = createServer(({ headers }, response) => response.end(String(cookies.push(headers.cookie))));
+  onTestFinished(() => void server.close());
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  for (const path of ["/", "/key/guess/rpc"]) await page.goto(`http://127.0.0.1:${server.address().port}${path}`);
+  expect(await page.context().cookies()).toHaveLength(1);
+  expect([cookies.length >= 2, cookies.filter(Boolean)]).toEqual([true, []]);
 });

@@ -32,11 +32,11 @@ export function onNews(topic: string, listener: (data: unknown) => void): () => 
   return listen(({ news }) => news?.topic === topic && listener(news.data));
 }
 
-const key = () => localStorage.getItem("key") ?? "none";
+/** The browser sends the cookie only below this path. */
+const belowKey = (path: string, key = localStorage.getItem("key") ?? "none") =>
+  `/key/${key.replace(/[^\w-]/g, "_")}${path}`;
 
-/** The cookie alone admits to nothing, so no address can be left for the browser to load. */
-export const request = (path: string, shown = key()): Promise<Response> =>
-  fetch(path, { headers: { "x-snaffle-key": shown } });
+export const request = (path: string, key?: string): Promise<Response> => fetch(belowKey(path, key));
 
 /** Any site can link to this page, so what the address holds is kept only if it signs in. */
 async function keepArrival(): Promise<void> {
@@ -45,7 +45,7 @@ async function keepArrival(): Promise<void> {
 }
 
 function openLine(): Promise<Line | undefined> {
-  const opening = (socket = new WebSocket(`${location.origin.replace("http", "ws")}/rpc`, ["snaffle", key()]));
+  const opening = (socket = new WebSocket(location.origin.replace("http", "ws") + belowKey("/rpc")));
   const waiting: string[] = [];
   let [wake, ended] = [() => {}, false];
   /** A dead socket takes a minute to admit that it is closed, so the line ends without it. */
