@@ -31,15 +31,16 @@ export function scratch() {
   }
 
   /** Plays steps to their end, and gives the result record. A step that is a function also gets the process. */
-  async function play(steps, args = []) {
+  async function play(steps, args = [], input = undefined) {
     const withChild = (step) => (typeof step === "function" ? (request) => step(request, child) : step);
     const model = await scriptedModel(steps.map(withChild), { otherwise: "Done.", forgetful: true });
     const startedAt = performance.now();
     const child = spawn(process.execPath, [BIN, "-p", "Do the task.", "--output-format", "json", ...args], {
       cwd: join(root, "work"),
       env: { ...env, SNAFFLE_BASE_URL: model.url },
-      stdio: ["ignore", "pipe", "ignore"],
+      stdio: [input ? "pipe" : "ignore", "pipe", "ignore"],
     });
+    child.stdin?.end(input);
     let printed = "";
     child.stdout.on("data", (piece) => (printed += piece));
     const [code] = await once(child, "close");

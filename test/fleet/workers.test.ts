@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { openDatabase } from "../../src/fleet/postgres/database.ts";
 import { bash, KEY, until, write } from "../support/project.ts";
 import { startPostgres } from "./postgres.mjs";
 import { byId, createBatch, gate, recordsOf, resultsIn } from "./support.ts";
@@ -217,4 +218,13 @@ test("a row cannot open a folder beyond the checkout to a task", async () => {
   const worker = fleet.worker();
   await until(() => worker.stderr.includes("has no folder") || fleet.model.requests.length);
   expect(fleet.model.requests).toEqual([]);
+});
+
+test("workers that set up a new database at once all get it", async () => {
+  for (let round = 0; round < 5; round++) {
+    const { url } = await postgres.createDatabase();
+    const opened = await Promise.all(Array.from({ length: 4 }, () => openDatabase(url)));
+    expect(await opened[0].query("select version from snaffle.versions")).toEqual([{ version: 1 }]);
+    await Promise.all(opened.map(({ close }) => close()));
+  }
 });

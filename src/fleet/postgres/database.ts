@@ -48,6 +48,10 @@ const MIGRATE = `
     end $$;`,
   ).join("\n")}`;
 
+/** Of two that make a schema at once, the second can be told that it is a duplicate, "if not exists" or not. By then it is there. */
+const orOnceMore = (setUp: () => Promise<unknown>) =>
+  setUp().catch((error: unknown) => (codeOf(error) === "23505" ? setUp() : Promise.reject(error)));
+
 export type Database = Awaited<ReturnType<typeof openDatabase>>;
 
 /** A worker passes `onError`, and also looks out for workers that have died. */
@@ -73,8 +77,8 @@ export async function openDatabase(url: string, onError?: (error: Error) => void
     (await boss.getDb().executeSql(text, values)).rows as Row[];
 
   try {
-    await boss.start();
-    await query(MIGRATE);
+    await orOnceMore(() => boss.start());
+    await orOnceMore(() => query(MIGRATE));
     const [found] = await query<{ version: number }>("select max(version) as version from snaffle.versions");
     if (found!.version > MIGRATIONS.length)
       throw new Error(`a newer snaffle has set it up, with schema ${found!.version}. Update this one`);
