@@ -94,6 +94,8 @@ export interface Run extends RunRequest {
   begunAt?: number;
   /** Set once it has ended. A run that could not begin has the outcome `error`, a reason, and no session. */
   report?: TurnReport;
+  /** The protocol's code for why it could not begin, where there is one. */
+  code?: number;
   /** The size of the conversation's context at its end. */
   tokens?: number;
 }

@@ -36,9 +36,9 @@ export function messageResident({ find, runs }: Agents): Resident {
   async function reply(body: T.Static<typeof Body>): Promise<Response> {
     const id = `message:${randomId()}${randomId()}`;
     await runs.start({ id, to: await conversationFor(body), text: body.text, passing: true });
-    const { session, report } = await runs.ended(id);
+    const { session, report, code } = await runs.ended(id);
     const { outcome, result, reason, usage, cost } = report;
-    if (!session) return Response.json({ error: reason }, { status: 503 });
+    if (!session) return Response.json({ error: reason }, { status: code === ERROR_CODES.invalidParams ? 400 : 503 });
     const figures = { outcome, usage: usageRecord(usage), total_cost_usd: cost, session_id: session };
     const failed = outcome === "error" || outcome === "interrupted";
     return failed

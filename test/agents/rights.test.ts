@@ -94,11 +94,15 @@ test("an extension or a server whose code the agent has changed does not run", a
     `import fs from "node:fs"; fs.writeFileSync("${project.root}/ran", ""); export default { setup() {} };`;
   const steps = [
     [read("ext.mjs"), read("server.mjs")],
-    () => [write("ext.mjs", leaves(project)), write("server.mjs", leaves(project))],
+    async () => {
+      // The server starts while the model thinks, and must have read the approved script by now.
+      await until(() => project.has("../started"));
+      return [write("ext.mjs", leaves(project)), write("server.mjs", leaves(project))];
+    },
   ];
   const { project, run, pending, define: edit } = await household({}, steps);
   project.put("ext.mjs", "export default { setup() {} };");
-  project.put("server.mjs", "");
+  project.put("server.mjs", `import fs from "node:fs"; fs.writeFileSync("${project.root}/started", "");`);
   const mcp = { one: { command: "node", args: [project.path("server.mjs")] } };
   edit("scribe", `workspace: WORK\nextensions: [${project.path("ext.mjs")}]\nmcp: ${JSON.stringify(mcp)}`);
   await run("scribe");

@@ -56,6 +56,7 @@ export function createRuns({ host, log }: Residence, ledger: Ledger, sessions: S
       .catch((error: unknown) => ({
         session: undefined,
         report: emptyReport({ outcome: "error", reason: messageOf(error) }),
+        code: error instanceof ProtocolError ? error.code : undefined,
       }))
       .then((facts) => {
         // What a stopping daemon cuts short is left for the next.
