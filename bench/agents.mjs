@@ -58,7 +58,8 @@ for (const _ of range(values.starts)) {
 const [first, ...later] = starts;
 const { pid, stop } = starts.at(-1);
 const cpuMs = () => readFileSync(`/proc/${pid}/schedstat`, "utf8").split(" ")[0] / 1e6;
-await sleep(3000);
+// V8 gives memory back in the first seconds of rest.
+await sleep(30_000);
 const before = cpuMs();
 await sleep(values.idle * 1000);
 console.table({
