@@ -80,3 +80,7 @@ function takeOver(file: number, { uid, gid, mode }: Stats): void {
   }
   fchmodSync(file, mode);
 }
+
+/** It differs once the file has changed, and is empty where there is none. */
+export const fileStamp = (stats: Stats | undefined): string =>
+  stats ? `${stats.ino} ${stats.size} ${stats.ctimeMs}` : "";

@@ -9,6 +9,8 @@ export function formatCount(amount: number): string {
 export const formatCost = (dollars: number | null): string =>
   dollars === null ? "unknown" : `$${dollars.toFixed(dollars > 0 && dollars < 0.1 ? 4 : 2)}`;
 
+export const formatBar = (share: number, width: number): string => "█".repeat(share * width).padEnd(width, "░");
+
 /** The local date, as 2027-01-02. */
 export const formatDay = (at: number): string => localIso(at).slice(0, 10);
 

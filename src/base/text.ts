@@ -36,3 +36,6 @@ export const fenceFor = (text: string, least = 3): string =>
 /** A Markdown code block that the text cannot end. */
 export const fenced = (text: string, language = ""): string =>
   `${fenceFor(text)}${language}\n${text.trimEnd()}\n${fenceFor(text)}`;
+
+/** The source of a regular expression that matches just this text. */
+export const escapeRegExp = (text: string): string => text.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&");

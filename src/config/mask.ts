@@ -1,4 +1,5 @@
 // Replaces known secrets in text.
+import { escapeRegExp } from "../base/text.ts";
 
 /** What people type where a server wants a key but does not check it. */
 const FILLER =
@@ -24,8 +25,7 @@ export function createMasks() {
   let needles: string[] = [];
   let pattern: RegExp | undefined;
 
-  const anyNeedle = () =>
-    (pattern ??= new RegExp(needles.map((needle) => needle.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&")).join("|"), "g"));
+  const anyNeedle = () => (pattern ??= new RegExp(needles.map(escapeRegExp).join("|"), "g"));
 
   /** `forCommands`: it is masked in text, but is not snaffle's to keep from the user's programs. */
   function learn(name: string, given: string, forCommands = false): void {

@@ -1,6 +1,6 @@
 // What people see of a batch, on standard error: a line for each task, a bar on a terminal, and a table at the end.
 import { formatMs } from "../base/duration.ts";
-import { formatCost } from "../base/format.ts";
+import { formatBar, formatCost } from "../base/format.ts";
 import { inert, oneLine } from "../base/text.ts";
 import { addCost } from "../protocol/parts.ts";
 import type { View } from "../protocol/views.ts";
@@ -32,7 +32,7 @@ export function showProgress(total: number, out: NodeJS.WriteStream = process.st
   }
 
   function draw(): void {
-    const bar = "█".repeat((BAR_WIDTH * finished) / total).padEnd(BAR_WIDTH, "░");
+    const bar = formatBar(finished / total, BAR_WIDTH);
     out.write(`\r${`${bar} ${figures()}`.slice(0, (out.columns || 80) - 1)}\x1b[K`);
   }
   const timer = isLive && total > 0 ? setInterval(draw, REDRAW_MS) : undefined;

@@ -2,7 +2,7 @@
 import { spawnSync } from "node:child_process";
 import { basename, dirname } from "node:path";
 import { rgPath } from "@vscode/ripgrep";
-import { oneLine } from "../base/text.ts";
+import { escapeRegExp, oneLine } from "../base/text.ts";
 import type { Event } from "../protocol/events.ts";
 import type { SessionSummary } from "../protocol/methods.ts";
 import { listSessions, logPath, readEvents } from "./shelf.ts";
@@ -45,7 +45,7 @@ export function* searchSessions(
     { encoding: "utf8", maxBuffer: Infinity },
   );
   const candidates = new Set(stdout.split("\n").map((path) => basename(path, ".jsonl")));
-  const pattern = new RegExp(words.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "i");
+  const pattern = new RegExp(escapeRegExp(words), "i");
   for (const summary of listSessions(home, workspace, (id) => candidates.has(id))) {
     const match = summary.workspace && firstMatch(readEvents(home, summary.id), pattern);
     if (match) yield { ...summary, match };

@@ -3,7 +3,7 @@ import { lstatSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { attempt } from "../../base/attempt.ts";
 import { UserError } from "../../base/errors.ts";
-import { isWithin, readText, realPath, writeAtomically } from "../../base/files.ts";
+import { fileStamp, isWithin, readText, realPath, writeAtomically } from "../../base/files.ts";
 import type { OwnFile, Site } from "../folders.ts";
 
 const MOST_KB = 512;
@@ -20,10 +20,7 @@ function pathOf({ folder, project }: Site, file: OwnFile): string {
 const statOf = (path: string) => attempt(() => lstatSync(path, { throwIfNoEntry: false }));
 
 /** Changes whenever the file does. It is empty where there is none. */
-export function stampOf({ folder }: Site, file: OwnFile): string {
-  const stats = statOf(`${folder}/${file}`);
-  return stats ? `${stats.ino} ${stats.size} ${stats.ctimeMs}` : "";
-}
+export const stampOf = ({ folder }: Site, file: OwnFile): string => fileStamp(statOf(`${folder}/${file}`));
 
 export function readOwn(site: Site, file: OwnFile): string | undefined {
   const path = pathOf(site, file);

@@ -1,5 +1,6 @@
 // A file's outline, and where in a file a name stands.
 import type { DocumentSymbol, Position, Range, SymbolInformation } from "vscode-languageserver-protocol";
+import { escapeRegExp } from "../../base/text.ts";
 
 /** In the protocol's order, which counts from 1. */
 export const SYMBOL_KINDS = `file module namespace package class method property field constructor enum interface
@@ -42,10 +43,7 @@ export function positionsOf(symbol: string, lines: string[], outline: Outlined[]
     .split(/\.|::|->/)
     .filter(Boolean)
     .reverse();
-  const word = new RegExp(
-    `(?<![\\p{ID_Continue}$])${name.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&")}(?![\\p{ID_Continue}$])`,
-    "gu",
-  );
+  const word = new RegExp(`(?<![\\p{ID_Continue}$])${escapeRegExp(name)}(?![\\p{ID_Continue}$])`, "gu");
   const declared = outline.filter((each) => each.name === name && (!parent || each.parent === parent));
   const ranks = new Map(declared.map(({ nameLine, isLocal }) => [nameLine, isLocal ? 1 : 0]));
   function rank({ line: at, character }: Position): number {

@@ -1,7 +1,7 @@
 // Where skills are kept, and what was found there the last time.
 import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { attempt } from "../../base/attempt.ts";
-import { writeAtomically } from "../../base/files.ts";
+import { fileStamp, writeAtomically } from "../../base/files.ts";
 import { shortHash } from "../../base/ids.ts";
 import { pluginPaths } from "../../config/found.ts";
 import type { EnabledPlugin } from "../../plugin/found.ts";
@@ -121,10 +121,7 @@ export function shelvesFor(places: Places, env: Env, plugins: EnabledPlugin[]): 
   ];
 }
 
-export function stampOf(path: string): string {
-  const stats = attempt(() => statSync(path));
-  return stats ? `${stats.ino} ${stats.size} ${stats.ctimeMs}` : "";
-}
+export const stampOf = (path: string): string => fileStamp(attempt(() => statSync(path)));
 
 /** What is on the shelves. Reading hundreds of headers would hold up the first request, so they are read only after a change. */
 export async function catalogueOf({ home }: Places, shelves: Shelf[]): Promise<Catalogue> {

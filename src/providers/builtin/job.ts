@@ -1,4 +1,5 @@
 // Long work that someone is watching.
+import { formatBar } from "../../base/format.ts";
 import type { PluginApi } from "../../plugin/plugin.ts";
 
 export interface Job {
@@ -25,7 +26,7 @@ export function bar({ api, status }: Job, title: string, total: number): (done: 
     drawnAt = Date.now();
     const share = Math.min(1, done / total);
     const figures = `${Math.floor(share * 100)}% of ${formatBytes(total)}`;
-    status(`${"█".repeat(Math.floor(share * WIDTH)).padEnd(WIDTH, "░")} ${figures} · ${title}`);
+    status(`${formatBar(share, WIDTH)} ${figures} · ${title}`);
     if (api.attended || drawnAt - notedAt < NOTE_MS) return;
     notedAt = drawnAt;
     api.note(`${title}: ${figures}`);

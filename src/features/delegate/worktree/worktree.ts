@@ -4,7 +4,7 @@ import { constants, existsSync, lstatSync, mkdirSync, readlinkSync, rmSync, syml
 import { copyFile, rm } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import { ifExists, messageOf, UserError } from "../../../base/errors.ts";
-import { isWithin, realPath } from "../../../base/files.ts";
+import { fileStamp, isWithin, realPath } from "../../../base/files.ts";
 import { randomId } from "../../../base/ids.ts";
 import { oneLine } from "../../../base/text.ts";
 import type { Services } from "../../../plugin/plugin.ts";
@@ -64,7 +64,7 @@ export function entryAt(top: string, name: string) {
 /** Any change to a file changes this, so a merge need not read the others. */
 export function stampOf(path: string): string | undefined {
   const entry = ifExists(() => lstatSync(path));
-  return entry && `${entry.ino} ${entry.size} ${entry.ctimeMs}`;
+  return entry && fileStamp(entry);
 }
 
 /** Where the stamps of the files that it started with are. No such file has this name. */
