@@ -26,6 +26,7 @@ export const emptyRegistry = (): Registry => ({
     routeCall: [],
     beforeStep: [],
     duringStep: [],
+    watchReply: [],
     afterReply: [],
     onModelError: [],
     authorize: [],

@@ -10,15 +10,17 @@ import { firstAnswer, runAll } from "./registry.ts";
 /** The conversation's next reply. After a failure, hooks decide whether to ask again. */
 export async function nextReply(engine: Engine, turn: Turn): Promise<Reply> {
   const { session, registry } = engine;
-  const reply = await untilAnswered(engine, turn, () =>
-    request(engine, turn.model, session.prompt, {
+  const reply = await untilAnswered(engine, turn, async () => {
+    const watcher = await firstAnswer(registry.hooks.watchReply, turn);
+    const model = watcher ? (await import("./watch.ts")).watched(turn.model, watcher) : turn.model;
+    return request(engine, model, session.prompt, {
       signal: turn.signal,
       thinking: engine.thinking(),
       maxOutput: turn.maxOutput,
       onDelta: session.push,
       onSent: () => registry.hooks.duringStep.forEach((hook) => hook(turn)),
-    }),
-  );
+    });
+  });
   await runAll(registry.hooks.afterReply, reply, turn);
   return reply;
 }

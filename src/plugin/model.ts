@@ -87,7 +87,7 @@ export interface ModelRequest extends Wording {
 
 export interface Reply {
   parts: ReplyPart[];
-  stop: "end" | "length" | "refusal";
+  stop: "end" | "length" | "refusal" | "stopped";
   usage: Usage;
   /** US dollars, or null where the price is unknown. */
   cost: number | null;

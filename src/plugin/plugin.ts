@@ -93,6 +93,9 @@ export interface Finding {
 
 type Soon<Value> = Value | Promise<Value>;
 
+/** Is shown a reply's text, or its thinking, so far. To stop the reply, it gives the part that is worth keeping. */
+export type Watcher = (written: string) => string | undefined;
+
 /** Hooks run in the order in which they were registered. Where one can decide, the first to do so wins. */
 export interface Hooks {
   /** A session opens with these choices, or is about to change them. Add to them, or throw a UserError to refuse them. */
@@ -111,6 +114,8 @@ export interface Hooks {
   beforeStep(turn: Turn): Soon<Ending | void>;
   /** The request has left. Work started here is free while the model thinks; it is not awaited, so catch its errors. */
   duringStep(turn: Turn): void;
+  /** A request is about to be made. A watcher reads the reply as it is written, and may stop it. */
+  watchReply(turn: Turn): Soon<Watcher | void>;
   /** A reply has been logged, and its calls have not run yet. */
   afterReply(reply: Reply, turn: Turn): Soon<void>;
   /** A request failed, for the `attempt`th time in a row. Wait or mend, then say `retry`; otherwise the turn fails. */

@@ -102,7 +102,7 @@ export const EventBody = T.Union([
   event("model.responded", "A whole reply", {
     model: T.String(),
     parts: T.Array(ReplyPart),
-    stop: Choice(["end", "length", "refusal"]),
+    stop: Choice(["end", "length", "refusal", "stopped"]),
     usage: Usage,
     cost: Nullable(T.Number()),
     ms: T.Integer(),

@@ -3,6 +3,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { withWrittenCalls } from "../../src/engine/written/index.ts";
 import { parseLiteral } from "../../src/engine/written/literal.ts";
+import { withoutCircling } from "../../src/features/lean/rambling.ts";
 import { meantArguments, meantTool } from "../../src/features/lean/slips.ts";
 import { bash, call, createProject, read } from "../support/project.ts";
 
@@ -211,4 +212,38 @@ test("a name in the prompt that leads nowhere, or to a secret, is just a word", 
   const run = await project.play([], { window: 8192, prompt: "See a.txt/b.md, loop.txt and .env.local." });
   expect([run.code, run.stdout]).toEqual([0, "Done.\n"]);
   expect(run.requests[0].text).not.toContain("vermilion");
+});
+
+const UNPRICED = { env: { SNAFFLE_MODEL: "anthropic/unpriced" } };
+const CIRCLE = `Here is the plan. ${"I will now look at the file again. ".repeat(200)}`;
+
+test.for([
+  ["goes round in a circle", { text: CIRCLE }],
+  ["thinks in a circle", { thinking: CIRCLE, text: "Too late." }],
+  ["copies a result back", { text: `<tool_response>\n${Array.from({ length: 1500 }, (_, n) => n).join(" ")}` }],
+])("a small model that %s is stopped and sent back to work", async ([, reply]) => {
+  const run = await createProject().play([{ ...reply, paceMs: 5 }, "Fixed."], { ...UNPRICED, window: 8192 });
+  expect([run.code, run.stdout]).toEqual([0, "Fixed.\n"]);
+  expect(run.requests[1].text).toContain("Your reply was stopped");
+  expect(run.requests[1].text).not.toMatch(/(again\. I will.*){20}|1499/);
+});
+
+test("a model that cannot stop circling fails the turn, and a large one is left alone", async () => {
+  const circling = { text: CIRCLE.slice(0, 5000), paceMs: 5 };
+  const small = await createProject().play(Array(4).fill(circling), { ...UNPRICED, window: 8192 });
+  expect(small.code).toBe(1);
+  expect(small.stderr).toContain("kept repeating itself");
+  expect((await createProject().play([circling], UNPRICED)).stdout.trim()).toBe(circling.text.trim());
+});
+
+test("a circle of any length is found, and lines that differ are none", () => {
+  const words = fc.string({ minLength: 1, maxLength: 150, size: "max" });
+  fc.assert(
+    fc.property(words, words, (opening, lap) => {
+      const kept = withoutCircling(opening + lap.repeat(Math.ceil(1500 / lap.length)));
+      expect(kept.startsWith(opening + lap)).toBe(true);
+      expect(withoutCircling(Array.from({ length: 40 }, (_, n) => `${lap} ${n}`).join("\n"))).toBeUndefined();
+    }),
+    { seed: 1 },
+  );
 });

@@ -1,4 +1,4 @@
-// A reply that is empty or cut off is asked for again with more room. One that stays so, or is refused, fails the turn.
+// A reply that is empty, cut off or stopped is asked for again with more room. One that stays so, or is refused, fails the turn.
 import { oneLine } from "../../base/text.ts";
 import type { Reply } from "../../plugin/model.ts";
 import type { PluginApi } from "../../plugin/plugin.ts";
@@ -11,6 +11,11 @@ const FLAWS = {
     reason:
       "The model's replies kept reaching the output limit. Ask for less at a time, lower --thinking, or raise the model's max_output.",
   },
+  stopped: {
+    notice:
+      "Your reply was stopped, since it only repeated what had been said. If the task is not done yet, call the next tool. Else say what you did.",
+    reason: "The model kept repeating itself. Try again, or choose another model.",
+  },
   empty: {
     notice: "Your reply was empty. Go on with the task, or give your answer.",
     reason: "The model's replies kept coming back empty. Try again, or choose another model.",
@@ -19,6 +24,7 @@ const FLAWS = {
 
 function flawOf({ stop, parts }: Reply) {
   if (stop === "length") return FLAWS.cut;
+  if (stop === "stopped") return FLAWS.stopped;
   if (callsOf(parts).length === 0 && !textOf(parts).trim()) return FLAWS.empty;
 }
 

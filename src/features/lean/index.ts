@@ -7,7 +7,6 @@ import { keysOf, slim } from "./slim.ts";
 const LOOKS_LIKE_CALL = /<\/?tool_call>|<function=|"name":\s*"\w+",\s*"(arguments|parameters)":/;
 const NOT_CALLED =
   "Nothing was run. To use a tool, send the call alone, with valid arguments and no words after it. If you have finished, give your answer.";
-const LOOKS_LIKE_RESULT = /^\s*<(tool_response|notice)>/;
 const NOT_AN_ANSWER =
   "Only tools give results. If the task is not done yet, call the next tool. Else say what you did.";
 
@@ -33,9 +32,16 @@ export const lean: Plugin = {
       return tool && usable.includes(tool) ? { tool, args: meantArguments(args, tool) } : undefined;
     });
 
+    // A paid reply is left to run, since the bill for a stopped one would be unknown.
+    api.on("watchReply", async ({ model }) => {
+      if (isLean(api.settings, model) && !model.facts.price?.output)
+        return (await import("./rambling.ts")).watchForRambling();
+    });
+
     // What could be a call or an example is not run, and a result said back is no answer. The model is asked again, once.
-    api.on("beforeTurnEnd", (reply, { model }) => {
+    api.on("beforeTurnEnd", async (reply, { model }) => {
       if (reminded || !isLean(api.settings, model)) return;
+      const { LOOKS_LIKE_RESULT } = await import("./rambling.ts");
       const words = textOf(reply.parts);
       const notice = LOOKS_LIKE_CALL.test(words) ? NOT_CALLED : LOOKS_LIKE_RESULT.test(words) && NOT_AN_ANSWER;
       if (!notice) return;
