@@ -2,11 +2,11 @@
 import { basename } from "node:path";
 import { UserError } from "../base/errors.ts";
 import { locate } from "../base/files.ts";
+import { digest } from "../base/ids.ts";
 import { AGENT_FILE } from "../config/agents.ts";
 import { readPlugin } from "../config/declarations.ts";
 import { nothingFound, pluginPaths } from "../config/found.ts";
 import { grantsIn } from "../config/trust.ts";
-import { digest } from "../config/wants.ts";
 import { scan } from "../features/skills/find.ts";
 import type { Handlers } from "../host/resident.ts";
 import { ProtocolError } from "../protocol/errors.ts";

@@ -6,6 +6,12 @@ export function formatCount(amount: number): string {
   return amount < 999_950 ? `${Number((amount / 1000).toFixed(1))}k` : `${Number((amount / 1e6).toFixed(1))}M`;
 }
 
+/** 12 bytes, 1.5 KB, 2 MB */
+export function formatBytes(size: number): string {
+  const power = Math.min(3, Math.floor(Math.log2(size || 1) / 10));
+  return `${Number((size / 1024 ** power).toFixed(1))} ${["bytes", "KB", "MB", "GB"][power]}`;
+}
+
 export const formatCost = (dollars: number | null): string =>
   dollars === null ? "unknown" : `$${dollars.toFixed(dollars > 0 && dollars < 0.1 ? 4 : 2)}`;
 

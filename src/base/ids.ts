@@ -10,4 +10,8 @@ export function shortHash(text: string): string {
   return hex(hash);
 }
 
+/** SHA-256, in hex. This one does load `node:crypto`, at the first call. */
+export const digest = (content: string | Uint8Array): string =>
+  process.getBuiltinModule("node:crypto").hash("sha256", content);
+
 const hex = (value: number) => (value >>> 0).toString(16).padStart(8, "0");

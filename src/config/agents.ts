@@ -3,8 +3,8 @@ import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { attempt } from "../base/attempt.ts";
 import { isWithin, readText, realPath } from "../base/files.ts";
+import { digest } from "../base/ids.ts";
 import type { Want } from "./trust.ts";
-import { digest } from "./wants.ts";
 
 export const AGENT_FILE = "AGENT.md";
 /** The front matter of a text whose lines end in \n. */

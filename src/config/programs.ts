@@ -3,11 +3,11 @@ import { readFileSync, statSync } from "node:fs";
 import { relative, resolve } from "node:path";
 import { attempt } from "../base/attempt.ts";
 import { isWithin } from "../base/files.ts";
+import { digest } from "../base/ids.ts";
 import type { Declaration } from "../plugin/found.ts";
 import type { Places } from "../plugin/services.ts";
 import { holdsSecret, itemsOf, keyName } from "./layers.ts";
 import type { Want } from "./trust.ts";
-import { digest } from "./wants.ts";
 
 const HARMLESS = /^(description|statusMessage|disabled|enabled|_?comment|\/\/.*|.*timeout(_sec|_ms)?)$/i;
 const SCRIPT = /\.([cm]?[jt]sx?|sh|bash|zsh|fish|py|rb|pl|php|lua|go|jar|awk|jq)$/;

@@ -2,6 +2,7 @@
 import { attempt } from "../base/attempt.ts";
 import { toMs } from "../base/duration.ts";
 import { isWithin, readText, realPath } from "../base/files.ts";
+import { digest } from "../base/ids.ts";
 import type { Settings } from "../plugin/settings.ts";
 import { concealed, type Entry, isTable, keyName, namesPaths, providerOf, valueAt } from "./layers.ts";
 import type { Want } from "./trust.ts";
@@ -78,9 +79,6 @@ const WORDS: Record<string, [kind: Want["kind"], words: (shown: string) => strin
   ca_file: ["endpoint", (file) => `trust the certificate authorities in ${file}`],
 };
 const OTHER_ENDPOINT_KEYS = ["api_key", "wire", "providers", "web_search"];
-
-export const digest = (content: string | Buffer): string =>
-  process.getBuiltinModule("node:crypto").hash("sha256", content);
 
 /** What one of a project's settings asks for, unless it is harmless. */
 export function wantOf({ path, value: given }: Entry, source: string, context: Context): Want | undefined {

@@ -1,14 +1,12 @@
 // Completing a path from a few of its letters.
-import { execFile } from "node:child_process";
 import { readdir } from "node:fs/promises";
 import { resolve } from "node:path";
 import { steadyNow } from "../base/clock.ts";
+import { listFiles } from "../base/listing.ts";
 import type { Places } from "../plugin/services.ts";
 
 const MOST_MATCHES = 50;
 const FRESH_MS = 5000;
-/** In a tree too large to list, such as a home folder, completion works from the part listed so far. */
-const LISTING = { timeout: 3000, maxBuffer: 64 * 2 ** 20 };
 
 interface Path {
   path: string;
@@ -26,12 +24,7 @@ function toPath(path: string): Path {
 
 /** Every file that is not ignored, and the folders that hold them. */
 async function listWorkspace(cwd: string): Promise<Path[]> {
-  const { rgPath } = await import("@vscode/ripgrep");
-  const flags = ["--no-config", "--files", "--null", "--hidden", "--no-require-git", "--glob=!.git"];
-  const listing = await new Promise<string>((done) =>
-    execFile(rgPath, flags, { cwd, ...LISTING }, (_, out) => done(out)),
-  );
-  const files = listing.split("\0").slice(0, -1);
+  const files = await listFiles(cwd, "--hidden", "--glob=!.git");
   const folders = new Set<string>();
   for (const file of files) {
     for (let end = file.lastIndexOf("/"); end > 0; end = file.lastIndexOf("/", end - 1))

@@ -35,7 +35,7 @@ test("nothing is installed or downloaded without consent, which a project cannot
   project.put(".env", "SNAFFLE_LOCAL_DOWNLOAD=1\n");
   const { code, stderr } = await run({}, "local");
   expect(code).toBe(1);
-  expect(stderr).toMatch(/node-llama-cpp.*unsloth\/Qwen.*\(1 MB\).*SNAFFLE_LOCAL_DOWNLOAD=1/);
+  expect(stderr).toMatch(/node-llama-cpp.*unsloth\/Qwen.*\([\d.]+ \w+\).*SNAFFLE_LOCAL_DOWNLOAD=1/);
   expect([hub.fetched, project.has("~/npm.log"), project.has("~/.snaffle/local")]).toEqual([[], false, false]);
 });
 
@@ -183,7 +183,7 @@ test("the wizard offers it, asks, shows progress, and Esc stops a reply but keep
     await ui.sees(new RegExp(`${title}[^]*enter confirms`));
     ui.type(KEYS.enter);
   }
-  await ui.sees(/░+ 0% of 1 MB/);
+  await ui.sees(/░+ 0% of [\d.]+ \w+/);
   finish();
   await ui.sees("Ready: local/unsloth/");
   ui.enter("First.");

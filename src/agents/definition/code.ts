@@ -2,11 +2,11 @@
 import { existsSync, mkdtempSync, renameSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { UserError } from "../../base/errors.ts";
+import { digest } from "../../base/ids.ts";
 import { type Files, readFolder, writeFolder } from "../../config/copy.ts";
 import type { Table } from "../../config/layers.ts";
 import { makePrivateFolder } from "../../config/places.ts";
 import { scriptsIn } from "../../config/programs.ts";
-import { digest } from "../../config/wants.ts";
 import type { Rights } from "../service.ts";
 
 function filesOf(path: string): Files {

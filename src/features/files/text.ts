@@ -58,8 +58,3 @@ export function isBinary(bytes: Buffer): boolean {
   const controls = start.match(/[\x01-\x06\x0e-\x1a]/g)?.length ?? 0;
   return start.includes("\0") || controls > 2 + start.length / 16;
 }
-
-export function formatBytes(size: number): string {
-  const power = Math.min(3, Math.floor(Math.log2(size || 1) / 10));
-  return `${Number((size / 1024 ** power).toFixed(1))} ${["bytes", "KB", "MB", "GB"][power]}`;
-}

@@ -3,9 +3,9 @@ import { extractWWWAuthenticateParams, type FetchLike, refreshAuthorization } fr
 import { messageOf, UserError } from "../../base/errors.ts";
 import { fetchVia } from "../../base/fetch.ts";
 import { networkOf } from "../../base/http.ts";
+import { digest } from "../../base/ids.ts";
 import { oneLine, shellQuote } from "../../base/text.ts";
 import { changeSecrets, type StoredSecret, storedSecrets } from "../../config/secret-store.ts";
-import { digest } from "../../config/wants.ts";
 import type { PluginApi } from "../../plugin/plugin.ts";
 import type { Launch } from "./launch.ts";
 

@@ -1,8 +1,5 @@
 // Signs in to a remote server with OAuth, in the user's browser.
 import { randomUUID } from "node:crypto";
-import { once } from "node:events";
-import { createServer } from "node:http";
-import type { AddressInfo } from "node:net";
 import {
   auth,
   type OAuthClientInformationMixed,
@@ -10,6 +7,7 @@ import {
   type OAuthDiscoveryState,
 } from "@modelcontextprotocol/client";
 import { messageOf, UserError } from "../../base/errors.ts";
+import { listenForBrowser } from "../../base/loopback.ts";
 import { oneLine } from "../../base/text.ts";
 import { within } from "../../base/wait.ts";
 import { changeSecrets } from "../../config/secret-store.ts";
@@ -21,13 +19,12 @@ import type { Server } from "./server.ts";
 
 const PATIENCE_MS = 10 * 60_000;
 
-/** `show` gives the user the page's address. It may answer with where their browser ended, if that is on another machine. */
-export async function logIn(
-  api: PluginApi,
-  server: Server,
-  show: (page: string, over: AbortSignal) => Promise<string | undefined>,
-  signal: AbortSignal,
-): Promise<void> {
+/** Gives the user the page's address. It may answer with where their browser ended, if that is on another machine. */
+type Show = (page: string, over: AbortSignal) => Promise<string | undefined>;
+
+const queryOf = (address: string) => new URLSearchParams(address.trim().replace(/^[^?]*|#.*/g, ""));
+
+export async function logIn(api: PluginApi, server: Server, show: Show, signal: AbortSignal): Promise<void> {
   const held = server.declared.held();
   if (held) throw new UserError(held);
   const { url, oauth = {}, clientSecret, startMs } = await resolveLaunch(api, server.declared);
@@ -36,30 +33,17 @@ export async function logIn(
   const { challenge = {} } = (server.fault ?? {}) as Partial<LoginNeeded>;
   const scope = joinScopes(oauth.scopes ?? challenge.scope, storedLogin(api, url)?.scope);
 
-  const listener = createServer().listen(oauth.callbackPort ?? 0, "127.0.0.1");
+  const listener = await listenForBrowser(oauth.callbackPort);
   const over = new AbortController();
   try {
-    await once(listener, "listening");
-    const redirectUrl = `http://localhost:${(listener.address() as AddressInfo).port}/callback`;
+    const redirectUrl = `http://localhost:${listener.port}/callback`;
     const state = randomUUID();
-    let [resolve, reject] = [(_query: URLSearchParams) => {}, (_error: Error) => {}];
-    const returned = new Promise<URLSearchParams>((...settle) => ([resolve, reject] = settle));
-    returned.catch(() => {});
-    function take(address = ""): boolean {
-      const query = new URLSearchParams(address.trim().replace(/^[^?]*|#.*/g, ""));
-      if (query.get("state") === state) resolve(query);
-      return query.get("state") === state;
-    }
-    listener.on("request", (request, response) =>
-      take(request.url)
-        ? response.end("You can close this tab and go back to snaffle.\n")
-        : response.writeHead(404).end(),
-    );
-
+    const isOurs = (address: string) => queryOf(address).get("state") === state;
+    const caught = listener.arrival(isOurs);
     let client: OAuthClientInformationMixed | undefined = oauth.clientId
       ? { client_id: oauth.clientId, client_secret: (await clientSecret()) || undefined }
       : undefined;
-    let [verifier, resource] = ["", ""];
+    let [page, verifier, resource] = ["", "", ""];
     let found: OAuthDiscoveryState | undefined;
     const provider: OAuthClientProvider = {
       redirectUrl,
@@ -78,6 +62,7 @@ export async function logIn(
       discoveryState: () => found,
       saveDiscoveryState: (given) => void (found = given),
       saveResourceUrl: (given) => void (resource = given),
+      redirectToAuthorization: (given) => void (page = given.href),
       tokens: () => undefined,
       async saveTokens({ access_token: value, refresh_token: refreshToken, scope: granted = scope }) {
         const { authorizationServerUrl: issuer, authorizationServerMetadata: metadata } = found!;
@@ -85,34 +70,27 @@ export async function logIn(
         const login: Login = { value, issuer, scope: granted, refresh };
         await changeSecrets(api.places, (secrets) => secrets.set(loginName(url), login));
       },
-      redirectToAuthorization(page) {
-        if (!/^https?:$/.test(page.protocol)) throw new UserError("Its sign-in page is not a web address.");
-        openBrowser(api, page.href);
-        void show(page.href, over.signal).then(
-          (pasted) => {
-            if (pasted !== undefined && !take(pasted)) reject(new UserError("That is not where this sign-in ended."));
-          },
-          () => {},
-        );
-      },
     };
-    const options = {
-      serverUrl: url,
-      scope,
-      resourceMetadataUrl: challenge.resourceMetadataUrl,
-      fetchFn: plainFetch(api, startMs),
-    };
+    const { resourceMetadataUrl } = challenge;
+    const options = { serverUrl: url, scope, resourceMetadataUrl, fetchFn: plainFetch(api, startMs) };
     await auth(provider, options);
-    const query = await within(PATIENCE_MS, returned, signal);
-    if (!query) throw new UserError(signal.aborted ? "It was stopped." : "The browser did not come back.");
-    const authorizationCode = query.get("code");
-    if (!authorizationCode) throw new UserError(`It was refused (${query.get("error") ?? "no code"}).`);
-    await auth(provider, { ...options, authorizationCode, iss: query.get("iss") ?? undefined });
+    if (!/^https?:/.test(page)) throw new UserError("Its sign-in page is not a web address.");
+    openBrowser(api, page);
+    const pasted = show(page, over.signal).then(
+      (text) => text ?? caught,
+      () => caught,
+    );
+    const ended = await within(PATIENCE_MS, Promise.race([caught, pasted]), signal);
+    if (ended === undefined) throw new UserError(signal.aborted ? "It was stopped." : "The browser did not come back.");
+    if (!isOurs(ended)) throw new UserError("That is not where this sign-in ended.");
+    const { code, error = "no code", iss } = Object.fromEntries(queryOf(ended));
+    if (!code) throw new UserError(`It was refused (${error}).`);
+    await auth(provider, { ...options, authorizationCode: code, iss });
   } catch (error) {
     throw new UserError(`Signing in to ${server.name} failed: ${oneLine(messageOf(error), 400)}`);
   } finally {
     over.abort();
-    listener.close().closeAllConnections();
+    listener.close();
   }
   await server.check();
 }

@@ -1,26 +1,16 @@
 // Sends the user's browser to a sign-in page, and waits on loopback for it to come back.
 import { hash, randomBytes } from "node:crypto";
-import { once } from "node:events";
-import { createServer, type Server } from "node:http";
-import type { AddressInfo } from "node:net";
 import { UserError } from "../../base/errors.ts";
 import { networkOf } from "../../base/http.ts";
+import { listenForBrowser } from "../../base/loopback.ts";
 import { oneLine } from "../../base/text.ts";
 import type { StoredSecret } from "../../config/secret-store.ts";
 import { openBrowser } from "../../plugin/browser.ts";
 import { askText, type Dialog } from "./dialog.ts";
-import { type Flow, SIGN_INS } from "./sign-ins.ts";
+import { SIGN_INS } from "./sign-ins.ts";
 
 /** The address that the browser was sent back to: caught here, or pasted by a user whose browser is elsewhere. */
-async function awaitReturn(dialog: Dialog, server: Server, flow: Flow): Promise<URL> {
-  const ours = (text: string, base?: string) => URL.canParse(text, base) && flow.owns(new URL(text, base));
-  const caught = new Promise<URL>((resolve) => {
-    server.on("request", ({ url = "" }, response) => {
-      if (!ours(url, "http://localhost")) return void response.writeHead(404).end();
-      response.writeHead(200, { "content-type": "text/plain" });
-      response.end("You can close this tab and go back to snaffle.\n", () => resolve(new URL(url, "http://localhost")));
-    });
-  });
+async function awaitReturn(dialog: Dialog, caught: Promise<string>, isOurs: (text: string) => boolean): Promise<URL> {
   const withdrawn = new AbortController();
   const pasted = askText(
     { ...dialog, signal: AbortSignal.any([dialog.signal, withdrawn.signal]) },
@@ -29,9 +19,9 @@ async function awaitReturn(dialog: Dialog, server: Server, flow: Flow): Promise<
       reason: "If it runs on another machine, it ends on a page that does not load. Paste that page's address here.",
       secret: true,
     },
-    (text) => !ours(text) && "That is not where this sign-in ended. Paste the whole address, from http on.",
+    (text) => !isOurs(text) && "That is not where this sign-in ended. Paste the whole address, from http on.",
   );
-  return Promise.race([caught, pasted.then((text) => new URL(text))]).finally(() => withdrawn.abort());
+  return new URL(await Promise.race([caught, pasted]).finally(() => withdrawn.abort()));
 }
 
 export async function signIn(dialog: Dialog, name: string): Promise<StoredSecret> {
@@ -41,21 +31,21 @@ export async function signIn(dialog: Dialog, name: string): Promise<StoredSecret
   // The vendor's token must not go to a gateway, so a provider that has been pointed at one signs in there.
   const gateway = settings.providers[name]?.base_url;
   const verifier = randomBytes(32).toString("base64url");
-  const server = createServer().listen(0, "127.0.0.1");
+  const listener = await listenForBrowser();
   try {
-    await once(server, "listening");
     const flow = await service.begin({
       places,
       network: networkOf(api),
       site: gateway ? new URL(gateway).origin : service.site,
-      port: (server.address() as AddressInfo).port,
+      port: listener.port,
       state: randomBytes(16).toString("hex"),
       verifier,
       challenge: hash("sha256", verifier, "base64url"),
     });
     api.note(`Sign in at ${flow.url}`);
     openBrowser(api, flow.url);
-    const returned = await awaitReturn(dialog, server, flow);
+    const isOurs = (text: string) => URL.canParse(text) && flow.owns(new URL(text));
+    const returned = await awaitReturn(dialog, listener.arrival(isOurs), isOurs);
     const code = returned.searchParams.get("code");
     if (!code)
       throw new UserError(`The sign-in was refused (${oneLine(returned.searchParams.get("error") ?? "no code")}).`);
@@ -63,7 +53,6 @@ export async function signIn(dialog: Dialog, name: string): Promise<StoredSecret
     api.secrets.learn(name, secret.value);
     return secret;
   } finally {
-    server.close();
-    server.closeAllConnections();
+    listener.close();
   }
 }

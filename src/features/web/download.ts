@@ -1,8 +1,9 @@
 // One request and its whole answer, within a time and a size.
 import { once } from "node:events";
 import type { IncomingMessage, RequestOptions } from "node:http";
-import { pipeline, type Readable } from "node:stream";
+import { pipeline } from "node:stream";
 import { createBrotliDecompress, createUnzip } from "node:zlib";
+import { readAtMost } from "../../base/bytes.ts";
 import { codeOf, messageOf, UserError } from "../../base/errors.ts";
 import { isCertificateError, type Network, openRequest } from "../../base/http.ts";
 
@@ -52,12 +53,7 @@ export async function download(url: URL, { body, ...options }: Options, network:
 
 async function bodyOf(response: IncomingMessage): Promise<Buffer> {
   const unpack = UNPACKERS.get(response.headers["content-encoding"]?.toLowerCase() ?? "");
-  const stream: Readable = unpack ? pipeline(response, unpack(), () => {}) : response;
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of stream as AsyncIterable<Buffer>) {
-    if ((size += chunk.length) > MOST_MEGABYTES * 2 ** 20) throw new Error(`the answer is over ${MOST_MEGABYTES} MB`);
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks);
+  const bytes = await readAtMost(unpack ? pipeline(response, unpack(), () => {}) : response, MOST_MEGABYTES * 2 ** 20);
+  if (!bytes) throw new Error(`the answer is over ${MOST_MEGABYTES} MB`);
+  return bytes;
 }

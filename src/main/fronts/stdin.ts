@@ -1,4 +1,5 @@
 import { fstatSync } from "node:fs";
+import { readAtMost } from "../../base/bytes.ts";
 import { UsageError } from "../../base/errors.ts";
 
 const MOST_MEGABYTES = 16;
@@ -19,17 +20,9 @@ export async function readPipedInput(hasPrompt: boolean): Promise<string> {
     if (giveUp) process.stdin.push(null);
   }, PATIENCE_MS);
 
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of process.stdin as AsyncIterable<Buffer>) {
-    clearTimeout(silence);
-    chunks.push(chunk);
-    size += chunk.length;
-    if (size > MOST_MEGABYTES * 2 ** 20)
-      throw new UsageError(
-        `The piped input is over ${MOST_MEGABYTES} MB. Save it to a file, and name that in the prompt.`,
-      );
-  }
+  process.stdin.once("readable", () => clearTimeout(silence));
+  const bytes = await readAtMost(process.stdin, MOST_MEGABYTES * 2 ** 20);
   clearTimeout(silence);
-  return new TextDecoder().decode(Buffer.concat(chunks));
+  if (bytes) return new TextDecoder().decode(bytes);
+  throw new UsageError(`The piped input is over ${MOST_MEGABYTES} MB. Save it to a file, and name that in the prompt.`);
 }

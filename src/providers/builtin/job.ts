@@ -1,5 +1,5 @@
 // Long work that someone is watching.
-import { formatBar } from "../../base/format.ts";
+import { formatBar, formatBytes } from "../../base/format.ts";
 import type { PluginApi } from "../../plugin/plugin.ts";
 
 export interface Job {
@@ -13,9 +13,6 @@ const WIDTH = 16;
 const REDRAW_MS = 200;
 /** A log that shows no live line gets one this often. */
 const NOTE_MS = 30_000;
-
-export const formatBytes = (bytes: number): string =>
-  bytes < 1e9 ? `${Math.ceil(bytes / 1e6)} MB` : `${(bytes / 1e9).toFixed(1)} GB`;
 
 /** Gives a function to call with the bytes done so far. */
 export function bar({ api, status }: Job, title: string, total: number): (done: number) => void {

@@ -4,10 +4,11 @@ import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { UserError } from "../../base/errors.ts";
 import { realPath } from "../../base/files.ts";
+import { formatBytes } from "../../base/format.ts";
 import { tryLock } from "../../base/lock.ts";
 import { folderOf, gibibytes, type Source, weightsOf } from "./choice.ts";
 import { bytesLeft, download, findFiles, hubOf } from "./hub.ts";
-import { formatBytes, type Job } from "./job.ts";
+import type { Job } from "./job.ts";
 import { install, type Runtime, VERSION } from "./runtime.ts";
 
 const SPARE_BYTES = 200e6;

@@ -1,5 +1,6 @@
 // The pictures and PDFs that come with a message.
 import { attempt } from "../../base/attempt.ts";
+import { readAtMost } from "../../base/bytes.ts";
 import { UserError } from "../../base/errors.ts";
 import type { Attachment } from "../../protocol/methods.ts";
 import { type Gateways, splitAddress } from "./gateways.ts";
@@ -20,14 +21,9 @@ export async function download(gateways: Gateways, { address, files = [] }: Mess
     while (!attempt(() => gateways.linkTo(platform)) && Date.now() < deadline) await gateways.pause(1000);
     const response = await gateways.linkTo(platform).download!(source);
     if (!response.ok) throw new UserError(`${label} could not be fetched (${response.status}). Send it again.`);
-    const chunks: Uint8Array[] = [];
-    let size = 0;
-    for await (const chunk of response.body as AsyncIterable<Uint8Array>) {
-      if ((size += chunk.length) > MOST_MEGABYTES * 2 ** 20)
-        throw new UserError(`${label} is over ${MOST_MEGABYTES} MB.`);
-      chunks.push(chunk);
-    }
-    attachments.push({ label, base64: Buffer.concat(chunks).toString("base64") });
+    const bytes = await readAtMost(response.body!, MOST_MEGABYTES * 2 ** 20);
+    if (!bytes) throw new UserError(`${label} is over ${MOST_MEGABYTES} MB.`);
+    attachments.push({ label, base64: bytes.toString("base64") });
   }
   return attachments;
 }

@@ -1,10 +1,11 @@
 // A change is planned in memory first, so that a call which fails in any part has touched nothing.
 import { accessSync, constants, fstatSync, readFileSync, statSync } from "node:fs";
 import { ifExists, UserError } from "../../../base/errors.ts";
+import { formatBytes } from "../../../base/format.ts";
 import type { PluginApi } from "../../../plugin/plugin.ts";
 import { assertFile, explained, noSuchFile, withOpen } from "../disk.ts";
 import type { Seen } from "../seen.ts";
-import { formatBytes, isBinary } from "../text.ts";
+import { isBinary } from "../text.ts";
 
 const MOST_BYTES = 64 * 2 ** 20;
 

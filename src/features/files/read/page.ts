@@ -1,9 +1,10 @@
 // One page of a text file of any size, in flat memory.
 import { readSync } from "node:fs";
 import { setImmediate } from "node:timers/promises";
+import { formatBytes } from "../../../base/format.ts";
 import { head } from "../../../base/text.ts";
 import type { PluginApi } from "../../../plugin/plugin.ts";
-import { decodeFile, decodeUtf8, formatBytes, utf16Of } from "../text.ts";
+import { decodeFile, decodeUtf8, utf16Of } from "../text.ts";
 
 export const PAGE_LINES = 2000;
 const PAGE_BYTES = 60_000;
