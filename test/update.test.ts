@@ -17,10 +17,12 @@ function installed() {
   cpSync(dirname(BIN), project.path("bin"), { recursive: true });
   cpSync("scripts/stamp.mjs", project.path("scripts/stamp.mjs"));
   release();
+  // The default from npm 12 on.
+  project.env.npm_config_allow_git = "none";
   const prefix = join(project.root, "prefix");
   const npm = (...args) =>
     execFileSync("npm", [...args, "-g", "--offline", "--prefix", prefix], { env: project.env, stdio: "pipe" });
-  npm("install", "--install-links", `git+file://${project.workspace}`);
+  npm("install", "--install-links", "--allow-git=root", `git+file://${project.workspace}`);
   const bin = join(prefix, "bin/snaffle");
   return { project, release, npm, bin, snaffle: (...args) => project.snaffle(args, { bin }) };
 }

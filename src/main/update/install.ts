@@ -38,7 +38,9 @@ function installBeside(first: string, { root }: Installation, url: string, commi
   const folder = join(updates, commit);
   const bin = join(folder, "node_modules/snaffle/bin/snaffle.js");
   mkdirSync(folder);
-  run(folder, "npm", "install", "--prefix", ".", "--no-audit", "--no-fund", `${npmSource(url)}#${commit}`);
+  // From version 12, npm takes nothing from git unless it is told to.
+  const flags = ["--prefix", ".", "--allow-git=root", "--no-audit", "--no-fund"];
+  run(folder, "npm", "install", ...flags, `${npmSource(url)}#${commit}`);
   // From GitHub and its like, npm builds an archive, which knows neither of these.
   writeFileSync(join(dirname(bin), "origin.json"), JSON.stringify({ url, commit }));
   run(folder, process.execPath, bin, "--version");
