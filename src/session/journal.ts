@@ -1,6 +1,7 @@
 // State that outlives a crash and is no session's: a versioned log of entries, and a fold over it.
 import { closeSync, fdatasync, openSync } from "node:fs";
 import { promisify } from "node:util";
+import { attempt } from "../base/attempt.ts";
 import { UserError } from "../base/errors.ts";
 import { writeAtomically } from "../base/files.ts";
 import { parseJson } from "../base/json.ts";
@@ -19,11 +20,14 @@ export interface JournalOptions<Entry> {
 export interface Journal<Entry> {
   /** Writes the entry, then folds it. It outlives this process by the time that this returns. */
   record(entry: Entry): void;
+  /** For what has happened already. It is folded even if the disk refuses it, and is then written once there is room. */
+  note(entry: Entry): void;
   /** Settles once all that was recorded would outlive a power cut too. */
   sync(): Promise<void>;
 }
 
 const SPARE_LINES = 1000;
+const RETRY_MS = 1000;
 
 /** The caller must be the file's only writer, as the daemon's lock makes it. */
 export function openJournal<Entry extends { type: string }>(options: JournalOptions<Entry>): Journal<Entry> {
@@ -40,6 +44,7 @@ export function openJournal<Entry extends { type: string }>(options: JournalOpti
   let store = fileStore(path);
   // The first write after a start compacts, which also gives a new file its version.
   let mostLines = 0;
+  let retry: NodeJS.Timeout | undefined;
 
   function compact(): void {
     const kept = [{ type: "version", version }, ...snapshot()].map((entry) => `${JSON.stringify(entry, replacer)}\n`);
@@ -48,13 +53,29 @@ export function openJournal<Entry extends { type: string }>(options: JournalOpti
     store = fileStore(path);
     lines = kept.length;
     mostLines = 2 * lines + SPARE_LINES;
+    clearInterval(retry);
+    retry = undefined;
+  }
+
+  function write(entry: Entry): void {
+    if (lines >= mostLines) compact();
+    store.append(JSON.stringify(entry, replacer));
+    lines++;
   }
 
   return {
     record(entry) {
-      if (lines >= mostLines) compact();
-      store.append(JSON.stringify(entry, replacer));
-      lines++;
+      write(entry);
+      fold(entry);
+    },
+    note(entry) {
+      try {
+        write(entry);
+      } catch {
+        // The file lacks an entry now, so only a snapshot may follow.
+        mostLines = 0;
+        retry ??= setInterval(() => attempt(compact), RETRY_MS).unref();
+      }
       fold(entry);
     },
     async sync() {
