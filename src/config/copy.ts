@@ -1,11 +1,9 @@
 // Brings a stranger's folder or repository into the home, running nothing of it and taking nothing from outside it.
-import { execFile } from "node:child_process";
 import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { promisify } from "node:util";
-import { codeOf, UsageError, UserError } from "../base/errors.ts";
+import { messageOf, UsageError, UserError } from "../base/errors.ts";
 import { isWithin, realPath } from "../base/files.ts";
-import { oneLine } from "../base/text.ts";
+import { FETCHING, openGit } from "../base/git.ts";
 import type { Env, Places } from "../plugin/services.ts";
 import { makePrivateFolder } from "./places.ts";
 
@@ -30,10 +28,8 @@ export async function download(scratch: string, env: Env, url: string, ref = "HE
   if (!isGitUrl(url) || !/^\w[\w./-]*$/.test(ref))
     throw new UsageError(`${publicUrl(url)} at ${ref} is not a git URL with a branch, a tag or a commit.`);
   const cwd = mkdtempSync(join(scratch, "git-"));
-  const outer = Object.entries(env).filter(([name]) => !/^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR)$/.test(name));
-  const own = { ...Object.fromEntries(outer), GIT_ALLOW_PROTOCOL: "https:http:ssh:file", GIT_TERMINAL_PROMPT: "0" };
-  const git = (...args: string[]) =>
-    promisify(execFile)("git", ["-c", "core.hooksPath=/dev/null", ...args], { cwd, env: own, timeout: GIT_TIMEOUT_MS });
+  const run = openGit("git", env, { timeout: GIT_TIMEOUT_MS });
+  const git = (...args: string[]) => run(args, { cwd, env: FETCHING });
   try {
     await git("init", "-q", "--template=");
     mkdirSync(join(cwd, ".git/info"));
@@ -41,8 +37,7 @@ export async function download(scratch: string, env: Env, url: string, ref = "HE
     await git("fetch", "-q", "--depth=1", "--no-recurse-submodules", "--", url, ref);
     await git("checkout", "-q", "--no-recurse-submodules", "FETCH_HEAD");
   } catch (error) {
-    const said = codeOf(error) === "ENOENT" ? "git is not installed." : (error as { stderr?: string }).stderr;
-    throw new UserError(publicUrl(`${url} could not be fetched: ${oneLine(said || "It took too long.", 300)}`));
+    throw new UserError(publicUrl(`${url} could not be fetched: ${messageOf(error)}`));
   }
   return cwd;
 }

@@ -1,8 +1,7 @@
 // Which git settings run something, and a config file without the changes to them. Git itself does the parsing.
-import { execFile } from "node:child_process";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { promisify } from "node:util";
+import { asText, namesIn, openGit } from "../../base/git.ts";
 
 /** Sections that are there to name programs, to read more config, or to open the way for either. */
 const RISKY_SECTION =
@@ -32,14 +31,14 @@ export interface Cleaning {
 export async function withoutPlanted(before: Buffer, now: Buffer, { git, scratch, mayWorkIn }: Cleaning) {
   const folder = mkdtempSync(join(scratch, "config-"));
   const file = join(folder, "config");
-  const env = { GIT_CONFIG_NOSYSTEM: "1", GIT_DIR: folder };
+  const run = openGit(git, { GIT_CONFIG_NOSYSTEM: "1" });
   const config = (...args: string[]) =>
-    promisify(execFile)(git, ["config", "--file", file, ...args], { cwd: folder, env, maxBuffer: 2 ** 26 });
+    run(["config", "--file", file, ...args], { cwd: folder, env: { GIT_DIR: folder } });
 
   async function entriesOf(bytes: Buffer): Promise<Map<string, string[]>> {
     writeFileSync(file, bytes);
     const entries = new Map<string, string[]>();
-    for (const entry of (await config("--no-includes", "--list", "-z")).stdout.split("\0").slice(0, -1)) {
+    for (const entry of namesIn(asText(await config("--no-includes", "--list", "-z")))) {
       const [key, ...lines] = entry.split("\n") as [string, ...string[]];
       if (!entries.has(key)) entries.set(key, []);
       entries.get(key)!.push(lines.length > 0 ? lines.join("\n") : "true");

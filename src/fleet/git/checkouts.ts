@@ -3,11 +3,12 @@
 import { copyFileSync, existsSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import { asRaw, asText, type Git, namesIn } from "../../base/git.ts";
 import { randomId } from "../../base/ids.ts";
 import { type Release, tryLock } from "../../base/lock.ts";
 import { mirror, type Stamps } from "./extras.ts";
 import { keepOnly, type Listing, stage, WHOLLY } from "./files.ts";
-import { asRaw, asText, type Git, makeGitFolder, namesIn, NO_SETTINGS } from "./git.ts";
+import { makeGitFolder, NO_SETTINGS } from "./git.ts";
 import type { Start } from "./repository.ts";
 
 export interface Changes {

@@ -5,7 +5,7 @@ import { copyFile, mkdir, readdir, readlink, rm, symlink } from "node:fs/promise
 import { join } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { realPath } from "../../base/files.ts";
-import { asText, type Git, namesIn } from "./git.ts";
+import { asText, type Git, namesIn } from "../../base/git.ts";
 
 export interface Extras {
   /** The top of the user's checkout. The folders are named from there. */

@@ -3,7 +3,7 @@ import { chmodSync } from "node:fs";
 import { readdir, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { realPath } from "../../base/files.ts";
-import { asText, type Git, namesIn } from "./git.ts";
+import { asText, type Git, namesIn } from "../../base/git.ts";
 
 /** What a checkout has at each path. A `copy` is one of its extras. */
 export type Listing = Map<string, "file" | "folder" | "copy">;

@@ -4,11 +4,12 @@ import { existsSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
 import { UserError } from "../../base/errors.ts";
 import { locate, readText } from "../../base/files.ts";
+import { asRaw, asText, FETCHING, type Git, namesIn } from "../../base/git.ts";
 import { randomId } from "../../base/ids.ts";
 import type { Places } from "../../plugin/services.ts";
 import { digest, slug, type Task } from "../tasks.ts";
 import { type Extras, findExtras } from "./extras.ts";
-import { asRaw, asText, type Git, makeGitFolder, namesIn, NO_SETTINGS } from "./git.ts";
+import { makeGitFolder, NO_SETTINGS } from "./git.ts";
 
 export type Repository = Awaited<ReturnType<typeof openRepository>>;
 
@@ -20,12 +21,6 @@ export interface Start {
   extras?: Extras;
 }
 
-/** A fetch that stalled would hold its slot for ever. */
-const FETCHING = {
-  GIT_ALLOW_PROTOCOL: "file:git:http:https:ssh",
-  GIT_HTTP_LOW_SPEED_LIMIT: "1",
-  GIT_HTTP_LOW_SPEED_TIME: "300",
-};
 const isHash = (revision: string) => /^[\da-f]{40}$/.test(revision);
 
 async function openRepository(plainGit: Git, folder: string, places: Places) {

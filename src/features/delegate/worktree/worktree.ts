@@ -1,10 +1,10 @@
 // A git worktree that starts as a copy of the workspace, uncommitted work included.
-import { execFile } from "node:child_process";
 import { constants, existsSync, lstatSync, mkdirSync, readlinkSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { copyFile, rm } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import { ifExists, messageOf, UserError } from "../../../base/errors.ts";
 import { fileStamp, isWithin, realPath } from "../../../base/files.ts";
+import { asText, openGit } from "../../../base/git.ts";
 import { randomId } from "../../../base/ids.ts";
 import { oneLine } from "../../../base/text.ts";
 import type { Services } from "../../../plugin/plugin.ts";
@@ -28,7 +28,7 @@ const REGENERATED = /(^|\/)(node_modules|__pycache__|\.(pytest|mypy|ruff)_cache|
 
 /**
  * Git runs outside the sandbox here, on settings that may be hostile. So it is never asked to read or write a file's
- * content, which would start filters. That leaves hooks, a file monitor and a partial clone's fetch, which are off.
+ * content, which would start filters.
  */
 function git({ places, env, exec }: Origin, args: string[], tree?: Pick<Worktree, "path" | "gitDir">): Promise<string> {
   const { workspace } = places;
@@ -38,15 +38,9 @@ function git({ places, env, exec }: Origin, args: string[], tree?: Pick<Worktree
       .filter((folder) => exec.boundary.accessTo(realPath(folder)) !== "write")
       .join(":") || "/usr/bin:/bin";
   const { HOME, XDG_CONFIG_HOME } = env;
-  const guarded = { PATH, HOME, XDG_CONFIG_HOME, GIT_ALLOW_PROTOCOL: "", GIT_NO_LAZY_FETCH: "1" };
-  const off = ["core.hooksPath=/dev/null", "core.fsmonitor=", "submodule.recurse=false", "core.sparseCheckout=false"];
-  const where = [`--git-dir=${tree?.gitDir ?? join(workspace, ".git")}`, `--work-tree=${tree?.path ?? workspace}`];
-  const options = { cwd: tree?.path ?? workspace, env: guarded, maxBuffer: Infinity, timeout: 120_000 };
-  return new Promise((done, fail) =>
-    execFile("git", [...where, ...off.flatMap((each) => ["-c", each]), ...args], options, (error, output, complaint) =>
-      error ? fail(new UserError(`git ${args[0]} failed: ${oneLine(complaint || error.message, 200)}`)) : done(output),
-    ),
-  );
+  const run = openGit("git", { PATH, HOME, XDG_CONFIG_HOME, GIT_NO_LAZY_FETCH: "1" }, { timeout: 120_000 });
+  const { path: cwd = workspace, gitDir = join(workspace, ".git") } = tree ?? {};
+  return run(args, { cwd, env: { GIT_DIR: gitDir, GIT_WORK_TREE: cwd } }).then(asText);
 }
 
 /** Tracked files, and untracked ones that are not ignored. */
