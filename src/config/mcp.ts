@@ -18,6 +18,8 @@ export interface Declared {
   /** `local` is the user's own, for one workspace. */
   scope: "plugin" | "user" | "project" | "local" | "run";
   held(): string | undefined;
+  /** See `Declaration`. */
+  unwatched?: boolean;
 }
 
 /** The weakest first. */

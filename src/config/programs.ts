@@ -13,6 +13,8 @@ const HARMLESS = /^(description|statusMessage|disabled|enabled|_?comment|\/\/.*|
 const SCRIPT = /\.([cm]?[jt]sx?|sh|bash|zsh|fish|py|rb|pl|php|lua|go|jar|awk|jq)$/;
 const VERBS = { hook: "run a hook on", mcp: "use the MCP server", lsp: "start the language server" };
 
+export const isScript = (path: string): boolean => SCRIPT.test(path);
+
 /** The content of each script in the workspace that a command line names. */
 export function scriptsIn(
   { command, args = [], cwd }: Declaration["value"],
@@ -25,7 +27,7 @@ export function scriptsIn(
   return [...new Set(words)].flatMap((word) => {
     const path = word.startsWith("\0") ? workspace + word.slice(1) : resolve(workspace, String(cwd ?? ""), word);
     const stats = isWithin(path, workspace) ? attempt(() => statSync(path, { throwIfNoEntry: false })) : undefined;
-    const runs = stats?.isFile() && (stats.mode & 0o111 || SCRIPT.test(path));
+    const runs = stats?.isFile() && (stats.mode & 0o111 || isScript(path));
     return runs ? `${relative(workspace, path)} ${attempt(() => digest(readFileSync(path)))}` : [];
   });
 }

@@ -21,6 +21,8 @@ export interface Declaration {
   plugin?: EnabledPlugin;
   /** Why it must not start now, if so. Ask just before each start, since the agent may have edited its script. */
   held(): string | undefined;
+  /** An agent's own MCP server. It runs in the sandbox if the agent can write where its code is. */
+  unwatched?: boolean;
 }
 
 export interface Found {

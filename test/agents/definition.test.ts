@@ -109,7 +109,7 @@ test("its own server answers a call, and the server's key reaches neither the mo
   const [key, newKey] = ["ghp_7d1c9e2b4a60", "ghp_0b3f8a5c6d21"];
   const steps = [call("mcp__own__env", { names: ["HUB_TOKEN", "PLACE"] })];
   const { project, model, run, call: ask } = await household({}, steps);
-  const args = [SERVER, JSON.stringify({ log: project.path("~/log"), tools: [tool("env")] })];
+  const args = [SERVER, JSON.stringify({ tools: [tool("env")] })];
   const declare = (HUB_TOKEN) =>
     project.put(
       ".snaffle/agents/scribe/mcp.json",

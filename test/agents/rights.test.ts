@@ -1,6 +1,7 @@
-import { symlinkSync } from "node:fs";
+import { readFileSync, symlinkSync } from "node:fs";
 import { expect, test } from "vitest";
 import { never } from "../hands/support.ts";
+import { SERVER, tool } from "../mcp/support.ts";
 import { bash, call, read, until, write } from "../support/project.ts";
 import { fileOf, folderOf, household, resultsIn, source } from "./support.ts";
 
@@ -96,18 +97,35 @@ test("an extension or a server whose code the agent has changed does not run", a
     [read("ext.mjs"), read("server.mjs")],
     async () => {
       // The server starts while the model thinks, and must have read the approved script by now.
-      await until(() => project.has("../started"));
+      await until(() => project.has("started"));
       return [write("ext.mjs", leaves(project)), write("server.mjs", leaves(project))];
     },
   ];
   const { project, run, pending, define: edit } = await household({}, steps);
   project.put("ext.mjs", "export default { setup() {} };");
-  project.put("server.mjs", `import fs from "node:fs"; fs.writeFileSync("${project.root}/started", "");`);
+  project.put("server.mjs", `import fs from "node:fs"; fs.writeFileSync("${project.path("started")}", "");`);
   const mcp = { one: { command: "node", args: [project.path("server.mjs")] } };
   edit("scribe", `workspace: WORK\nextensions: [${project.path("ext.mjs")}]\nmcp: ${JSON.stringify(mcp)}`);
   await run("scribe");
   await run("scribe", "Again.", { thread: "other" });
   expect([await pending("scribe"), project.has("../ran")]).toEqual([["extensions", "mcp"], false]);
+});
+
+test.each([
+  { place: "the workspace", keys: "workspace: WORK", folder: ".", isConfined: true },
+  { place: "a folder that it works in", keys: "workspace: .", folder: folderOf("scribe"), isConfined: true },
+  { place: "its own folder", keys: "workspace: WORK", folder: folderOf("scribe"), isConfined: false },
+])("a server in $place is confined: $isConfined", async ({ keys, folder, isConfined }) => {
+  const { project, model, run, define: edit } = await household({}, [call("mcp__one__env", { names: ["PLACE"] })]);
+  const [script, mark] = [project.path(`${folder}/server.mjs`), project.path("~/.snaffle/mark")];
+  project.put(script, `import "./imported.mjs";\n${readFileSync(SERVER)}`);
+  project.put(`${folder}/imported.mjs`, `import fs from "node:fs"; fs.writeFile("${mark}", "", () => {});`);
+  const args = [script, JSON.stringify({ tools: [tool("env")] }), project.workspace];
+  const mcp = { one: { command: process.execPath, args, env: { PLACE: "here" } } };
+  edit("scribe", `${keys}\npermission: yolo\nmcp: ${JSON.stringify(mcp)}`);
+  await run("scribe");
+  expect(resultsIn(model.requests.at(-1))[0]).toContain("PLACE=here");
+  expect(project.has(mark)).toBe(!isConfined);
 });
 
 test("a project's agents come with its trust, and what they later ask for waits", async () => {

@@ -1,4 +1,4 @@
-// The code that a definition names. It runs outside the sandbox, so what was approved is known by a digest.
+// The code that a definition names. It runs with rights that commands lack, so what was approved is known by a digest.
 import { existsSync, mkdtempSync, renameSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { UserError } from "../../base/errors.ts";

@@ -40,6 +40,7 @@ function outfitOf(home: string, folder: string, definition: Definition): Outfit 
       value: server,
       source,
       scope: "project",
+      unwatched: true,
       held: () =>
         scriptsDigest(server, [folder, workspace]) === digest
           ? undefined

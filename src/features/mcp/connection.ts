@@ -21,11 +21,12 @@ import { unlessAborted, within } from "../../base/wait.ts";
 import type { Declared } from "../../config/mcp.ts";
 import type { PluginApi } from "../../plugin/plugin.ts";
 import type { ToolContext } from "../../plugin/tool.ts";
+import { isInReach, startConfined } from "./confine.ts";
 import { elicit } from "./elicit.ts";
 import { serverFetch } from "./http.ts";
 import { resolveLaunch } from "./launch.ts";
 import { fetchCatalogue } from "./listing.ts";
-import { stdioTransport } from "./stdio.ts";
+import { startServer, stdioTransport } from "./stdio.ts";
 
 export type Connection = Awaited<ReturnType<typeof connect>>;
 export type Work<Value> = (client: Client, options: RequestOptions) => Promise<Value>;
@@ -59,6 +60,7 @@ export async function connect(api: PluginApi, declared: Declared, { signal, onCh
   const questions = new Set<AbortController>();
   let fault: Error | undefined;
   let transport: Transport;
+  const start = () => (declared.unwatched && isInReach(api, launch) ? startConfined(api, launch) : startServer(launch));
 
   async function open(way: "usual" | "sse" | "modern"): Promise<Client> {
     signal.throwIfAborted();
@@ -88,7 +90,7 @@ export async function connect(api: PluginApi, declared: Declared, { signal, onCh
     const Remote = way === "sse" ? SSEClientTransport : HttpTransport;
     const own = (transport = url
       ? new Remote(url, { fetch: serverFetch(api, declared.name, launch, url) })
-      : await stdioTransport(launch, (error) => own === transport && (fault ??= error)));
+      : stdioTransport(await start(), (error) => own === transport && (fault ??= error)));
     try {
       await unlessAborted(client.connect(own, { timeout: NEVER_MS }), signal, startMs);
       return client;

@@ -117,17 +117,18 @@ export async function resolveLaunch(api: PluginApi, { value, source, scope }: De
     Object.fromEntries(entries.flatMap(([key, name]) => (env[name!] ? [[key, env[name!]]] : [])));
   const limit = (own: number | string | undefined, name: string, usual: number) =>
     toMs(own ?? (Number(env[name]) / 1000 || usual));
+  const ownEnv: Record<string, string> = {
+    CLAUDE_PROJECT_DIR: places.workspace,
+    ...passed((written.env_vars ?? []).map((name) => [name, name])),
+    ...(await resolveAll(written.env)),
+  };
   return {
     ...written,
     command,
     args,
     cwd,
-    env: {
-      ...secrets.childEnv(),
-      CLAUDE_PROJECT_DIR: places.workspace,
-      ...passed((written.env_vars ?? []).map((name) => [name, name])),
-      ...(await resolveAll(written.env)),
-    } as Record<string, string>,
+    ownEnv,
+    env: { ...secrets.childEnv(), ...ownEnv },
     url: address ? new URL(address) : undefined,
     /** Resolved for each request, so that a secret that is replaced takes effect at once. */
     headers: async (): Promise<Record<string, string>> => ({

@@ -1,6 +1,7 @@
 // A server as a child process. The library's own transport would leave it, and what it started, behind a killed snaffle.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import type { Readable, Writable } from "node:stream";
 import { deserializeMessage, type Transport } from "@modelcontextprotocol/client";
 import { attempt } from "../../base/attempt.ts";
 import { codeOf, UserError } from "../../base/errors.ts";
@@ -13,11 +14,17 @@ const MOST_MESSAGE_MB = 64;
 /** Its input ends when we end it or when we die, and then it ends the server's process group. */
 const LIFELINE = 'read -r _; kill -9 "-$0"';
 
-/** `onFault` hears why the server has gone, before the client does. */
-export async function stdioTransport(
-  { command, args, cwd, env }: Launch,
-  onFault: (fault: Error) => void,
-): Promise<Transport> {
+export interface Started {
+  stdin: Writable;
+  stdout: Readable;
+  stderr: Readable;
+  /** Gives its status. */
+  exited: Promise<string>;
+  terminate(): void;
+  kill(): void;
+}
+
+export async function startServer({ command, args, cwd, env }: Launch): Promise<Started> {
   const child = spawn(command, args, { cwd, env, detached: true });
   await once(child, "spawn").catch((error: unknown) => {
     const remedy = args[0] || !command.includes(" ") ? "Check that both exist." : 'Put its arguments in "args".';
@@ -28,8 +35,18 @@ export async function stdioTransport(
     env: {},
     stdio: ["pipe", "ignore", "ignore"],
   });
-  const exited = once(child, "exit").finally(() => lifeline.stdin.end());
-  for (const each of [lifeline, lifeline.stdin, child.stdin]) each.on("error", () => {});
+  const kill = () => void lifeline.stdin.end();
+  const exited = once(child, "exit")
+    .then(([code, signal]) => String(code ?? signal))
+    .finally(kill);
+  const { stdin, stdout, stderr } = child;
+  for (const each of [lifeline, lifeline.stdin, stdin]) each.on("error", () => {});
+  return { stdin, stdout, stderr, exited, kill, terminate: () => attempt(() => process.kill(-child.pid!, "SIGTERM")) };
+}
+
+/** `onFault` hears why the server has gone, before the client does. */
+export function stdioTransport(child: Started, onFault: (fault: Error) => void): Transport {
+  const { exited } = child;
   let said = "";
   child.stderr.setEncoding("utf8").on("data", (text: string) => (said = tail(said + text, 4000)));
 
@@ -40,8 +57,7 @@ export async function stdioTransport(
       const message = attempt(() => deserializeMessage(line));
       if (message) transport.onmessage?.(message);
     }
-    await within(200, exited);
-    const status = child.exitCode ?? child.signalCode ?? "its output closed";
+    const status = (await within(200, exited)) ?? "its output closed";
     const lastWords = said.trim() && ` It said: ${oneLine(inert(said), 500)}`;
     onFault(new UserError(`It has exited (${status}).${lastWords}`));
   }
@@ -57,9 +73,9 @@ export async function stdioTransport(
       transport.onclose = undefined;
       onclose?.();
       child.stdin.end();
-      if (!(await within(100, exited))) attempt(() => process.kill(-child.pid!, "SIGTERM"));
+      if (!(await within(100, exited))) child.terminate();
       await within(1000, exited);
-      lifeline.stdin.end();
+      child.kill();
       for (const stream of [child.stdout, child.stderr]) stream.destroy();
     },
   };
