@@ -126,8 +126,7 @@ export function createPool(options: HostOptions) {
     },
     /** Stops a session's work and logs nothing of that, so the next host takes it up as after a crash. */
     async suspend(id: string): Promise<void> {
-      const session = (await held.get(id))?.agent.engine.session;
-      if (session) session.append = (body) => ({ ...body, seq: session.seq, at: Date.now() });
+      (await held.get(id))?.agent.engine.session.freeze();
       await unload(id);
     },
     async closeAll(): Promise<void> {

@@ -21,6 +21,8 @@ export interface OpenSession extends Session {
   listen(listener: (update: Update) => void): Disposer;
   /** A turn could not even log its end, so clients that wait for that must hear of it another way. */
   reportFailure(message: string): void;
+  /** Nothing is logged from now on, so whoever opens the log next finds it as after a crash. */
+  freeze(): void;
   close(): Promise<void>;
 }
 
@@ -45,6 +47,7 @@ export function createSession({ header, path, store, blobs, mask }: SessionParts
   const standing = emptyStanding();
   let seq = 0;
   let loaded = false;
+  let frozen = false;
 
   const events = (after = 0) => parseEvents(store.read(), path, after);
   const tell = (update: Update) => listeners.forEach((listener) => listener(update));
@@ -67,6 +70,7 @@ export function createSession({ header, path, store, blobs, mask }: SessionParts
   }
 
   function append(body: EventBody): Event {
+    if (frozen) return { ...body, seq, at: Date.now() };
     if (seq === 0 && body !== header) append(header);
     const event: Event = mapStrings({ seq: seq + 1, at: Date.now(), ...body }, clean);
     store.append(JSON.stringify(event));
@@ -119,6 +123,7 @@ export function createSession({ header, path, store, blobs, mask }: SessionParts
       listeners.add(listener);
       return () => void listeners.delete(listener);
     },
+    freeze: () => void (frozen = true),
     close: () => store.close(),
   };
 }
