@@ -7,7 +7,7 @@ import { loadValidator } from "../engine/arguments.ts";
 import type { Engine } from "../engine/engine.ts";
 import { emptyRegistry, runAll } from "../engine/registry.ts";
 import type { Child, ChildRequest, Plugin, Services } from "../plugin/plugin.ts";
-import type { Ask, Blobs, Env, Exec, Places, Secrets } from "../plugin/services.ts";
+import type { Ask, Blobs, Env, Places, Secrets } from "../plugin/services.ts";
 import type { Choices } from "../protocol/events.ts";
 import type { DaemonStatus, Params } from "../protocol/methods.ts";
 import { blobsIn } from "../session/blobs.ts";
@@ -127,14 +127,6 @@ async function assemble(options: HostOptions, claim: Claim, makings: Makings): P
   const registry = emptyRegistry();
   // The profile can change at any time, and with it the sandbox.
   const writable = () => registry.hooks.readOnly.map((hook) => hook()).find(Boolean);
-  // The boundary stays the usual one, since it also tells which programs the agent could have planted.
-  const exec = new Proxy({} as Exec, {
-    get(_, member: keyof Exec) {
-      // Most of an agent's wakings run no command, and nobody counts their milliseconds.
-      if (member === "warm" && persona) return () => {};
-      return workplace.execFor(member === "boundary" ? undefined : writable(), Boolean(parent))[member];
-    },
-  });
 
   const engine: Engine = { session, gate, registry, thinking: () => current().thinking };
   const services: Services = {
@@ -143,9 +135,10 @@ async function assemble(options: HostOptions, claim: Claim, makings: Makings): P
     parent,
     secrets,
     session,
-    exec,
+    exec: workplace.execFor(writable, parent !== undefined),
     gate,
     ask,
+    unhurried: persona !== undefined,
     get settings() {
       return current();
     },

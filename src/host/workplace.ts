@@ -1,4 +1,6 @@
 // The sandbox and the gate of one workspace. A session's sub-agents share them, unless they work elsewhere.
+import { createQueue } from "../base/queue.ts";
+import { within } from "../base/wait.ts";
 import { createGate, type GateParts } from "../engine/gate/gate.ts";
 import { createExec, type ExecParts } from "../exec/exec.ts";
 import type { Exec, Gate } from "../plugin/services.ts";
@@ -8,8 +10,8 @@ const PATIENCE_MS = 200;
 
 export interface Workplace {
   gate: Gate;
-  /** The usual sandbox or, given some folders, one in which nothing else of the workspace is writable. */
-  execFor(writable: string[] | undefined, forChild?: boolean): Exec;
+  /** The usual sandbox or, while `writable` gives some folders, one in which nothing else of the workspace is writable. */
+  execFor(writable: () => string[] | undefined, forChild: boolean): Exec;
   close(): Promise<unknown>;
 }
 
@@ -18,59 +20,58 @@ export function createWorkplace(parts: Omit<GateParts & ExecParts, "exec" | "per
   const usual = createExec({ ...parts, permit });
   const commandPath = parts.places.origin && parts.secrets.childEnv().PATH;
   const gate = createGate({ ...parts, commandPath, exec: usual });
-  const readOnly = new Map<string, Exec>();
+  const sandboxes = new Map([["usual", { exec: usual, crowd: crowdIn(usual) }]]);
 
-  const crowded = new Map<Exec, Exec>();
-
-  function execFor(writable: string[] | undefined, forChild = false): Exec {
-    const exec = plainExec(writable);
-    if (forChild && !crowded.has(exec)) crowded.set(exec, forCrowd(exec));
-    return forChild ? crowded.get(exec)! : exec;
-  }
-
-  function plainExec(writable: string[] | undefined): Exec {
-    if (!writable) return usual;
-    const key = writable.join("\0");
-    if (!readOnly.has(key)) {
+  function sandboxFor(writable: string[] | undefined) {
+    const key = JSON.stringify(writable) ?? "usual";
+    if (writable && !sandboxes.has(key)) {
       const settings = derived(parts.settings, (all) => ({ ...all, sandbox: { ...all.sandbox, writable } }));
-      readOnly.set(key, createExec({ ...parts, permit, settings, readOnly: true }));
+      const exec = createExec({ ...parts, permit, settings, readOnly: true });
+      sandboxes.set(key, { exec, crowd: crowdIn(exec) });
     }
-    return readOnly.get(key)!;
+    return sandboxes.get(key)!;
   }
 
-  return { gate, execFor, close: () => Promise.all([usual, ...readOnly.values()].map((exec) => exec.close())) };
+  function execFor(writable: () => string[] | undefined, forChild: boolean): Exec {
+    const exec = () => sandboxFor(writable()).exec;
+    const runner = () => (forChild ? sandboxFor(writable()).crowd : exec());
+    return {
+      // It stays the usual one, since it also tells which programs the agent could have planted.
+      boundary: usual.boundary,
+      get kind() {
+        return exec().kind;
+      },
+      sandbox: () => exec().sandbox(),
+      warm: () => runner().warm(),
+      run: (request) => runner().run(request),
+      close: () => exec().close(),
+    };
+  }
+
+  return { gate, execFor, close: () => Promise.all([...sandboxes.values()].map(({ exec }) => exec.close())) };
 }
 
 /**
  * A command that overlaps with another needs a sandbox of its own, which costs more than most commands do.
- * So each waits a moment for the one before it, and one warming serves many steps.
+ * So a sub-agent's waits a moment for the one before it, and one warming serves many steps.
  */
-function forCrowd(exec: Exec): Exec {
-  let line: Promise<unknown> = Promise.resolve();
+function crowdIn(exec: Exec): Pick<Exec, "run" | "warm"> {
+  const inLine = createQueue();
   let warmedAt = 0;
-  const own: Pick<Exec, "run" | "warm"> = {
+  return {
     warm() {
       if (Date.now() - warmedAt < PATIENCE_MS) return;
       warmedAt = Date.now();
       exec.warm();
     },
     run: (request) =>
-      new Promise((resolve) => {
-        line = line.then(() => {
+      new Promise((resolve, reject) => {
+        void inLine(() => {
           if (request.signal?.aborted) return resolve({ exitCode: null, notes: [] });
-          const result = exec.run(request);
-          resolve(result);
-          return new Promise<void>((next) => {
-            setTimeout(next, PATIENCE_MS).unref();
-            result.then(
-              () => next(),
-              () => next(),
-            );
-          });
+          return within(PATIENCE_MS, exec.run(request).then(resolve, reject));
         });
       }),
   };
-  return Object.assign(Object.create(exec) as Exec, own);
 }
 
 /** Settings that follow others. They stay the same object until those change, which is what caches go by. */

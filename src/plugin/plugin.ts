@@ -168,6 +168,8 @@ export interface Services {
   readonly readOnly: boolean;
   /** Someone will answer questions. */
   readonly attended: boolean;
+  /** It is a folder agent's, whose wakings mostly run no command. Getting ready ahead would be wasted. */
+  unhurried: boolean;
   /** In a sub-agent: who started it, and the turn there that outlasts it, if one does. */
   parent?: { api: PluginApi; turn?: Turn };
   secrets: Secrets;

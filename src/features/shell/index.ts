@@ -36,6 +36,7 @@ export const shell: Plugin = {
     });
     const table = setupProcesses(api, folderOf);
     api.on("duringStep", () => {
+      if (api.unhurried) return;
       api.exec.warm();
       load().catch(() => {});
     });
