@@ -102,10 +102,10 @@ export function createHost(options: HostOptions): Host {
     "workspace.paths": on(async ({ services }, { query }) =>
       (await import("./paths.ts")).completePath(services.places, query),
     ),
-    "sessions.list"({ workspace, limit = Infinity }) {
+    "sessions.list"({ workspace, idPrefix = "", limit = Infinity }) {
       const places = placesFor(workspace ?? "/", options.env);
       const summaries = [];
-      for (const summary of listSessions(places.home, workspace && places.workspace))
+      for (const summary of listSessions(places.home, workspace && places.workspace, (id) => id.startsWith(idPrefix)))
         if (summaries.push(summary) >= limit) break;
       return summaries;
     },

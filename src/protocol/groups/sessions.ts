@@ -167,7 +167,11 @@ export const SESSION_METHODS = {
   "session.close": method("Stops a session's work and frees it", { session }, Nothing),
   "sessions.list": method(
     "Lists stored sessions, the latest first",
-    { workspace: T.Optional(T.String()), limit: T.Optional(T.Integer()) },
+    {
+      workspace: T.Optional(T.String()),
+      idPrefix: T.Optional(T.String({ description: "Only those whose id starts with this" })),
+      limit: T.Optional(T.Integer()),
+    },
     T.Array(SessionSummary),
   ),
 };
