@@ -30,8 +30,11 @@ const hasEntries = (value: unknown): value is Table => isTable(value) && !("secr
 export const addsUp = (entry: Entry): entry is Entry & { value: string[] } =>
   Array.isArray(entry.value) && (entry.path[0] === "permissions" || entry.path[0] === "sandbox");
 
-/** The settings that hold a credential: each `api_key`, a chat's `token`, a webhook's `secret`, and the headers that are named like one. */
+export const NAMED_AS_SECRET = /((api|access|private|secret)[_-]?key|^key|token|secret|password|authorization)s?$/i;
+
+/** The settings that hold a credential: each `api_key`, a chat's `token`, a webhook's `secret`, and the headers and plugins' settings that are named like one. */
 export function holdsSecret(path: string[]): boolean {
+  if (path[0] === "plugins") return path.length > 2 && NAMED_AS_SECRET.test(path.at(-1)!);
   if (path[0] === "chat") return path[2] === "token";
   if (path[0] === "webhooks") return path[2] === "secret";
   const [key, header = ""] = path.slice(path[0] === "providers" ? 2 : path[0] === "web_search" ? 1 : 0);
@@ -48,6 +51,11 @@ export const passwordIn = (value: unknown): string | undefined =>
 export function concealed({ path, value }: Entry): unknown {
   // Servers' variables and headers may hold keys.
   if (path[0] === "mcp_config") return "(hidden)";
+  if (path[0] === "plugins" && Array.isArray(value)) return value.map((item) => concealed({ path, value: item }));
+  if (path[0] === "plugins" && hasEntries(value))
+    return Object.fromEntries(
+      Object.entries(value).map(([key, each]) => [key, concealed({ path: [...path, key], value: each })]),
+    );
   if (typeof value !== "string") return value;
   const password = passwordIn(value);
   return holdsSecret(path) ? "(hidden)" : password ? value.replace(`:${password}@`, ":(hidden)@") : value;

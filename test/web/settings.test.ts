@@ -327,3 +327,34 @@ test("the other panels change what the subcommands read", async () => {
   expect(project.text(".snaffle/config.toml")).toMatch(/^verify = "npm test"\n.*secretRef/s);
   expect(project.text(".snaffle/config.toml")).not.toContain("5c0de7a1b2");
 });
+
+test("a plugin's secrets in lists go to the store too, and stay with their items", async () => {
+  const project = createProject();
+  project.put(
+    "~/relay/plugin.mjs",
+    `export default {
+      settings: { type: "object", properties: {
+        tokens: { type: "array", items: { type: "string" } },
+        accounts: { type: "array", items: { properties: { name: { type: "string" }, pin: { type: "string", writeOnly: true } } } },
+      } },
+      panel: (_, { tokens, accounts }) => ({ about: [tokens, accounts?.map(({ pin }) => pin)].join(";").toUpperCase() }),
+    };`,
+  );
+  await project.snaffle(["plugins", "add", project.path("~/relay")]);
+  await project.snaffle(["plugins", "enable", "relay"]);
+  const client = await (await runDaemon(project)).client();
+  const show = () => client.call("settings.panel", { panel: "plugin.relay" });
+  async function save(change) {
+    const { id, values } = (await show()).form;
+    await client.call("settings.act", { panel: "plugin.relay", action: id, input: change(values) });
+  }
+
+  await save(() => ({ tokens: ["first-a1", "second-b2"], accounts: [{ name: "work", pin: "third-c3" }] }));
+  await save((values) => ({ ...values, tokens: [values.tokens[1], "fourth-d4"] }));
+  expect(project.text(USER)).toContain('name = "work"');
+  expect(project.text(USER)).not.toMatch(/first-a1|second-b2|third-c3|fourth-d4/);
+  expect((await show()).about).toBe("SECOND-B2,FOURTH-D4;THIRD-C3");
+
+  project.put(USER, '[plugins.relay]\ntokens = ["first-a1"]\naccounts = [{ name = "work", password = "second-b2" }]');
+  expect((await project.snaffle(["config", "get", "plugins"])).stdout).toMatch(/^[^-]*name = "work"[^-]*$/);
+});

@@ -1,13 +1,21 @@
 // Secrets in forms: hidden on the way to the page, and put in the store on the way back.
 import { isDeepStrictEqual } from "node:util";
 import { UsageError } from "../../../base/errors.ts";
-import { shortHash } from "../../../base/ids.ts";
-import { concealed, type Entry, holdsSecret, isTable, keyName, type Table } from "../../../config/layers.ts";
+import { randomId, shortHash } from "../../../base/ids.ts";
+import {
+  concealed,
+  type Entry,
+  holdsSecret,
+  isTable,
+  keyName,
+  NAMED_AS_SECRET,
+  type Table,
+} from "../../../config/layers.ts";
 import {
   below,
   isPlainSecret,
   isSecret,
-  NAMED_AS_SECRET,
+  mapSecrets,
   type Schema,
   takesReference,
 } from "../../../features/extensions/settings.ts";
@@ -48,13 +56,13 @@ export function changesIn(
 ) {
   const typed = new Map<string, string>();
 
-  function referenceTo(text: string, path: string[], before: unknown, named: boolean): unknown {
+  function referenceTo(text: string, path: string[], before: unknown, named: boolean, mark = ""): unknown {
     const prefix = isTable(before) && before.prefix ? String(before.prefix) : "";
     const reference = referenceIn(text);
     // A header or a variable that is no credential stays readable.
     if (!reference && !isTable(before) && !named && !holdsSecret(["headers", path.at(-1)!])) return text;
     const words = path.join(".").replace(/[^\w.-]/g, "_");
-    const name = `${words.slice(0, 48)}-${shortHash(`${owner} ${keyName(path)}`).slice(0, 8)}`;
+    const name = `${words.slice(0, 48)}-${shortHash(`${owner} ${keyName(path)}${mark}`).slice(0, 8)}`;
     if (!reference) typed.set(name, text.startsWith(prefix) ? text.slice(prefix.length) : text);
     return { ...(reference ?? { secretRef: `secret:${name}` }), ...(prefix && { prefix }) };
   }
@@ -69,6 +77,12 @@ export function changesIn(
     }
     if (/\(hidden\)|\[secret:/.test(JSON.stringify(after) ?? ""))
       throw new UsageError(`Part of ${keyName(path)} is hidden here. Type the whole value, or change it in an editor.`);
+    // An item's place in its list can change, so it cannot name the item's secret.
+    if (root[0] === "plugins" && Array.isArray(after)) {
+      const refer = (secret: unknown, _: unknown, at: string[]) =>
+        typeof secret === "string" ? referenceTo(secret, at, undefined, true, randomId()) : secret;
+      return [{ path, value: mapSecrets(after, rule, path, refer) }];
+    }
     const isPluginKey = root[0] === "plugins" && isPlainSecret(rule, path);
     const isKey = typeof after === "string" && (isPluginKey || takesReference(rule));
     return [{ path, value: isKey ? referenceTo(after, path, before, named || isPluginKey) : after }];

@@ -48,7 +48,7 @@ export function labelOf({ name, schema: { title = "" }, onRemove }: FieldProps):
 /** How a value is typed. What cannot be read stays text, for the daemon to refuse in its own words. */
 function notationFor({ name, schema, value }: FieldProps) {
   const types = [schema.type].flat();
-  if (schema.items?.type === "string" && !textOf(value).includes("\\n"))
+  if (schema.items?.type === "string" && !/\\n|\{"secretRef"/.test(textOf(value)))
     return { rows: 2, hint: "One on each line", show: (list: unknown) => [list].flat().join("\n"), read: linesOf };
   if (types.includes("string") || schema.writeOnly) {
     const long = schema.contentMediaType || name.endsWith("prompt") || textOf(value).includes("\n");
