@@ -21,7 +21,7 @@ test("importing it leaves no trace", () => {
   const project = createProject({ git: false });
   const probe = `const state = () => JSON.stringify([Reflect.ownKeys(globalThis).map(String), process.eventNames(), process.getActiveResourcesInfo().filter((name) => !/Req|Pipe/.test(name)), process.env]);
     const before = state();
-    for (const name of ["snaffle", "snaffle/client"]) await import(name);
+    for (const name of ["snaffle", "snaffle/client", "snaffle/testing"]) await import(name);
     console.log(before === state());`;
   expect(
     execFileSync(process.execPath, ["--input-type=module", "-e", probe], { env: project.env, encoding: "utf8" }),

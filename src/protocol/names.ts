@@ -18,8 +18,7 @@ export type WireName = (typeof WIRES)[number];
 export const OUTCOMES = ["done", "error", "check_failed", "limit", "blocked", "interrupted"] as const;
 export type Outcome = (typeof OUTCOMES)[number];
 
-export const APPROVALS = ["allow", "always_allow", "deny", "always_deny"] as const;
-export type Approval = (typeof APPROVALS)[number];
+export type Approval = "allow" | "always_allow" | "deny" | "always_deny";
 
 export const MODEL_FAULTS = [
   "auth",

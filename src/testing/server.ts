@@ -1,6 +1,6 @@
 // A model service on loopback that plays a script, and refuses what real services refuse.
 import { once } from "node:events";
-import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
+import type { IncomingMessage, ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { text as readBody } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -117,10 +117,13 @@ export async function scriptedModel(script: Step[] = [], options: ScriptOptions 
     request.answeredAt = performance.now();
   }
 
-  const server = createServer(
-    { noDelay: true },
-    (incoming, response) => void serve(incoming, response).catch(() => response.destroy()),
-  );
+  // An import of `node:http` would load undici, which adds globals to the program.
+  const server = process
+    .getBuiltinModule("node:http")
+    .createServer(
+      { noDelay: true },
+      (incoming, response) => void serve(incoming, response).catch(() => response.destroy()),
+    );
   await once(server.listen(0, "127.0.0.1"), "listening");
   const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`;
   return {

@@ -80,7 +80,7 @@ export interface Outgoing {
 export interface ScriptedWire {
   name: WireName;
   serves(path: string): boolean;
-  /** Throws a Refusal for what only this wire's service refuses. */
+  /** Throws for what only this wire's service refuses. */
   parse(body: never): Block[];
   /** The stream's events, as server-sent. */
   encode(reply: Outgoing): string[];
@@ -88,8 +88,6 @@ export interface ScriptedWire {
   overflow(tokens: number, window: number): string;
 }
 
-export class Refusal extends Error {}
-
 export function insist(holds: unknown, rule: string): asserts holds {
-  if (!holds) throw new Refusal(rule);
+  if (!holds) throw new Error(rule);
 }
