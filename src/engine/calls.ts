@@ -3,7 +3,7 @@ import { messageOf } from "../base/errors.ts";
 import { randomId } from "../base/ids.ts";
 import type { Turn } from "../plugin/plugin.ts";
 import type { Permit, Verdict } from "../plugin/services.ts";
-import { type Call, INNER_CALL, type ToolResult } from "../plugin/tool.ts";
+import { type Call, INNER_CALL, onlyReads, type ToolResult } from "../plugin/tool.ts";
 import type { CallPart } from "../protocol/content.ts";
 import { toParts } from "../protocol/parts.ts";
 import type { OpenSession } from "../session/session.ts";
@@ -19,8 +19,6 @@ const GRACE_MS = 2000;
 
 const failure = (content: string): ToolResult => ({ content, isError: true });
 const failureFrom = (error: unknown) => failure(messageOf(error));
-const onlyReads = ({ effects }: Call) =>
-  effects.length > 0 && effects.every(({ kind }) => kind === "read" || kind === "network");
 
 /** Reads run side by side. Any other call waits for those before it, and holds back those after it. */
 export async function runCalls(engine: Engine, parts: CallPart[], turn: Turn, cutOff = false): Promise<void> {

@@ -1,6 +1,8 @@
 // The system prompt and the tools are frozen for an epoch, because a change to either voids the provider's cache.
 import type { Model } from "../plugin/model.ts";
+import type { EventOf } from "../protocol/events.ts";
 import { textPart } from "../protocol/parts.ts";
+import type { OpenSession } from "../session/session.ts";
 import type { Engine } from "./engine.ts";
 import { byName, isHidden } from "./registry.ts";
 
@@ -26,15 +28,18 @@ export async function refreshEpoch({ session, registry }: Engine, model: Model):
     const text = sections[name] ?? "";
     if (text === (known[name] ?? "")) continue;
     const news = text ? `This replaces the earlier ${name}:\n${text}` : `Disregard the earlier ${name}.`;
-    session.append({
-      type: "message.added",
-      source: "snaffle",
-      parts: [textPart(asNotice(news))],
-      keep: true,
-      section: { name, text },
-    });
+    notify(session, news, { keep: true, section: { name, text } });
   }
 }
 
 /** Sets the harness's words apart from the user's. */
 export const asNotice = (text: string): string => `<notice>\n${text}\n</notice>`;
+
+/** Tells the model something in snaffle's own name. */
+export function notify(
+  session: OpenSession,
+  text: string,
+  more?: Pick<EventOf<"message.added">, "keep" | "section">,
+): void {
+  session.append({ type: "message.added", source: "snaffle", parts: [textPart(asNotice(text))], ...more });
+}

@@ -1,10 +1,9 @@
 // What a killed process left open in the log. Either way, the next request is valid and no call runs twice.
 import type { Turn } from "../plugin/plugin.ts";
-import { textPart } from "../protocol/parts.ts";
 import type { OpenSession } from "../session/session.ts";
 import { closeOpenCalls, runCalls } from "./calls.ts";
 import type { Engine } from "./engine.ts";
-import { asNotice } from "./epoch.ts";
+import { notify } from "./epoch.ts";
 import { byName } from "./registry.ts";
 
 function closeLooseEnds(session: OpenSession): void {
@@ -35,7 +34,6 @@ export async function carryOn(engine: Engine, turn: Turn): Promise<void> {
   );
   if (session.standing.questions.size > 0 && harmless) await runCalls(engine, unanswered, turn);
   closeLooseEnds(session);
-  if (!session.context.sections) return;
-  const notice = asNotice("snaffle was restarted, which ended any background processes. Go on with the task.");
-  session.append({ type: "message.added", source: "snaffle", parts: [textPart(notice)] });
+  if (session.context.sections)
+    notify(session, "snaffle was restarted, which ended any background processes. Go on with the task.");
 }

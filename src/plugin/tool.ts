@@ -66,6 +66,9 @@ export interface Call {
   effects: Effect[];
 }
 
+export const onlyReads = ({ effects }: Call): boolean =>
+  effects.length > 0 && effects.every(({ kind }) => kind === "read" || kind === "network");
+
 export const INNER_CALL = "inner_";
 /** A plugin made the call, so the model does not see its result. */
 export const isInner = (callId: string): boolean => callId.startsWith(INNER_CALL);

@@ -185,3 +185,41 @@ test("many reads in one reply bring no warning from Node", async () => {
   const run = await project.play([searches]);
   expect([run.code, run.stderr]).toEqual([0, expect.not.stringContaining("Warning")]);
 });
+
+test("an unknown argument stops a change, is reported for a read, and passes where it is only a remark", async () => {
+  const project = createProject();
+  project.put("a.txt", "one\n");
+  const run = await project.play([
+    call("bash", { command: "touch made", in_folder: "sub" }),
+    call("grep", { pattern: "one", "-n": true }),
+    call("edit", { file_path: "a.txt", old_string: "one", new_string: "two", dry_run: true }),
+    call("bash", { command: "touch remarked", description: "Make a file" }),
+    call("bash", { command: "touch unswitched", run_in_background: false }),
+  ]);
+
+  expect(run.result(0).text).toMatch(/^Nothing was run: bash has no argument in_folder\. It takes command, .*cwd/);
+  expect(run.result(1).text).toContain("a.txt");
+  expect(run.requests[2].blocks.at(-1).text).toContain("grep has no argument -n.");
+  expect([run.result(2).isError, project.text("a.txt")]).toEqual([true, "one\n"]);
+  expect(["made", "remarked", "unswitched"].map(project.has)).toEqual([false, true, true]);
+  expect(run.requests.at(-1).text).not.toContain("no argument description");
+});
+
+test("a tool whose schema takes any arguments, or that is another program's, gets them all", async () => {
+  const echo = (name, more, effects) => ({
+    name,
+    description: name,
+    input: { type: "object", properties: { a: { type: "number" } }, ...more },
+    effects: () => effects,
+    run: (args) => JSON.stringify(args),
+  });
+  const tools = [
+    echo("open", { additionalProperties: true }, []),
+    echo("far", {}, [{ kind: "external", name: "mcp__far__away", readOnly: false }]),
+  ];
+  const plugin = { name: "echo", setup: (api) => tools.forEach((tool) => api.tool(tool)) };
+  const calls = tools.map(({ name }) => call(name, { a: 1, b: 2 }));
+  const { session, model } = await open([calls], [plugin], { settings: { permission: "yolo" } });
+  await session.run("Go.");
+  expect([model.result(0).text, model.result(1).text]).toEqual(['{"a":1,"b":2}', '{"a":1,"b":2}']);
+});
