@@ -82,6 +82,12 @@ export function createHost(options: HostOptions): Host {
       if (dropped) session.append({ type: "input.dropped", id: inputId });
       return { dropped };
     }),
+    "session.rewind": on(({ engine: { session } }, { to }) => {
+      if (session.standing.turn) throw new ProtocolError("busy", "The agent is at work. Interrupt it first.");
+      if (to > session.seq)
+        throw new ProtocolError("invalidParams", `to is ${to}, but the session's last event is ${session.seq}.`);
+      session.append({ type: "session.rewound", to });
+    }),
     "session.interrupt": on((agent) => agent.interrupt()),
     "session.answer": on((agent, { questionId, answer }) => ({ first: agent.answer(questionId, answer) })),
     "session.configure": on((agent, choices) => agent.configure(choices).then(agent.status)),

@@ -73,7 +73,7 @@ export async function scriptedModel(script: Step[] = [], options: ScriptOptions 
         reply.headers,
       );
 
-    const { text = "", thinking = "", cutOff = false } = reply;
+    const { text = "", thinking = "", cutOff = false, refusal } = reply;
     const calls = (reply.calls ?? []).map(({ id, name, args }) => ({
       id: id ?? `call_${own}_${++serial}`,
       name,
@@ -87,7 +87,7 @@ export async function scriptedModel(script: Step[] = [], options: ScriptOptions 
     });
     await stream(
       response,
-      wire.encode({ serial: ++serial, text, thinking, signature: whole.hash, calls, cutOff, usage }),
+      wire.encode({ serial: ++serial, text, thinking, signature: whole.hash, calls, cutOff, refusal, usage }),
       reply,
     );
   }

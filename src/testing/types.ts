@@ -48,6 +48,8 @@ export interface ScriptedReply {
   calls?: ScriptedCall[];
   /** The reply stops at the output limit. */
   cutOff?: boolean;
+  /** The model declines. Only the Anthropic wire says so. */
+  refusal?: boolean;
   /** The connection breaks half way. */
   drop?: boolean;
   /** The wait before the first byte, and between events. */
@@ -74,6 +76,7 @@ export interface Outgoing {
   signature: string;
   calls: { id: string; name: string; args: string }[];
   cutOff: boolean;
+  refusal?: boolean;
   usage: Usage;
 }
 

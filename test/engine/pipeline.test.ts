@@ -223,3 +223,20 @@ test("a tool whose schema takes any arguments, or that is another program's, get
   await session.run("Go.");
   expect([model.result(0).text, model.result(1).text]).toEqual(['{"a":1,"b":2}', '{"a":1,"b":2}']);
 });
+
+test("a client can take back a refused prompt, once the turn is over", async () => {
+  const reply = latch();
+  const { session, model } = await open([() => reply.released], []);
+  const ended = session.run("The first.");
+  await until(() => model.requests.length === 1);
+  const to = session.events.find(({ type }) => type === "input.queued").seq;
+  await expect(session.call("session.rewind", { to })).rejects.toThrow("at work");
+  reply.release({ text: "No.", refusal: true });
+  await ended;
+  expect(session.events.find(({ type }) => type === "model.responded").stop).toBe("refusal");
+
+  await expect(session.call("session.rewind", { to: 999 })).rejects.toThrow("last event");
+  await session.call("session.rewind", { to });
+  await session.run("The second.");
+  expect(model.requests[1].text).not.toContain("The first.");
+});

@@ -136,6 +136,11 @@ export const SESSION_METHODS = {
     { session, inputId: T.String() },
     T.Object({ dropped: T.Boolean() }),
   ),
+  "session.rewind": method(
+    "Takes back the conversation from event `to` onwards. Files stay as they are",
+    { session, to: T.Integer({ minimum: 2 }) },
+    Nothing,
+  ),
   "session.interrupt": method("Stops the running turn or command, and returns once it has ended", { session }, Nothing),
   "session.answer": method(
     "Answers an open question",

@@ -68,7 +68,7 @@ function parse(body: MessageCreateParams): Block[] {
   return blocks;
 }
 
-function encode({ serial, text, thinking, signature, calls, cutOff, usage }: Outgoing): string[] {
+function encode({ serial, text, thinking, signature, calls, cutOff, refusal, usage }: Outgoing): string[] {
   const content: [start: object, deltas: object[]][] = [];
   if (thinking) {
     const deltas = pieces(thinking).map((piece) => ({ type: "thinking_delta", thinking: piece }));
@@ -91,7 +91,7 @@ function encode({ serial, text, thinking, signature, calls, cutOff, usage }: Out
     cache_creation_input_tokens: usage.cacheWrite,
     output_tokens: 1,
   };
-  const reason = cutOff ? "max_tokens" : calls.length > 0 ? "tool_use" : "end_turn";
+  const reason = refusal ? "refusal" : cutOff ? "max_tokens" : calls.length > 0 ? "tool_use" : "end_turn";
   return [
     {
       type: "message_start",
