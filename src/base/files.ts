@@ -43,14 +43,16 @@ export function realPath(path: string): string {
   return isLink ? realPath(resolve(dirname(inRealFolder), readlinkSync(inRealFolder))) : inRealFolder;
 }
 
-/** The real path for one that a person or a model typed: `~` is their home, and the rest starts at the workspace. */
-export const locate = (path: string, from: { workspace: string; userHome: string }): string =>
-  realPath(
-    resolve(
-      from.workspace,
-      path.replace(/^~(?=\/|$)/, () => from.userHome),
-    ),
-  );
+type Folders = { workspace: string; userHome: string };
+
+export const expandHome = (path: string, userHome: string): string => path.replace(/^~(?=\/|$)/, () => userHome);
+
+/** A path that a person or a model typed, made absolute: `~` is their home, and the rest starts at the workspace. */
+export const absolute = (path: string, from: Folders): string =>
+  resolve(from.workspace, expandHome(path, from.userHome));
+
+/** Where such a path really leads. */
+export const locate = (path: string, from: Folders): string => realPath(absolute(path, from));
 
 /** Replaces a file in one step, so that no reader sees half of it. An existing file keeps its mode and owner. */
 export function writeAtomically(path: string, content: string | Uint8Array, mode?: number, flush = false): void {

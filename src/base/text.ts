@@ -21,6 +21,10 @@ export function oneLine(text: string, limit = 120): string {
 
 export const count = (amount: number, noun: string): string => `${amount} ${noun}${amount === 1 ? "" : "s"}`;
 
+/** At most `most` items, and then how many more there are. */
+export const firstFew = (items: string[], most: number): string[] =>
+  items.length > most ? [...items.slice(0, most), `and ${items.length - most} more`] : items;
+
 /** Drops escape sequences and control characters, so that text from a model or a tool cannot drive the terminal. */
 export const inert = (text: string): string =>
   text.replace(/\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[\x00-\x08\x0b-\x1f\x7f-\x9f]/g, "");

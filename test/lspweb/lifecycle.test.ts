@@ -20,6 +20,16 @@ test("a server that checks on saving is given the text that it asks for", async 
   expect(errorsTold(await project.play([write("a.txt", "BAD")]))).toEqual(["a.txt:1: BAD is wrong"]);
 });
 
+test("a server that is loading the project is asked only once it has", async () => {
+  const project = projectWith({ [USER_FILE]: slowServer("--loading"), "a.txt": "fine" });
+  const asked = await project.play([lsp("hover", "a.txt", "fine")]);
+  expect([resultsOf(asked)[0], asked.stderr]).toEqual([
+    expect.stringContaining("fine at line 1"),
+    expect.stringContaining("The slow language server says: No lock."),
+  ]);
+  expect(errorsTold(await project.play([write("b.txt", "BAD")]))).toEqual(["b.txt:1: BAD is wrong"]);
+});
+
 test("a slow server's errors come as a notice, before the turn ends", async () => {
   const project = projectWith({ [USER_FILE]: slowServer(), busy: "" });
   const run = await project.play([write("a.txt", "BAD"), () => (rmSync(project.path("busy")), "Done.")]);

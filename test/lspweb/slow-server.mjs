@@ -11,7 +11,9 @@ async function publish({ uri, version }, text) {
   while (text.includes("BAD") && existsSync("busy")) await sleep(20);
   const diagnostics = text.split("\n").flatMap((words, line) => {
     const at = { line, character: 0 };
-    return words.includes("BAD") ? { range: { start: at, end: at }, message: `${words} is wrong`, severity: 1 } : [];
+    return !loading && words.includes("BAD")
+      ? { range: { start: at, end: at }, message: `${words} is wrong`, severity: 1 }
+      : [];
   });
   const versioned = process.argv.includes("--versions") && { version };
   await rpc.sendNotification("textDocument/publishDiagnostics", { uri, diagnostics, ...versioned });
@@ -21,9 +23,19 @@ async function publish({ uri, version }, text) {
 const later = (document, text) => void (queue = queue.then(() => publish(document, text)));
 const onSave = process.argv.includes("--on-save");
 const textDocumentSync = onSave ? { openClose: true, change: 1, save: { includeText: true } } : 1;
-rpc.onRequest("initialize", () => ({ capabilities: { textDocumentSync } }));
+// As rust-analyzer does, it knows nothing until it has loaded.
+let loading = process.argv.includes("--loading");
+const serverInfo = { name: loading ? "rust-analyzer" : "slow" };
+rpc.onRequest("initialize", () => ({ capabilities: { textDocumentSync }, serverInfo }));
+rpc.onNotification("initialized", async () => {
+  if (!loading) return;
+  await sleep(300);
+  loading = false;
+  await rpc.sendNotification("experimental/serverStatus", { health: "warning", quiescent: true, message: "No lock." });
+});
 rpc.onNotification("textDocument/didSave", ({ textDocument, text = "" }) => onSave && later(textDocument, text));
 rpc.onRequest("textDocument/hover", async () => {
+  if (loading) return null;
   const settings = await rpc.sendRequest("workspace/configuration", { items: [{ section: "a" }, { section: "a.b" }] });
   return { contents: `![icon](data:image/png;base64,AAAA)${JSON.stringify(settings)}` };
 });

@@ -1,6 +1,7 @@
 // A server's command line, and whether its program is there.
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
+import { expandHome } from "../../base/files.ts";
 import { shellQuote } from "../../base/text.ts";
 import type { Finding, PluginApi } from "../../plugin/plugin.ts";
 import type { Env, Places } from "../../plugin/services.ts";
@@ -25,9 +26,10 @@ export const groundOf = ({ places, secrets, trusted }: PluginApi): Ground => ({
 
 export function commandOf(spec: Spec, { places: { workspace, userHome }, env, trusted }: Ground) {
   const expand = (word: string) =>
-    word
-      .replace(/^~(?=\/)/, () => userHome)
-      .replace(/\$\{(\w+)(?::-([^}]*))?\}/g, (_, name: string, otherwise = "") => env[name] || otherwise);
+    expandHome(word, userHome).replace(
+      /\$\{(\w+)(?::-([^}]*))?\}/g,
+      (_, name: string, otherwise = "") => env[name] || otherwise,
+    );
   const cwd = resolve(workspace, expand(spec.cwd ?? "."));
   const name = expand(spec.command.trim());
   const folders = name.includes("/") ? [""] : [...PROJECT_PROGRAMS, ...expand(spec.env?.PATH ?? "${PATH}").split(":")];

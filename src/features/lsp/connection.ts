@@ -11,6 +11,7 @@ import { valueAt } from "../../config/layers.ts";
 import type { PluginApi } from "../../plugin/plugin.ts";
 import { installHint } from "./command.ts";
 import type { Spec } from "./config.ts";
+import { watchLoading } from "./loading.ts";
 
 const MOST_SECONDS = 60;
 /** A session does not wait longer for a server to leave by itself. */
@@ -27,6 +28,7 @@ const CAPABILITIES: Lsp.ClientCapabilities = {
     documentSymbol: { hierarchicalDocumentSymbolSupport: true },
     hover: { contentFormat: ["markdown", "plaintext"] },
   },
+  experimental: { serverStatusNotification: true },
 };
 
 export interface Launch {
@@ -81,6 +83,9 @@ export function connect({ api, spec, command, cwd, env }: Launch) {
     // The CSS and HTML servers check nothing if their whole section is null.
     return items?.map(({ section }) => setting(section ? section.split(".") : [])) ?? null;
   });
+  const loading = watchLoading(rpc, (trouble) =>
+    api.note(`The ${spec.name} language server says: ${trouble}`, { level: "warning" }),
+  );
   rpc.listen();
 
   /** What a dead server is told does not matter: the next request says that it is dead. */
@@ -115,8 +120,9 @@ export function connect({ api, spec, command, cwd, env }: Launch) {
     workspaceFolders: folders,
     initializationOptions: spec.initializationOptions,
     capabilities: CAPABILITIES,
-  } satisfies Lsp.InitializeParams).then(({ capabilities }) => {
+  } satisfies Lsp.InitializeParams).then(({ capabilities, serverInfo }) => {
     abilities = capabilities;
+    if (serverInfo?.name === "rust-analyzer") loading.begin();
     if (capabilities.diagnosticProvider) offerPull();
     tell("initialized", {});
     if (spec.settings) tell("workspace/didChangeConfiguration", { settings: spec.settings });
@@ -131,7 +137,8 @@ export function connect({ api, spec, command, cwd, env }: Launch) {
   }
 
   return {
-    ready,
+    /** Resolves once the server has loaded the project, however long that takes. */
+    loaded: () => ready.then(() => loading.over() && Promise.race([loading.over(), gone])),
     pulls,
     savesText: () => valueAt(abilities, ["textDocumentSync", "save", "includeText"]) === true,
     gone,

@@ -4,7 +4,7 @@ import type { Diagnostic } from "vscode-languageserver-protocol";
 import { steadyNow } from "../../base/clock.ts";
 import { messageOf } from "../../base/errors.ts";
 import { isWithin } from "../../base/files.ts";
-import { oneLine } from "../../base/text.ts";
+import { firstFew, oneLine } from "../../base/text.ts";
 import { within } from "../../base/wait.ts";
 import type { PluginApi } from "../../plugin/plugin.ts";
 import type { Disposer } from "../../plugin/services.ts";
@@ -12,6 +12,7 @@ import { textPart } from "../../protocol/parts.ts";
 import type { Spec } from "./config.ts";
 import type { Pool } from "./pool.ts";
 import type { Server, Texts } from "./server.ts";
+import { linesOf } from "./symbols.ts";
 
 const WAIT_WITH_EDIT_MS = 2000;
 const WAIT_AT_TURN_END_MS = 5000;
@@ -33,7 +34,7 @@ interface Debt {
 
 /** Errors move with the lines around them, so they are matched by their words: first on a line that reads the same. */
 export function newErrors(before: Diagnostic[], after: Diagnostic[], texts: [string, string]): Diagnostic[] {
-  const [old, now] = texts.map((text) => text.split(/\r\n?|\n/)) as [string[], string[]];
+  const [old, now] = [linesOf(texts[0]), linesOf(texts[1])];
   const words = ({ code, message }: Diagnostic) => JSON.stringify([code, message]);
   const placed = (lines: string[]) => (error: Diagnostic) => words(error) + lines[error.range.start.line]?.trim();
   return without(
@@ -107,13 +108,11 @@ export function watchEdits(api: PluginApi, pool: Pool): Disposer[] {
         });
       });
 
-  async function collect(waitFor: (debt: Debt) => number, signal: AbortSignal): Promise<string | undefined> {
+  async function collect(waitFor: (debt: Debt) => number, signal: AbortSignal): Promise<string> {
     const settling = [...debts].map(([spec, debt]) =>
       settle(spec, debt, waitFor(debt), signal).catch((error: unknown) => (fail(spec, error), [])),
     );
-    const lines = (await Promise.all(settling)).flat();
-    if (lines.length > MOST_SHOWN) lines.splice(MOST_SHOWN, Infinity, `and ${lines.length - MOST_SHOWN} more`);
-    return lines.length > 0 ? lines.join("\n") : undefined;
+    return firstFew((await Promise.all(settling)).flat(), MOST_SHOWN).join("\n");
   }
 
   async function notify(ms: number, signal: AbortSignal): Promise<boolean> {

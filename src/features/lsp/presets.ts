@@ -2,6 +2,8 @@ interface Preset {
   command: string;
   args?: string[];
   languages: Record<string, string>;
+  env?: Record<string, string>;
+  initializationOptions?: object;
   /** snaffle installs none of them. */
   install: string;
 }
@@ -33,6 +35,10 @@ export const PRESETS = new Map(
     rust: {
       command: "rust-analyzer",
       languages: { ".rs": "rust" },
+      // A host that the sandbox refuses is refused on each try.
+      env: { CARGO_NET_RETRY: "0" },
+      // Its `cargo check` goes unused, and would hold up the agent's own builds.
+      initializationOptions: { checkOnSave: false, cachePriming: { enable: false } },
       install: "Run: rustup component add rust-analyzer",
     },
     go: { command: "gopls", languages: { ".go": "go" }, install: "Run: go install golang.org/x/tools/gopls@latest" },

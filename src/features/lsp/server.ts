@@ -36,7 +36,7 @@ export const pathOf = (uri: string): string | undefined => attempt(() => fileURL
 export async function openServer(launch: Launch & { textOf(path: string): string | undefined }) {
   const { spec, textOf } = launch;
   const files = await trackFiles(spec, launch.api.places.workspace);
-  const { ready, pulls, savesText, gone, tell, request, onPublish, ended, isStopped, stop } = connect(launch);
+  const { loaded, pulls, savesText, gone, tell, request, onPublish, ended, isStopped, stop } = connect(launch);
   /** The longest unused first. */
   const open = new Map<string, Document>();
   /** Grows with everything that the server is told, and serves as the version of a text. */
@@ -70,7 +70,6 @@ export async function openServer(launch: Launch & { textOf(path: string): string
 
   /** Tells the server what has changed on disk, and gives the text of these files and of the open ones. */
   async function refresh(paths: Iterable<string>): Promise<Texts> {
-    await ready;
     const changes = (await files.changes()).filter(({ path, type }) => type !== CHANGED || !open.has(path));
     if (changes.length > 0) {
       fileChanges = ++state;
@@ -114,6 +113,7 @@ export async function openServer(launch: Launch & { textOf(path: string): string
 
     /** Gets ready for a request about a file as it is on disk. */
     async prepare(path: string): Promise<void> {
+      await loaded();
       const shown = [...(await refresh([path]))].every(([each, text]) => open.get(each)?.text === text);
       if (!shown) await inTurn(async () => (await refresh([path])).forEach((text, each) => show(each, text)));
     },
@@ -121,6 +121,7 @@ export async function openServer(launch: Launch & { textOf(path: string): string
     /** The errors in `paths` with the `earlier` texts in place, and with those on disk. */
     compare: (paths: string[], earlier: Texts) =>
       inTurn(async () => {
+        await loaded();
         const texts = await refresh(paths);
         const seen = fileChanges;
         const before = await errorsWith(new Map([...texts, ...earlier]), paths);

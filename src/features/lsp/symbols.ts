@@ -9,6 +9,9 @@ export const SYMBOL_KINDS = `file module namespace package class method property
 );
 const HAS_LOCALS = /^(method|constructor|function)$/;
 
+/** The protocol ends a line in any of three ways. */
+export const linesOf = (text = ""): string[] => text.split(/\r\n?|\n/);
+
 export interface Outlined {
   name: string;
   kind: number;

@@ -1,4 +1,4 @@
-import { oneLine } from "../../base/text.ts";
+import { firstFew, oneLine } from "../../base/text.ts";
 import { unlessAborted } from "../../base/wait.ts";
 import type { PluginApi } from "../../plugin/plugin.ts";
 import type { Entry } from "./catalogue.ts";
@@ -44,14 +44,13 @@ export async function search(api: PluginApi, servers: Server[], query: string, s
   );
   const found = ranked(entries, query);
   const others = found.length > 0 ? found.slice(MOST_IN_FULL) : entries;
-  const names = others.slice(0, MOST_NAMED).map(({ name }) => name);
-  if (others.length > MOST_NAMED) names.push(`and ${others.length - MOST_NAMED} more`);
+  const names = others.map(({ name }) => name);
   return [
     ...found
       .slice(0, MOST_IN_FULL)
       .map(({ name, description, input }) => `${name}: ${description}\n${JSON.stringify(input)}`),
     found.length === 0 && `No tool matches "${oneLine(query)}".`,
-    names.length > 0 && `Search by name for the schema of: ${names.join(", ")}`,
+    names.length > 0 && `Search by name for the schema of: ${firstFew(names, MOST_NAMED).join(", ")}`,
     ...servers.map((server) => server.trouble() && `${server.name} is not available: ${server.trouble()}`),
   ]
     .filter(Boolean)
