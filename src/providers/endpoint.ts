@@ -130,7 +130,7 @@ function missingKey({ api, preset }: Account, setting: string): UsageError {
 
 /** `path` below the base, whose own query, such as Azure's `api-version`, is kept. */
 export function urlOf({ base }: Pick<Endpoint, "base">, path: string): URL {
-  const url = new URL(`${base.pathname.replace(/\/+$/, "")}${path}`, base);
+  const url = new URL(`${base.href.replace(/\/*([?#].*)?$/, "")}${path}`);
   for (const [name, value] of base.searchParams) url.searchParams.set(name, value);
   return url;
 }

@@ -43,7 +43,7 @@ const PROBES: Record<string, (ask: Ask, id: string) => Promise<Learnt>> = {
 /** What the server says of a model. Ollama and LM Studio know the window only once they have loaded it. */
 export async function probe({ name }: Account, endpoint: Endpoint, id: string): Promise<Learnt> {
   const signal = AbortSignal.timeout(PROBE_MS);
-  const base = new URL(endpoint.base.pathname.replace(/\/v1\/*$/, "/"), endpoint.base);
+  const base = new URL(endpoint.base.href.replace(/\/v1\/*(\?.*)?$/, ""));
   const ask: Ask = (path, body) => askServer<never>(endpoint, urlOf({ base }, path), signal, body).catch(() => ({}));
   // A server that no preset names is most often llama.cpp, or lists its windows as vLLM does.
   const learnt = await (PROBES[name] ?? PROBES.llamacpp!)(ask, id).catch((): Learnt => ({}));

@@ -1,7 +1,7 @@
 // Which model is used, where its requests go, and with whose key.
 import { expect, test } from "vitest";
 import { lookUp } from "../../src/providers/catalogue/index.ts";
-import { endpointOf } from "../../src/providers/endpoint.ts";
+import { endpointOf, urlOf } from "../../src/providers/endpoint.ts";
 import { PRESETS } from "../../src/providers/presets.ts";
 import { openInProcess } from "../support/host.ts";
 import { createProject, KEY, MODELS } from "../support/project.ts";
@@ -44,6 +44,15 @@ test.for([
 ])("%j with %j is one line, and exit code 2", async ([args, env, words]) => {
   const run = await (await setUp()).run(args, env);
   expect([run.code, run.stderr.trimEnd().split("\n")]).toEqual([2, [expect.stringMatching(words)]]);
+});
+
+test.for([
+  ["https://gateway.test/v1/", "https://gateway.test/v1/models?alt=sse"],
+  ["https://gateway.test", "https://gateway.test/models?alt=sse"],
+  ["https://gateway.test//v1", "https://gateway.test//v1/models?alt=sse"],
+  ["https://me:pw@gateway.test/v1?version=2#top", "https://me:pw@gateway.test/v1/models?alt=sse&version=2"],
+])("a path below %s stays at that host", ([base, expected]) => {
+  expect(urlOf({ base: new URL(base) }, "/models?alt=sse").href).toBe(expected);
 });
 
 test("a gateway named by the vendors' own variables gets the gateway's key", async () => {

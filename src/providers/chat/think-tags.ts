@@ -6,14 +6,17 @@ const CLOSE = "</think>";
 /** Takes a reply's text in pieces, and no piece at its end. It holds back only what could be the start of a tag. */
 export function thinkTags(emit: (type: "text" | "thinking", text: string) => void): (piece?: string) => void {
   let state: "before" | "inside" | "after" | "text" = "before";
+  let blank = "";
   let held = "";
   return (piece) => {
     held += piece ?? "";
     if (state === "before") {
       const opening = held.trimStart();
-      if (opening.startsWith(OPEN)) [state, held] = ["inside", opening.slice(OPEN.length)];
-      else if (piece !== undefined && OPEN.startsWith(opening)) return;
-      else state = "text";
+      // Set aside, so that a long run of white space is not read again with each piece.
+      [blank, held] = [blank + held.slice(0, held.length - opening.length), opening];
+      if (held.startsWith(OPEN)) [state, held] = ["inside", held.slice(OPEN.length)];
+      else if (piece !== undefined && OPEN.startsWith(held)) return;
+      else [state, held] = ["text", blank + held];
     }
     if (state === "inside") {
       const end = held.indexOf(CLOSE);
