@@ -22,6 +22,13 @@ test("only the index is in the prompt, the nearest scope wins, and a 50 KB skill
   expect((await project.play([], { args: ["--bare"] })).requests[0].text).not.toContain("ship");
 });
 
+test("words after an @ that are too long for a file's name are just words", async () => {
+  const project = createProject();
+  const body = `Ask @${"张".repeat(100)}`;
+  project.put("skills/ask-them/SKILL.md", body);
+  expect((await project.play([load("ask-them")])).requests[1].text).toContain(body);
+});
+
 test("a broken file is named with its cause, and the rest work", async () => {
   const project = createProject();
   project.put("skills/good/SKILL.md", "# Works without a header");

@@ -1,7 +1,8 @@
 // The conversation as Markdown.
 import { mkdirSync, writeFileSync } from "node:fs";
-import { dirname, resolve } from "node:path";
+import { dirname } from "node:path";
 import { codeOf, UserError } from "../../base/errors.ts";
+import { absolute } from "../../base/files.ts";
 import { fenced, fenceFor, inert } from "../../base/text.ts";
 import type { PluginApi } from "../../plugin/plugin.ts";
 import type { Session } from "../../plugin/services.ts";
@@ -52,10 +53,7 @@ export async function exportSession({ session, places }: PluginApi, file: string
   const markdown = markdownOf(session);
   if (!markdown) return "There is nothing to export yet.";
   const name = file || `snaffle-${session.id.slice(0, 8)}.md`;
-  const path = resolve(
-    places.workspace,
-    name.replace(/^~(?=\/)/, () => places.userHome),
-  );
+  const path = absolute(name, places);
   mkdirSync(dirname(path), { recursive: true });
   try {
     writeFileSync(path, markdown, { flag: "wx" });

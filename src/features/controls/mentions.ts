@@ -1,8 +1,7 @@
 // A file that the user mentions as @path is read for the model, by the `read` tool and so within the gate's rules.
 import { existsSync, statSync } from "node:fs";
-import { resolve } from "node:path";
 import { attempt } from "../../base/attempt.ts";
-import { isWithin, realPath } from "../../base/files.ts";
+import { absolute, isWithin, locate } from "../../base/files.ts";
 import { isLean } from "../../plugin/lean.ts";
 import type { PluginApi, Turn } from "../../plugin/plugin.ts";
 import { textOf, textPart, toParts } from "../../protocol/parts.ts";
@@ -14,26 +13,26 @@ const MOST_NAMES = 50;
 
 /** A small model edits a file that it has not read, and makes up its text. So it is shown the short ones that the user names. */
 async function namedFiles({ places, gate }: PluginApi, { model }: Turn, words: string): Promise<string[]> {
-  await gate.warm();
+  const files = [...new Set(words.match(FILE_NAME))].slice(0, MOST_NAMES).flatMap((name) => {
+    const path = attempt(() => locate(name, places));
+    const stats = path && isWithin(path, places.workspace) && attempt(() => statSync(path));
+    return stats && stats.isFile() ? { name, path, size: stats.size } : [];
+  });
+  if (files.length > 0) await gate.warm();
   let room = model.facts.window / 2;
-  return [...new Set(words.match(FILE_NAME))].slice(0, MOST_NAMES).filter((name) => {
-    const path = attempt(() => realPath(resolve(places.workspace, name)));
-    const stats = path && isWithin(path, places.workspace) && gate.mayRead(path) && attempt(() => statSync(path));
-    return stats && stats.isFile() && stats.size <= room && (room -= stats.size) >= 0;
+  return files.flatMap(({ name, path, size }) => {
+    if (size > room || !gate.mayRead(path)) return [];
+    room -= size;
+    return name;
   });
 }
 
 export async function attachMentions(api: PluginApi, turn: Turn, words: string): Promise<void> {
-  const locate = (path: string) =>
-    resolve(
-      api.places.workspace,
-      path.replace(/^~(?=\/)/, () => api.places.userHome),
-    );
   // A name is taken as it stands before it is taken to end a sentence. One that is no file, such as @types/node, is just a word.
   const mentioned = [...words.matchAll(MENTION)].flatMap(
     ([, quoted, bare = ""]) =>
       [quoted ?? bare, bare.replace(/[.,;:!?)'"]+$/, "")].find(
-        (path) => /[^./]/.test(path) && existsSync(locate(path)),
+        (path) => /[^./]/.test(path) && existsSync(absolute(path, api.places)),
       ) ?? [],
   );
   const canRead =
@@ -41,7 +40,7 @@ export async function attachMentions(api: PluginApi, turn: Turn, words: string):
   const named = canRead && !api.settings.bare ? await namedFiles(api, turn, words) : [];
   const paths = [...new Set([...mentioned, ...named])];
   for (const path of paths.slice(0, MOST_FILES)) {
-    const { content, isError, denial } = await api.callTool("read", { file_path: locate(path) }, turn);
+    const { content, isError, denial } = await api.callTool("read", { file_path: absolute(path, api.places) }, turn);
     if (turn.signal.aborted) return;
     const parts = toParts(content);
     api.tell([

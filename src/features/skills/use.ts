@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { dirname } from "node:path";
 import { UserError } from "../../base/errors.ts";
-import { locate } from "../../base/files.ts";
+import { absolute } from "../../base/files.ts";
 import { listOf } from "../../base/frontmatter.ts";
 import { didYouMean } from "../../base/nearest.ts";
 import { shellQuote } from "../../base/text.ts";
@@ -75,7 +75,7 @@ export async function expand(api: PluginApi, skill: Skill, argument: string, tur
     const path = mention && fill(mention);
     if (script && skill.scope === "project" && !api.trusted) held.push(fillCommand(script));
     else if (script) await call(`The output of !\`${fill(script)}\`:`, "bash", { command: fillCommand(script) });
-    else if (path && path.length < 255 && /[^./]/.test(path) && existsSync(locate(path, api.places)))
+    else if (path && /[^./]/.test(path) && existsSync(absolute(path, api.places)))
       await call(`The result of reading @${path}:`, "read", { file_path: path });
   }
   if (held.length > 0) {
