@@ -7,6 +7,13 @@ function lazily(make) {
   return new Proxy({}, { get: (known, key) => (known[key] ??= member(key)) });
 }`;
 
+const WHOLE_MODULES = [/^import \* as (\w+) from ("node:\w+");$/gm, "const $1 = process.getBuiltinModule($2);"];
+/** Only macOS needs it, to find a native helper. */
+const OWN_REQUIRE = [
+  /^(const \w+ = )(createRequire\(import\.meta\.url\));$/m,
+  "$1Object.assign((id) => $2(id), { resolve: (id) => $2.resolve(id) });",
+];
+
 const CHANGES = {
   "utils.js": [
     [
@@ -17,8 +24,14 @@ const CHANGES = {
     // The letters and symbols that never join their neighbours need no pattern.
     ["let width = singleUnitWidths.get(code);", "if (isStandaloneGraphemeUnit(code)) return eastAsianWidth(code);\n$&"],
   ],
-  // snaffle states the terminal's abilities itself, so tmux is never asked for them.
-  "terminal-image.js": [['import { execSync } from "node:child_process";', ""]],
+  // snaffle states the terminal's abilities itself, so tmux is never asked for them, and it shows no pictures.
+  "terminal-image.js": [[/^import .* from "node:(child_process|os)";$/gm, ""]],
+  // The global of that name loads only when it is used.
+  "tui.js": [['import { performance } from "node:perf_hooks";', ""]],
+  // The bundle would copy each member of these modules.
+  "terminal.js": [WHOLE_MODULES],
+  "native-platform.js": [WHOLE_MODULES, OWN_REQUIRE],
+  "native-module-path.js": [OWN_REQUIRE],
   "components/editor.js": [
     // These serve the editor's own completion, which snaffle does not use.
     [/^(const \w+ = )(new RegExp.*|`\$\{autocomplete.*);$/gm, "$1undefined;"],
