@@ -1,11 +1,11 @@
-// The terminal UI, through a pseudo-terminal: time until a key is echoed, echo under load, and CPU at rest. Linux only.
+// The terminal UI, through a pseudo-terminal: time until a key is echoed, echo under load, a large paste, and CPU at rest. Linux only.
 // With PEERS=DIR, where DIR/NAME holds an npm install of pi, claude and codex, those run too. Arguments name whom to run.
 import { execFileSync, spawnSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { scriptedModel } from "../dist/testing.js";
-import { emulate } from "../test/terminal/emulator.mjs";
+import { emulate, pasted } from "../test/terminal/emulator.mjs";
 import { CONTESTANTS } from "./contestants.mjs";
 
 const [STARTS, MESSAGES, KEYS, IDLE_SECONDS, PATIENCE_MS] = [5, 5000, 60, 5, 30_000];
@@ -35,6 +35,10 @@ const section = (index) =>
   `## Part ${index}\n\nSome *streamed* words about \`part${index}\`, enough of them to wrap at the edge of the window, and then some more.\n\n` +
   `\`\`\`ts\nexport const part${index} = (value: number) => value * ${index};\n\`\`\`\n\n- one point\n- another point\n\n`;
 
+const LOG = range(20_000)
+  .map((index) => `request ${index} took 12 ms`.padEnd(49, "."))
+  .join("\n");
+
 /** Resolves with the time at which the bytes arrived that made `holds` true. */
 function when(ui, holds) {
   return new Promise((resolve, reject) => {
@@ -58,6 +62,13 @@ async function firstEcho(ui) {
   ui.type("zq");
   const typing = setInterval(() => ui.type("zq"), 25);
   return echoed.finally(() => clearInterval(typing));
+}
+
+/** The time from these keys until the window matches. */
+async function timeTo(ui, keys, wanted) {
+  const [shown, at] = [when(ui, () => wanted.test(ui.screen())), performance.now()];
+  ui.type(keys);
+  return (await shown) - at;
 }
 
 function cpuMs(pid) {
@@ -130,6 +141,22 @@ async function measure(name, home) {
     return { echoes, rate: (ui.output.length - written) / (performance.now() - from) };
   }
 
+  /** It goes by snaffle's own words on the screen, so the others have no such figures. */
+  async function pasteMegabyte() {
+    const { readyMs: _, ...sent } = await withUi([], async (ui) => {
+      await sleep(500);
+      return {
+        "1 MB paste, ms": await timeTo(ui, pasted(LOG), /\[pasted/),
+        "key after it, ms": await timeTo(ui, "x", /lines\]x/),
+        "sent and answered, ms": await timeTo(ui, "\r", /Done ·/),
+      };
+    });
+    const { readyMs, shownMs } = await withUi(["--continue"], async (ui) => ({
+      shownMs: await timeTo(ui, "x", /Done ·/),
+    }));
+    return { ...sent, "resumed, ms": readyMs + shownMs };
+  }
+
   try {
     // The first start fills caches, and is not counted.
     await withUi([], () => sleep(500));
@@ -146,6 +173,7 @@ async function measure(name, home) {
       "echo worst, ms": percentile(echoes, 1),
       "output, kB/s": rate,
       "idle CPU, ms/s": starts[0].idle,
+      ...(name === "snaffle" && (await pasteMegabyte())),
     };
   } finally {
     model.close();
