@@ -78,6 +78,14 @@ test("search finds what was said, and not the log's own words", async () => {
   ]);
 });
 
+test("the page marks each changed line, also one that looks like a file's heading", async () => {
+  const project = createProject();
+  project.put("q.sql", "-- old\nselect 1;\n");
+  await project.play([read("q.sql"), edit("q.sql", "-- old", "++ new")]);
+  const { stdout } = await project.snaffle(["sessions", "export", "--format", "html"]);
+  expect(stdout).toContain("<del>--- old</del><ins>+++ new</ins> select 1;");
+});
+
 test("exports hold the conversation, and the page keeps text as text", async () => {
   const { project, run } = await worked();
   const exported = async (format) => (await project.snaffle(["sessions", "export", "--format", format])).stdout;

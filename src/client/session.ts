@@ -16,6 +16,9 @@ export interface SessionClient {
   run(text: string, attachments?: Attachment[]): Promise<TurnReport>;
 }
 
+/** People meet the `plan` profile as one more mode. */
+export const modeOf = ({ profile, permission }: SessionStatus) => (profile === "plan" ? "plan" : permission);
+
 export async function openSession(connection: Connection, params: Params<"session.open">): Promise<SessionClient> {
   const opened = await connection.call("session.open", params);
   const call: SessionClient["call"] = (method, rest) =>

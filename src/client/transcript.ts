@@ -2,6 +2,7 @@
 import type { CallPart, Part } from "../protocol/content.ts";
 import type { Delta, Event, EventOf } from "../protocol/events.ts";
 import type { Update } from "../protocol/methods.ts";
+import { textOf } from "../protocol/parts.ts";
 import type { Question } from "../protocol/questions.ts";
 import type { View } from "../protocol/views.ts";
 
@@ -38,6 +39,9 @@ export interface Transcript {
   runningSince?: number;
 }
 
+/** For a front that cannot take back what it has shown of a void reply. */
+export const BROKE_OFF = "That reply broke off, and does not count.";
+
 const LIVE_OUTPUT_CHARACTERS = 8000;
 const emptyDraft = () => ({ text: "", thinking: "" });
 
@@ -49,6 +53,10 @@ export const emptyTranscript = (): Transcript => ({
   openCalls: new Map(),
   ratings: new Map(),
 });
+
+/** A result's view, with the output that a command's leaves out of the log. */
+export const viewOf = ({ view, parts }: EventOf<"tool.finished">): View | undefined =>
+  view?.type === "terminal" ? { ...view, output: view.output ?? textOf(parts) } : view;
 
 /** Changes the transcript in place. Entries are only ever added at the end, or taken from it by a rewind. */
 export function foldTranscript(transcript: Transcript, { event, delta, failure }: Update): void {

@@ -128,6 +128,14 @@ test("Markdown that is nested without end is shown as it is", async () => {
   expect(ui.screen()).toMatch(/>>> deep\n[^]*\nThe end\n/);
 });
 
+test("a table that would take minutes to lay out is shown as it is, and what follows it is shown too", async () => {
+  const table = `${"|a".repeat(9000)}|\n${"|-".repeat(9000)}|\n${"|b\n".repeat(5000)}`;
+  const ui = await openTerminal([`${table}\nThe end`]);
+  ui.enter("go");
+  await ui.sees("Done ·");
+  expect(ui.screen()).toMatch(/^\|b\n\nThe end\n/m);
+});
+
 test("the status line has the mode, model, branch and cost, and warns as the context fills", async () => {
   const ui = await openTerminal([], { window: 20_000, cols: 100 });
   await ui.sees(/ask · claude-sonnet-4-6 · main · (no )?sandbox/);

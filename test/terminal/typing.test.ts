@@ -81,6 +81,19 @@ test("a folded paste is recalled whole, in this run and the next, and one key de
   expect(next.said()).toEqual([`a${LONG}b`]);
 });
 
+test("a long line shows the request at its end, and comes back folded in the next run", async () => {
+  const data = "0123456789".repeat(3000);
+  const ui = await openTerminal();
+  ui.enter(`${pasted(data)} What is this?`);
+  await ui.sees(/more characters \(ctrl\+o\)\n[^]*What\s+is\s+this\?[^]*Done ·/);
+  const next = await openTerminal([], { project: ui.project });
+  next.type(KEYS.up);
+  await next.sees("[pasted 30014 characters]");
+  next.type(KEYS.enter);
+  await next.sees("Done ·");
+  expect(next.said()).toEqual([`${data} What is this?`]);
+});
+
 test("a paste that begins with ! or / out of sight is a message, and so is a picture in Markdown", async () => {
   const ui = await openTerminal(["One.", "Two.", "Three."]);
   const texts = [`!touch ran\n${LONG}`, `/yolo\n${LONG}`, "![a](b.png)"];

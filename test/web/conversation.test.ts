@@ -162,6 +162,9 @@ test("the composer completes, attaches, and leaves an input method's Enter alone
       .first()
       .evaluate((image) => image.naturalWidth === 60),
   );
+  const picture = page.getByRole("button", { name: "pasted.png", exact: true });
+  await picture.click();
+  expect(await picture.getAttribute("aria-pressed")).toBe("true");
 
   await box.pressSequentially("/contex");
   await page.getByRole("option", { name: /^\/context/ }).click();

@@ -19,7 +19,7 @@ const PICTURES: Record<string, string> = { png: "png", jpg: "jpeg", jpeg: "jpeg"
 
 /** With trusted types and no policy, the browser itself refuses to take any text for HTML. */
 const policyWith = (nonce: string) =>
-  `default-src 'none'; script-src 'self'; style-src 'nonce-${nonce}'; img-src 'self' data: blob:; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'`;
+  `default-src 'none'; script-src 'self'; style-src 'nonce-${nonce}'; img-src 'self' data:; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'`;
 
 const files = async (): Promise<{ html: string; scripts: Record<string, string> }> =>
   (await import("./page.generated.json")).default;

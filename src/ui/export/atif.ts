@@ -48,9 +48,10 @@ export function toAtif(id: string, events: Event[]): string {
       return { source: event.source === "user" ? "user" : "system", message: wordsOf(event.parts) };
     if (event.type === "model.responded" && !event.aside) return agentStep(event, results);
   }
-  const steps = events.flatMap((event) =>
-    [stepOf(event)].flatMap((step) => (step ? [{ timestamp: new Date(event.at).toISOString(), ...step }] : [])),
-  );
+  const steps = events.flatMap((event) => {
+    const step = stepOf(event);
+    return step ? { timestamp: new Date(event.at).toISOString(), ...step } : [];
+  });
   const usage = replies.map((reply) => reply.usage).reduce(addUsage, NO_USAGE);
   const trajectory = {
     schema_version: "ATIF-v1.6",

@@ -3,13 +3,14 @@ import { Marked } from "marked";
 import { ifExists } from "../../base/errors.ts";
 import { lex } from "../../base/markdown.ts";
 import { inert } from "../../base/text.ts";
-import { type Entry, emptyTranscript, foldTranscript, type ToolEntry } from "../../client/transcript.ts";
+import { type Entry, emptyTranscript, foldTranscript, type ToolEntry, viewOf } from "../../client/transcript.ts";
 import type { Part } from "../../protocol/content.ts";
 import type { Event } from "../../protocol/events.ts";
 import { textOf } from "../../protocol/parts.ts";
-import type { View } from "../../protocol/views.ts";
+import type { FileDiff, View } from "../../protocol/views.ts";
 import { endingText } from "../print/lines.ts";
 import { viewText } from "../print/view.ts";
+import { aboutFile } from "../shared/diff.ts";
 
 const STYLE = `
 :root { color-scheme: light dark; --soft: #8881; --line: #8884; --dim: #808080 }
@@ -36,11 +37,16 @@ const markdown = new Marked({
   },
 });
 
+function fileHtml(file: FileDiff): string {
+  const lines = escape(file.hunks).replace(/^([+-]).*\n?/gm, (line, sign) =>
+    sign === "+" ? `<ins>${line.trimEnd()}</ins>` : `<del>${line.trimEnd()}</del>`,
+  );
+  return `<b>${escape(file.path)}</b> ${escape(aboutFile(file))}\n${lines}`;
+}
+
 function viewHtml(view: View): string {
   if (view.type === "text" && view.markdown) return markdown.parser(lex(inert(view.text)), markdown.defaults);
-  const text = escape(viewText(view));
-  if (view.type !== "diff") return `<pre>${text}</pre>`;
-  return `<pre>${text.replace(/^([+-])(?!\1\1 )(.*)\n?/gm, (_, sign, rest) => (sign === "+" ? `<ins>+${rest}</ins>` : `<del>-${rest}</del>`))}</pre>`;
+  return `<pre>${view.type === "diff" ? view.files.map(fileHtml).join("") : escape(viewText(view))}</pre>`;
 }
 
 export function toHtml(title: string, events: Event[], readBlob: (name: string) => Buffer): string {
@@ -53,13 +59,8 @@ export function toHtml(title: string, events: Event[], readBlob: (name: string) 
   const pictures = (parts: Part[]) => parts.map(picture).join("");
 
   function toolHtml({ call, target, state, result }: ToolEntry): string {
-    const { view, parts = [] } = result ?? {};
-    const shown: View =
-      view?.type === "terminal"
-        ? { output: textOf(parts), ...view }
-        : view?.type === "diff" || view?.type === "list"
-          ? view
-          : { type: "text", text: textOf(parts) };
+    const [parts = [], view] = [result?.parts, result && viewOf(result)];
+    const shown: View = view && /terminal|diff|list/.test(view.type) ? view : { type: "text", text: textOf(parts) };
     return `<details class="${state}"${view?.type === "diff" ? " open" : ""}><summary><b>${escape(call.name)}</b> ${escape(target)}</summary>${viewHtml(shown)}${pictures(parts)}</details>`;
   }
 

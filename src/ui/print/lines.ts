@@ -14,12 +14,8 @@ export const callLine = ({ call, target }: ToolEntry): string =>
 
 /** The end of a failed call's result, which is where the cause usually is. */
 export function failureLine({ result }: ToolEntry): string {
-  const text = result?.denial
-    ? `refused: ${result.denial.reason}`
-    : (textOf(result?.parts ?? [])
-        .trimEnd()
-        .split("\n")
-        .at(-1) ?? "");
+  const last = textOf(result?.parts ?? []).trimEnd();
+  const text = result?.denial ? `refused: ${result.denial.reason}` : last.slice(last.lastIndexOf("\n") + 1);
   return `  ! ${inert(oneLine(text, 200))}`;
 }
 
@@ -43,9 +39,8 @@ export function entryText(entry: Entry): string {
 export function endingText(report: TurnReport): string {
   const { outcome, reason, denials, filesChanged, check, steps } = report;
   const remedies = [...new Set(denials.flatMap(({ remedy }) => remedy ?? []))];
-  const others = filesChanged.length > MOST_FILES_NAMED ? ` and ${filesChanged.length - MOST_FILES_NAMED} more` : "";
   const lines = [
-    filesChanged.length > 0 && `changed: ${filesChanged.slice(0, MOST_FILES_NAMED).join(", ")}${others}`,
+    filesChanged.length > 0 && `changed: ${fileList(filesChanged)}`,
     check && checkLine(check),
     // A run that failed before its first step has nothing to show but the reason.
     (steps > 0 || outcome !== "error") && figuresLine(report),
@@ -56,6 +51,11 @@ export function endingText(report: TurnReport): string {
   return inert(lines.filter(Boolean).join("\n"));
 }
 
+export function fileList(paths: string[]): string {
+  const others = paths.length - MOST_FILES_NAMED;
+  return paths.slice(0, MOST_FILES_NAMED).join(", ") + (others > 0 ? ` and ${others} more` : "");
+}
+
 export function checkLine({ command, passed, stale, testsChanged }: Check): string {
   const tests = testsChanged.length > 0 ? `; the run also changed ${count(testsChanged.length, "test file")}` : "";
   return `check ${passed ? "passed" : "failed"}: ${oneLine(command)}${stale ? "; files have changed since" : ""}${tests}`;
@@ -63,11 +63,6 @@ export function checkLine({ command, passed, stale, testsChanged }: Check): stri
 
 function figuresLine({ outcome, steps, ms, usage, cost }: TurnReport): string {
   const tokens = `${formatCount(promptTokens(usage))} in, ${formatCount(usage.output)} out`;
-  return [
-    outcome.replace("_", " "),
-    count(steps, "step"),
-    formatMs(ms),
-    tokens,
-    ...(cost === null ? [] : [formatCost(cost)]),
-  ].join(" · ");
+  const price = cost === null ? "" : ` · ${formatCost(cost)}`;
+  return `${outcome.replace("_", " ")} · ${count(steps, "step")} · ${formatMs(ms)} · ${tokens}${price}`;
 }

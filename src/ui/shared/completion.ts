@@ -1,6 +1,7 @@
-// What completes a /command or an @path.
+// The list of commands, and what completes a /command or an @path.
 import type { SessionClient } from "../../client/session.ts";
 import type { CommandSummary } from "../../protocol/methods.ts";
+import type { View } from "../../protocol/views.ts";
 
 export interface Completion {
   label: string;
@@ -41,3 +42,11 @@ export async function pathsLike(session: Pick<SessionClient, "call"> | undefined
     return { label: path, text: `@${quote}${path}${open ? "" : `${quote} `}` };
   });
 }
+
+export const byName = (a: CommandSummary, b: CommandSummary): number => (a.name < b.name ? -1 : 1);
+
+export const helpView = (commands: CommandSummary[]): View => ({
+  type: "table",
+  columns: ["Command", "Does"],
+  rows: commands.map(({ name, argument = "", description }) => [`/${name} ${argument}`.trim(), description]),
+});

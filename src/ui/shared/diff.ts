@@ -56,3 +56,10 @@ export function linesChanged(files: FileDiff[]): { added: number; removed: numbe
   const lines = (sign: RegExp) => files.reduce((sum, { hunks }) => sum + (hunks.match(sign)?.length ?? 0), 0);
   return { added: lines(/^\+/gm), removed: lines(/^-/gm) };
 }
+
+/** What a file's heading says beside its name. That it has changed goes without saying where its lines are shown. */
+export const aboutFile = ({ change, hunks, note }: FileDiff): string =>
+  [(change !== "changed" || !hunks) && change, note].filter(Boolean).join(", ");
+
+/** A call's own line names its target, so the diff of just that file needs no heading. */
+export const needsNames = (files: FileDiff[], target: string): boolean => files.length > 1 || files[0]?.path !== target;

@@ -1,6 +1,9 @@
 // How the terminal and the web UI name things.
-import { oneLine } from "../../base/text.ts";
+import { formatMs } from "../../base/duration.ts";
+import { formatCost } from "../../base/format.ts";
+import { count, oneLine } from "../../base/text.ts";
 import type { ToolEntry } from "../../client/transcript.ts";
+import type { Check, TurnReport } from "../../protocol/events.ts";
 import type { Outcome } from "../../protocol/names.ts";
 import type { Question } from "../../protocol/questions.ts";
 import { exact } from "./exact.ts";
@@ -13,6 +16,19 @@ export const ENDINGS: Record<Outcome, ["muted" | "warning" | "error", string]> =
   check_failed: ["error", "The check still fails"],
   error: ["error", "Failed"],
 };
+
+const SLOW_MS = 2000;
+
+/** What follows the words of an ending. */
+export const figuresOf = ({ ms, steps, cost }: TurnReport): string =>
+  [formatMs(ms), steps > 1 && count(steps, "step"), cost && formatCost(cost)].filter(Boolean).join(" · ");
+
+export const toneOf = ({ passed, stale }: Check) => (passed ? (stale ? "warning" : "success") : "error");
+
+/** How long a call took, if that is worth saying. */
+export const slowness = ({ result }: ToolEntry): string => (result && result.ms >= SLOW_MS ? formatMs(result.ms) : "");
+
+export const isSilent = (output: string): boolean => !output.trim() || output.trim() === "(no output)";
 
 /** A call that has not started has no target yet. Its first argument is most often that. */
 export function targetOf({ target, call }: ToolEntry): string {

@@ -2,7 +2,7 @@
 import { UserError } from "../../base/errors.ts";
 import { formatTime } from "../../base/format.ts";
 import { count } from "../../base/text.ts";
-
+import { helpView } from "../shared/completion.ts";
 import { copyText, pastedPicture } from "./clipboard.ts";
 import { KEYS } from "./commands.ts";
 import type { Desk, Which } from "./desk.ts";
@@ -15,9 +15,8 @@ const MOST_SESSIONS = 500;
 const say = (desk: Desk, text: string) => desk.face.show({ kind: "note", level: "info", text });
 
 export function help({ face, commands }: Desk): void {
-  const rows = commands.map(({ name, argument = "", description }) => [`/${name} ${argument}`.trim(), description]);
-  face.show({ kind: "view", view: { type: "table", columns: ["Command", ""], rows } });
-  face.show({ kind: "view", view: { type: "table", columns: ["Key", ""], rows: KEYS } });
+  face.show({ kind: "view", view: helpView(commands) });
+  face.show({ kind: "view", view: { type: "table", columns: ["Key", "Does"], rows: KEYS } });
 }
 
 function mustBeIdle(desk: Desk): void {
@@ -60,11 +59,13 @@ export async function fork(desk: Desk): Promise<void> {
 async function pickSession(desk: Desk, workspace: string | undefined): Promise<string | undefined> {
   mustBeIdle(desk);
   const stored = await desk.connection.call("sessions.list", { workspace, limit: MOST_SESSIONS });
+  const title =
+    stored.length < MOST_SESSIONS ? "Resume a session" : `Resume one of the latest ${MOST_SESSIONS} sessions`;
   const choices = stored
     .filter(({ id, parent }) => id !== desk.status!.id && !parent)
-    .map(({ id, title, updatedAt, forkOf, workspace: folder }) => ({
+    .map(({ id, title: label, updatedAt, forkOf, workspace: folder }) => ({
       id,
-      label: title,
+      label,
       detail: [formatTime(updatedAt), forkOf && "fork", !workspace && shortPath(folder, desk.surroundings.userHome)]
         .filter(Boolean)
         .join(" · "),
@@ -76,7 +77,7 @@ async function pickSession(desk: Desk, workspace: string | undefined): Promise<s
         ? "This folder has no other session. /sessions lists those of every folder."
         : "There is no other session.",
     );
-  return (await desk.face.ask({ kind: "choice", title: "Resume a session", choices }, { expected: true })).choice;
+  return (await desk.face.ask({ kind: "choice", title, choices }, { expected: true })).choice;
 }
 
 /** `--resume --fork` gives "--fork" as the argument. */
@@ -85,7 +86,7 @@ export async function resume(desk: Desk, argument: string): Promise<void> {
   const id = (!forking && argument) || (await pickSession(desk, desk.status!.workspace));
   if (!id) return;
   if (desk.status!.id.startsWith(id)) return say(desk, "That is this session.");
-  const found = (await desk.connection.call("sessions.list", {})).find((each) => each.id.startsWith(id));
+  const [found] = await desk.connection.call("sessions.list", { idPrefix: id, limit: 1 });
   if (!found) throw new UserError(`There is no session "${id}". /sessions lists them.`);
   await change(desk, { workspace: found.workspace, resume: id, fork: forking });
 }

@@ -3,7 +3,6 @@ import { messageOf, UserError } from "../../base/errors.ts";
 import { randomId } from "../../base/ids.ts";
 import { openSession, type SessionClient } from "../../client/session.ts";
 import { emptyTranscript, foldTranscript } from "../../client/transcript.ts";
-
 import type {
   Attachment,
   CommandSummary,
@@ -15,6 +14,7 @@ import type {
 } from "../../protocol/methods.ts";
 import { SLASH_COMMAND } from "../../protocol/names.ts";
 import { textOf } from "../../protocol/parts.ts";
+import { byName } from "../shared/completion.ts";
 import { FRONT_COMMANDS, type FrontCommand } from "./commands.ts";
 import type { Face, Surroundings } from "./face.ts";
 import { createRelay } from "./relay.ts";
@@ -78,6 +78,10 @@ export class Desk {
 
   get busy(): boolean {
     return this.running || this.working.size > 0;
+  }
+
+  get folder(): string {
+    return this.status?.workspace ?? this.surroundings.workspace;
   }
 
   /** Opens a session in place of the one that is open. */
@@ -144,9 +148,9 @@ export class Desk {
   async submit(text: string, attachments: Attachment[] = [], verbatim = false): Promise<void> {
     await this.ready;
     const [, name, argument = ""] = (!verbatim && SLASH_COMMAND.exec(text)) || [];
-    if (name && this.#knows(name)) {
+    if (this.commands.some((command) => command.name === name)) {
       this.face.show({ kind: "typed", text: await this.session!.call("session.mask", { text }) });
-      return void (await this.attempt(() => this.run(name, argument, true)));
+      return void (await this.attempt(() => this.run(name!, argument, true)));
     }
     const sent = await this.attempt(async () => {
       if (name) throw await this.#unknownCommand(name);
@@ -189,10 +193,6 @@ export class Desk {
     for (const text of texts.reverse()) this.face.draft(text);
   }
 
-  #knows(name: string): boolean {
-    return this.commands.some((command) => command.name === name);
-  }
-
   async #unknownCommand(name: string): Promise<UserError> {
     const { didYouMean } = await import("../../base/nearest.ts");
     const hint = didYouMean(name, this.commands, "/") || " /help lists them.";
@@ -200,13 +200,9 @@ export class Desk {
   }
 
   async #listCommands(): Promise<void> {
-    const own = [...this.ownCommands].map(([name, { description, argument }]) => ({
-      name,
-      description,
-      argument,
-    }));
+    const own = [...this.ownCommands].map(([name, command]) => ({ name, ...command }));
     const hosts = await this.session!.call("session.commands", {});
-    this.commands = [...own, ...hosts].sort((a, b) => (a.name < b.name ? -1 : 1));
+    this.commands = [...own, ...hosts].sort(byName);
   }
 
   /** For figures that nobody needs once the session has closed, which is the one way for asking to fail. */

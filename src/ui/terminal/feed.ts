@@ -1,11 +1,11 @@
 // The conversation in the order shown: finished blocks, which are painted once, and the few that may still change.
 import { tail } from "../../base/text.ts";
-import type { Entry, Transcript } from "../../client/transcript.ts";
+import { BROKE_OFF, type Entry, type Transcript } from "../../client/transcript.ts";
 import type { Event } from "../../protocol/events.ts";
 import type { Update } from "../../protocol/methods.ts";
 import { type Block, drawBlock } from "./draw/block.ts";
-import { clean, hang, moreLines } from "./draw/layout.ts";
-import { createSplitter, endOf, type Piece } from "./draw/pieces.ts";
+import { clean, hang, more } from "./draw/layout.ts";
+import { createSplitter, endOf, type Piece, piecesOf } from "./draw/pieces.ts";
 import type { Shown } from "./face.ts";
 import { italic, muted } from "./theme.ts";
 
@@ -29,7 +29,9 @@ export function createFeed(transcript: Transcript, about: string) {
   /** What of the last reply was shown as it streamed, and so is left out when its entries come. */
   let streamed = { seq: 0, text: false, thinking: false };
 
-  const asBlock = (piece: Piece): Block => ({ kind: "piece", piece, seq });
+  function addPieces(pieces: Piece[], at = seq): void {
+    for (const piece of pieces) blocks.push({ kind: "piece", piece, seq: at });
+  }
 
   function closeThinking(): void {
     if (!thinkingShown && draft.thinking.trim()) blocks.push({ kind: "thinking", text: draft.thinking, seq });
@@ -38,9 +40,8 @@ export function createFeed(transcript: Transcript, about: string) {
 
   function closeDraft(cause: Event | undefined): void {
     closeThinking();
-    blocks.push(...splitter.end().map(asBlock));
-    if (cause?.type === "model.failed" && draft.text.trim())
-      show({ kind: "note", level: "warning", text: "That reply broke off, and does not count." });
+    addPieces(splitter.end());
+    if (cause?.type === "model.failed" && draft.text.trim()) show({ kind: "note", level: "warning", text: BROKE_OFF });
     // A client that joined late, or fell behind, has missed some of it.
     const parts = cause?.type === "model.responded" ? cause.parts : [];
     const whole = parts.map((part) => (part.type === "text" ? part.text : "")).join("");
@@ -52,7 +53,10 @@ export function createFeed(transcript: Transcript, about: string) {
     for (let entry; (entry = transcript.entries[taken]) && isFinished(entry); taken++) {
       const repeats =
         (entry.kind === "text" || entry.kind === "thinking") && entry.seq === streamed.seq && streamed[entry.kind];
-      if (!repeats) blocks.push(entry);
+      if (repeats) continue;
+      // In pieces, so that a window with the end of a long reply in it draws only that end.
+      if (entry.kind === "text") addPieces(piecesOf(entry.text), entry.seq);
+      else blocks.push(entry);
     }
   }
 
@@ -77,11 +81,12 @@ export function createFeed(transcript: Transcript, about: string) {
 
   function unfinished(): Block[] {
     const piece = splitter.open();
-    return [...transcript.entries.slice(taken, taken + MOST_LIVE_ENTRIES), ...(piece ? [asBlock(endOf(piece))] : [])];
+    const entries = transcript.entries.slice(taken, taken + MOST_LIVE_ENTRIES);
+    return piece ? [...entries, { kind: "piece", piece: endOf(piece), seq }] : entries;
   }
 
   takeFinished();
-  blocks.push(...splitter.push(draft.text).map(asBlock));
+  addPieces(splitter.push(draft.text));
   let resumed = blocks.length > 1;
 
   return {
@@ -94,7 +99,7 @@ export function createFeed(transcript: Transcript, about: string) {
       if (transcript.draft !== draft) closeDraft(event);
       if (delta?.type === "text") {
         closeThinking();
-        for (const piece of splitter.push(delta.text)) blocks.push(asBlock(piece));
+        addPieces(splitter.push(delta.text));
       }
       if (event?.type === "session.rewound") {
         const stays = (block: Block) => block.seq < event.to;
@@ -125,7 +130,7 @@ export function createFeed(transcript: Transcript, about: string) {
       const open = unfinished();
       const lines = open.flatMap((block, index) => drawBlock(block, open[index - 1] ?? blocks.at(-1), width));
       const unseen = transcript.entries.length - taken - MOST_LIVE_ENTRIES;
-      if (unseen > 0) lines.push(moreLines(unseen));
+      if (unseen > 0) lines.push(more(unseen));
       if (thinkingShown || !draft.thinking.trim()) return lines;
       // Wrapping starts at a paragraph, so that the words keep their places as more arrive.
       const recent = tail(draft.thinking, 4000).trimEnd();

@@ -19,11 +19,10 @@ import { createTty } from "./tty.ts";
 
 export function fullFace(desk: Desk): Face {
   const { home, userHome, version } = desk.surroundings;
-  const workspace = () => desk.status?.workspace ?? desk.surroundings.workspace;
   const newFeed = () =>
     createFeed(
       desk.transcript,
-      `${version} · ${shortPath(workspace(), userHome)}${desk.attached ? " · in the daemon" : ""}`,
+      `${version} · ${shortPath(desk.folder, userHome)}${desk.attached ? " · in the daemon" : ""}`,
     );
   const onChange = () => display.request(0);
   let feed = newFeed();
@@ -85,7 +84,7 @@ export function fullFace(desk: Desk): Face {
   const display = createDisplay(tty, {
     feed: () => feed,
     panel(width, rows) {
-      tty.entitle(`${questions.first ? "? " : desk.running ? "● " : ""}snaffle · ${basename(workspace())}`);
+      tty.entitle(`${questions.first ? "? " : desk.running ? "● " : ""}snaffle · ${basename(desk.folder)}`);
       return drawPanel({ desk, composer, questions, ...keys }, width, rows);
     },
     changesIn: () => (desk.busy && !questions.first ? SPINNER_MS : undefined),

@@ -1,6 +1,5 @@
 // The plain face, for screen readers and simple terminals: whole lines, no colour, and nothing drawn twice.
 import { spawnSync } from "node:child_process";
-
 import { inert } from "../../base/text.ts";
 import type { Attachment } from "../../protocol/methods.ts";
 import { textOf } from "../../protocol/parts.ts";
@@ -8,9 +7,10 @@ import type { Answer, Question } from "../../protocol/questions.ts";
 import type { View } from "../../protocol/views.ts";
 import { entryText } from "../print/lines.ts";
 import { viewText } from "../print/view.ts";
-import type { Desk } from "./desk.ts";
 import { exact } from "../shared/exact.ts";
+import type { Desk } from "./desk.ts";
 import type { Face } from "./face.ts";
+import { createLine } from "./line.ts";
 
 /** Lines that come this close together were pasted, and are one message. */
 const PASTE_MS = 30;
@@ -40,9 +40,11 @@ function toAnswer({ kind, choices, freeText }: Question, line: string): Answer |
   if (freeText && kind !== "approval" && (line || choices.length === 0)) return { text: line };
 }
 
+type Waiting = { question: Question; settle(answer: Answer): void };
+
 export function plainFace(desk: Desk): Face {
   const { stdin, stdout } = process;
-  const waiting: { question: Question; settle(answer: Answer): void }[] = [];
+  const { waiting, join } = createLine<Waiting>(askFirst);
   let attachments: Attachment[] = [];
   let [typed, printed, prompted, entering] = ["", 0, false, 0];
   let timer: NodeJS.Timeout | undefined;
@@ -61,9 +63,11 @@ export function plainFace(desk: Desk): Face {
   const setEcho = (on: boolean) =>
     spawnSync("stty", [on ? "echo" : "-echo"], { stdio: ["inherit", "ignore", "ignore"] });
 
-  function askFirst(): void {
-    if (waiting[0]?.question.secret) setEcho(false);
-    if (waiting[0]) print(questionText(waiting[0].question));
+  function askFirst(left?: Waiting): void {
+    if (left?.question.secret && setEcho(true)) stdout.write("\n");
+    if (!waiting[0]) return;
+    if (waiting[0].question.secret) setEcho(false);
+    print(questionText(waiting[0].question));
     prompt();
   }
 
@@ -129,20 +133,10 @@ export function plainFace(desk: Desk): Face {
       else if (shown.kind === "note") print(entryText({ ...shown, seq: 0 }));
       else if (shown.kind === "error") print(`error: ${shown.text}`);
     },
-    ask: (question, { expected, signal }) =>
-      new Promise((resolve) => {
-        const entry = { question, settle };
-        function settle(answer: Answer): void {
-          const index = waiting.indexOf(entry);
-          if (index >= 0) waiting.splice(index, 1);
-          if (index === 0 && question.secret && setEcho(true)) stdout.write("\n");
-          if (index === 0 && waiting.length > 0) askFirst();
-          resolve(answer);
-        }
-        signal?.addEventListener("abort", () => settle({}));
-        if (!expected && desk.running) stdout.write("\x07");
-        if (waiting.push(entry) === 1) askFirst();
-      }),
+    ask(question, { expected, signal }) {
+      if (!expected && desk.running) stdout.write("\x07");
+      return join((settle) => ({ question, settle }), signal);
+    },
     draft: (text) => print(`Not sent:\n${text}`),
     attach(attachment) {
       attachments.push(attachment);

@@ -1,4 +1,5 @@
 // The terminal UI from start to end.
+import { SIGNAL_EXIT_CODES } from "../../client/record.ts";
 import type { Attachment, Connection, Params } from "../../protocol/methods.ts";
 import type { FrontCommand } from "./commands.ts";
 import { Desk } from "./desk.ts";
@@ -18,7 +19,6 @@ export interface TerminalOptions {
   attached?: boolean;
 }
 
-const SIGNAL_EXIT_CODES = { SIGHUP: 129, SIGINT: 130, SIGQUIT: 131, SIGTERM: 143 };
 /** Starting the sandbox holds the process for a moment, so the first keys go before it. */
 const SURVEY_DELAY_MS = 100;
 
@@ -35,7 +35,7 @@ async function prepare(desk: Desk, { params, pick, prompt }: TerminalOptions): P
 
 function leaveOnSignals(desk: Desk, plain: boolean): void {
   let signalled = false;
-  for (const [signal, code] of Object.entries(SIGNAL_EXIT_CODES)) {
+  for (const [signal, code] of Object.entries({ ...SIGNAL_EXIT_CODES, SIGQUIT: 131 })) {
     process.on(signal, () => {
       // Outside raw mode these two are keys, meant for the plain face or for the user's editor.
       if ((signal === "SIGINT" || signal === "SIGQUIT") && (plain || !process.stdin.isRaw)) return;

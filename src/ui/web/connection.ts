@@ -33,14 +33,12 @@ export function onNews(topic: string, listener: (data: unknown) => void): () => 
 }
 
 /** The browser sends the cookie only below this path. */
-const belowKey = (path: string, key = localStorage.getItem("key") ?? "none") =>
+export const belowKey = (path: string, key = localStorage.getItem("key") ?? "none") =>
   `/key/${key.replace(/[^\w-]/g, "_")}${path}`;
-
-export const request = (path: string, key?: string): Promise<Response> => fetch(belowKey(path, key));
 
 /** Any site can link to this page, so what the address holds is kept only if it signs in. */
 async function keepArrival(): Promise<void> {
-  if (!arrival.has("key") || !(await request("/signed-in", arrival.get("key")!)).ok) return;
+  if (!arrival.has("key") || !(await fetch(belowKey("/signed-in", arrival.get("key")!))).ok) return;
   for (const name of ["key", "folder"]) if (arrival.get(name)) localStorage.setItem(name, arrival.get(name)!);
 }
 
@@ -94,7 +92,7 @@ export async function stayConnected(): Promise<never> {
     const line = await openLine();
     if (line) await use(line).then(() => (wait = RETRY_MS.least));
     else {
-      const answer = await request("/signed-in").catch(() => undefined);
+      const answer = await fetch(belowKey("/signed-in")).catch(() => undefined);
       link.value = answer?.status === 401 ? "signed-out" : "down";
     }
     // A link that is opened in another tab signs this one in too.

@@ -1,17 +1,15 @@
 // Everything that the conversation shows, as lines.
-import { formatMs } from "../../../base/duration.ts";
 import { messageOf } from "../../../base/errors.ts";
-import { formatCost } from "../../../base/format.ts";
-import { count, oneLine } from "../../../base/text.ts";
+import { head, oneLine, tail } from "../../../base/text.ts";
 import type { Entry } from "../../../client/transcript.ts";
 import type { TurnReport } from "../../../protocol/events.ts";
 import { textOf } from "../../../protocol/parts.ts";
-import { checkLine } from "../../print/lines.ts";
-import { ENDINGS } from "../../shared/words.ts";
+import { checkLine, fileList } from "../../print/lines.ts";
+import { ENDINGS, figuresOf, toneOf } from "../../shared/words.ts";
 import type { Shown } from "../face.ts";
 import { band, bold, italic, muted, paint, theme } from "../theme.ts";
 import { drawCard } from "./card.ts";
-import { clean, clip, firstLines, hang, indent, moreLines, wrap } from "./layout.ts";
+import { clean, clip, firstLines, hang, indent, more, wrap } from "./layout.ts";
 import { drawMarkdown, drawPiece } from "./markdown.ts";
 import type { Piece } from "./pieces.ts";
 import { drawView } from "./view.ts";
@@ -21,31 +19,31 @@ export type Block = (Entry | Shown | { kind: "piece"; piece: Piece } | { kind: "
 };
 
 const INPUT_LINES = 12;
-const MOST_FILES_NAMED = 6;
 
-function drawInput(text: string, width: number, expanded: boolean): string[] {
+/** The end stays, because the request is often after what was pasted. */
+function shortened(text: string, width: number): string {
   const lines = text.split("\n");
-  const folded = !expanded && lines.length > INPUT_LINES;
-  // The end stays, because the request is often after what was pasted.
-  const kept = folded ? [...lines.slice(0, 6), undefined, ...lines.slice(-3)] : lines;
-  const shown = kept.map((line) =>
-    line === undefined ? moreLines(lines.length - 9) : clean(expanded ? line : line.slice(0, 10_000)),
-  );
-  const rows = hang(`${paint("accent", theme.labels.prompt)} `, shown.join("\n"), width);
-  return firstLines(rows, expanded ? Infinity : 2 * INPUT_LINES).map((line) => band("input", line));
+  const isTall = lines.length > INPUT_LINES;
+  if (!isTall && text.length <= 2 * INPUT_LINES * width) return clean(text);
+  const [start, end] = [head(lines.slice(0, 6).join("\n"), 6 * width), tail(lines.slice(-3).join("\n"), 3 * width)];
+  const gap = isTall ? more(lines.length - 9) : more(text.length - start.length - end.length, "more character");
+  return [clean(start), gap, clean(end)].join("\n");
 }
 
-function drawEnding({ outcome, reason, ms, steps, cost, filesChanged, check }: TurnReport, width: number): string[] {
+function drawInput(text: string, width: number, expanded: boolean): string[] {
+  const shown = expanded ? clean(text) : shortened(text, width - 2);
+  return hang(`${paint("accent", theme.labels.prompt)} `, shown, width).map((line) => band("input", line));
+}
+
+function drawEnding(report: TurnReport, width: number): string[] {
+  const { outcome, reason, filesChanged, check } = report;
   const [colour, words] = ENDINGS[outcome];
-  const figures = [formatMs(ms), steps > 1 && count(steps, "step"), cost && formatCost(cost)].filter(Boolean);
-  const others = filesChanged.length - MOST_FILES_NAMED;
-  const files = filesChanged.slice(0, MOST_FILES_NAMED).join(", ") + (others > 0 ? ` and ${others} more` : "");
-  const checked = check?.passed ? paint(check.stale ? "warning" : "success", "✓ ") : paint("error", "✗ ");
+  const files = clean(fileList(filesChanged));
   return [
-    ...wrap(paint(colour, words) + muted(figures.map((figure) => ` · ${figure}`).join("")), width),
+    ...wrap(paint(colour, words) + muted(` · ${figuresOf(report)}`), width),
     ...(reason ? wrap(paint(colour, clean(reason)), width) : []),
-    ...(files ? hang(paint("accent", "± "), `changed ${clean(files)}  ${muted("/diff · /undo")}`, width) : []),
-    ...(check ? hang(checked, clean(checkLine(check)), width) : []),
+    ...(files ? hang(paint("accent", "± "), `changed ${files}  ${muted("/diff · /undo")}`, width) : []),
+    ...(check ? hang(paint(toneOf(check), check.passed ? "✓ " : "✗ "), clean(checkLine(check)), width) : []),
   ];
 }
 
@@ -111,11 +109,7 @@ export function drawBlock(block: Block, before: Block | undefined, width: number
   } catch (thrown) {
     // A promise is a module that is still loading. Anything else, such as a plugin's faulty view, must not end the session.
     if (thrown instanceof Promise) throw thrown;
-    lines = drawBody(
-      { kind: "error", text: `This cannot be drawn: ${messageOf(thrown)}`, seq: block.seq },
-      width,
-      false,
-    );
+    lines = wrap(paint("error", clean(`✗ This cannot be drawn: ${messageOf(thrown)}`)), width);
   }
   return hasGap(block, before) || (expanded && block.kind === "tool") ? ["", ...lines] : lines;
 }

@@ -1,14 +1,14 @@
 // A tool call: one line, and under it the little of its result that matters at a glance.
-import { formatMs } from "../../../base/duration.ts";
 import { count, oneLine, tail } from "../../../base/text.ts";
-import type { ToolEntry } from "../../../client/transcript.ts";
+import { type ToolEntry, viewOf } from "../../../client/transcript.ts";
 import { textOf } from "../../../protocol/parts.ts";
-import { targetOf } from "../../shared/words.ts";
+import { needsNames } from "../../shared/diff.ts";
+import { isSilent, slowness, targetOf } from "../../shared/words.ts";
 import { visibleWidth } from "../pi.ts";
 import { bold, type Colour, muted, paint } from "../theme.ts";
 import { diffCounts, drawDiff } from "./diff.ts";
-import { clean, clip, firstLines, indent, moreLines, wrap } from "./layout.ts";
-import { drawCommand, drawView } from "./view.ts";
+import { clean, clip, firstLines, indent, more, wrap } from "./layout.ts";
+import { drawView } from "./view.ts";
 
 const MARKS: Record<ToolEntry["state"], [Colour, string]> = {
   waiting: ["muted", "○"],
@@ -18,7 +18,6 @@ const MARKS: Record<ToolEntry["state"], [Colour, string]> = {
 };
 const OUTPUT_LINES = 5;
 const VIEW_LINES = 16;
-const SLOW_MS = 2000;
 
 /** A result of many lines that has no view, as a search gives, is only counted. */
 function isCounted({ result }: ToolEntry): boolean {
@@ -26,7 +25,7 @@ function isCounted({ result }: ToolEntry): boolean {
 }
 
 function facts(entry: ToolEntry): string {
-  const { view, ms = 0, parts = [] } = entry.result ?? {};
+  const { view, parts = [] } = entry.result ?? {};
   const partial = view?.type === "file" && view.lines > 0 && view.lines < (view.totalLines ?? Infinity);
   return [
     view?.type === "diff" && diffCounts(view.files),
@@ -34,7 +33,7 @@ function facts(entry: ToolEntry): string {
       muted(partial ? `lines ${view.firstLine}-${view.firstLine + view.lines - 1}` : count(view.lines, "line")),
     view?.type === "image" && muted("picture"),
     isCounted(entry) && muted(count(textOf(parts).trim().split("\n").length, "line")),
-    ms >= SLOW_MS && muted(formatMs(ms)),
+    muted(slowness(entry)),
   ]
     .filter(Boolean)
     .join(" ");
@@ -45,7 +44,7 @@ function lastLines(output: string, width: number): string[] {
   const lines = output.trimEnd().split("\n");
   const shown = lines.length <= OUTPUT_LINES ? lines : lines.slice(1 - OUTPUT_LINES);
   return [
-    ...(shown === lines ? [] : [moreLines(lines.length - shown.length, "earlier")]),
+    ...(shown === lines ? [] : [more(lines.length - shown.length, "earlier line")]),
     ...shown.map((line) => muted(clip(clean(line.slice(0, 4 * width)), width))),
   ];
 }
@@ -53,17 +52,12 @@ function lastLines(output: string, width: number): string[] {
 function drawBody(entry: ToolEntry, width: number, expanded: boolean): string[] {
   const { result, output } = entry;
   if (!result) return output.trim() ? lastLines(tail(output, 2000), width).slice(1 - OUTPUT_LINES) : [];
-  const { view, denial, isError } = result;
+  const [{ denial, isError }, view] = [result, viewOf(result)];
   const text = textOf(result.parts).trimEnd();
   if (denial && !view) return wrap(paint("error", clean(`Refused: ${denial.reason}`)), width);
   const most = expanded ? Infinity : VIEW_LINES;
-  if (view?.type === "diff")
-    return drawDiff(view.files, width, { most, named: view.files.length > 1 || view.files[0]?.path !== entry.target });
-  if (view?.type === "terminal") {
-    const printed = view.output ?? text;
-    if (expanded) return [...drawCommand(view.command, width), ...wrap(clean(printed), width)];
-    return printed === "(no output)" || !printed ? [] : lastLines(printed, width);
-  }
+  if (view?.type === "diff") return drawDiff(view.files, width, { most, named: needsNames(view.files, entry.target) });
+  if (view?.type === "terminal" && !expanded) return isSilent(view.output!) ? [] : lastLines(view.output!, width);
   if (view && view.type !== "file" && view.type !== "image") return drawView(view, width, most);
   if (expanded) return wrap(clean(text), width);
   if (view || isCounted(entry)) return [];

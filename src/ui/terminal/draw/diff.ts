@@ -1,10 +1,10 @@
 // Diffs with line numbers, highlighted code, and the changed words marked.
 import type { FileDiff } from "../../../protocol/views.ts";
-import { linesChanged, markEdges, type Row, rowsOf } from "../../shared/diff.ts";
+import { aboutFile, linesChanged, markEdges, type Row, rowsOf } from "../../shared/diff.ts";
 import { exact } from "../../shared/exact.ts";
 import { band, behind, bold, colourless, muted, paint } from "../theme.ts";
 import { highlight } from "./highlight.ts";
-import { clean, moreLines, wrap } from "./layout.ts";
+import { clean, more, wrap } from "./layout.ts";
 import { lazy } from "./lazy.ts";
 
 const words = lazy(async () => (await import("diff")).diffWordsWithSpace);
@@ -54,14 +54,13 @@ export function drawDiff(files: FileDiff[], width: number, { most = Infinity, na
     }
   };
   for (const file of files) {
-    const { path, change, note, hunks } = file;
-    const about = [(change !== "changed" || !hunks) && change, note].filter(Boolean).join(", ");
-    const heading = [named && bold(clean(exact(path))), named && diffCounts([file]), muted(clean(about))];
+    const { path, hunks } = file;
+    const heading = [named && bold(clean(exact(path))), named && diffCounts([file]), muted(clean(aboutFile(file)))];
     if (lines.length > 0) add(() => [""]);
-    if (named || note || !hunks) add(() => wrap(heading.filter(Boolean).join(" "), width));
+    if (named || file.note || !hunks) add(() => wrap(heading.filter(Boolean).join(" "), width));
     const rows = rowsOf(hunks);
     const digits = String(rows.reduce((highest, { number }) => Math.max(highest, number), 0)).length;
     for (const row of rows) add(() => drawRow(row, path, digits, width));
   }
-  return hidden > 0 ? [...lines, moreLines(hidden)] : lines;
+  return hidden > 0 ? [...lines, more(hidden)] : lines;
 }

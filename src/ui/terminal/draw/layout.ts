@@ -24,9 +24,8 @@ export function hang(mark: string, text: string, width: number): string[] {
   return wrap(text, width - under.length).map((line, index) => (index === 0 ? mark : under) + line);
 }
 
-export const moreLines = (hidden: number, which = "more"): string =>
-  muted(`… ${count(hidden, `${which} line`)} (ctrl+o)`);
+export const more = (hidden: number, what = "more line"): string => muted(`… ${count(hidden, what)} (ctrl+o)`);
 
 /** The first lines, and a last that counts the others. */
 export const firstLines = (lines: string[], most: number): string[] =>
-  lines.length <= most ? lines : [...lines.slice(0, most - 1), moreLines(lines.length - most + 1)];
+  lines.length <= most ? lines : [...lines.slice(0, most - 1), more(lines.length - most + 1)];

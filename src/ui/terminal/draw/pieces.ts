@@ -106,7 +106,7 @@ export function endOf(piece: Piece): Piece {
   if (piece.text.length <= 2 * SHOWN_WHILE_OPEN) return piece;
   // The start moves in steps, so that the words keep their places from frame to frame.
   const end = piece.text.slice(piece.text.length - SHOWN_WHILE_OPEN - (piece.text.length % SHOWN_WHILE_OPEN));
-  const heading = /^\|.*\n.*\n/.exec(piece.text)?.[0];
+  const heading = /^\|.{0,500}\n.{0,500}\n/.exec(piece.text)?.[0];
   return { ...piece, text: heading ? heading + end.slice(end.indexOf("\n") + 1) : end.toWellFormed() };
 }
 

@@ -2,9 +2,11 @@
 import { formatMs } from "../../../base/duration.ts";
 import { formatCost } from "../../../base/format.ts";
 import { oneLine } from "../../../base/text.ts";
+import { modeOf } from "../../../client/session.ts";
 import type { Transcript } from "../../../client/transcript.ts";
 import type { SessionStatus, WorkspaceStatus } from "../../../protocol/methods.ts";
 import { promptTokens } from "../../../protocol/parts.ts";
+import { percent } from "../../shared/shares.ts";
 import { visibleWidth } from "../pi.ts";
 import { bold, type Colour, muted, paint, theme } from "../theme.ts";
 import { clean, pad } from "./layout.ts";
@@ -18,10 +20,8 @@ const MODE_COLOURS: Record<string, Colour> = {
   yolo: "error",
 };
 
-interface Item {
-  side: "left" | "right";
-  text: string | false | null | undefined;
-}
+/** In a narrow window, what matters least goes first. The mode stays, and so does the lack of a sandbox. */
+const DROPPED_IN_TURN = ["help", "sandbox", "cache", "branch", "cost", "model", "context"];
 
 function phaseOf({ draft, openCalls }: Transcript): string {
   const { thinking, writing, running } = theme.labels;
@@ -43,8 +43,8 @@ export function drawActivity(transcript: Transcript, since: number, command?: st
 
 function contextUsed({ contextTokens, window }: SessionStatus): string | undefined {
   if (!window) return undefined;
-  const percent = Math.round((100 * contextTokens) / window);
-  return paint(percent >= 85 ? "error" : percent >= 70 ? "warning" : "muted", `context ${percent}%`);
+  const used = Math.round((100 * contextTokens) / window);
+  return paint(used >= 85 ? "error" : used >= 70 ? "warning" : "muted", `context ${used}%`);
 }
 
 /** `hint` takes the place of the left side. */
@@ -54,35 +54,29 @@ export function drawStatus(
   width: number,
   hint?: string,
 ): string {
-  const { model, thinking, permission, profile, usage, cost } = status;
-  const mode = profile === "plan" ? profile : permission;
+  const { model, thinking, usage, cost } = status;
+  const mode = modeOf(status);
   const prompt = promptTokens(usage);
-  const left = (text: Item["text"]): Item => ({ side: "left", text });
-  const right = (text: Item["text"]): Item => ({ side: "right", text });
-  const items = {
-    mode: left(hint ? paint("warning", hint) : bold(paint(MODE_COLOURS[mode]!, mode))),
-    model: left(
-      !hint && muted(oneLine(clean(model?.replace(/^[^/]*\//, "") ?? "no model")) + (thinking ? ` ${thinking}` : "")),
-    ),
-    branch: left(!hint && workspace?.branch && muted(oneLine(clean(workspace.branch), 24))),
-    sandbox: left(
-      !hint && workspace && (workspace.sandbox === "none" ? paint("warning", "no sandbox") : muted("sandbox")),
-    ),
-    help: right(prompt === 0 && muted("? for keys")),
-    context: right(contextUsed(status)),
-    cache: right(prompt > 0 && muted(`cache ${Math.round((100 * usage.cacheRead) / prompt)}%`)),
-    cost: right(cost !== null && cost > 0 && muted(formatCost(cost))),
+  const unconfined = workspace?.sandbox === "none";
+  const left = hint
+    ? { mode: paint("warning", hint) }
+    : {
+        mode: bold(paint(MODE_COLOURS[mode]!, mode)),
+        model: muted(oneLine(clean(model?.replace(/^[^/]*\//, "") ?? "no model")) + (thinking ? ` ${thinking}` : "")),
+        branch: muted(oneLine(clean(workspace?.branch ?? ""), 24)),
+        ...(unconfined ? { danger: paint("warning", "no sandbox") } : { sandbox: workspace && muted("sandbox") }),
+      };
+  const right = {
+    help: prompt === 0 && muted("? for keys"),
+    context: contextUsed(status),
+    cache: prompt > 0 && muted(`cache ${percent(usage.cacheRead, prompt)}`),
+    cost: cost && muted(formatCost(cost)),
   };
-  const side = (which: Item["side"]) =>
-    Object.values(items)
-      .flatMap(({ side: on, text }) => (on === which && text ? text : []))
+  const dropped = new Set<string>();
+  const draw = (side: object) =>
+    Object.entries(side)
+      .flatMap(([name, text]) => (text && !dropped.has(name) ? text : []))
       .join(muted(" · "));
-  // In a narrow window, what matters least goes first. The lack of a sandbox matters more than its presence.
-  const { help, cache, branch, sandbox, cost: spent, model: named, context } = items;
-  const spare =
-    workspace?.sandbox === "none"
-      ? [help, cache, branch, spent, named, context]
-      : [help, sandbox, cache, branch, spent, named, context];
-  for (const item of spare) if (visibleWidth(`${side("left")}  ${side("right")}`) > width) item.text = undefined;
-  return pad(side("left"), width - visibleWidth(side("right"))) + side("right");
+  for (const name of DROPPED_IN_TURN) if (visibleWidth(`${draw(left)}  ${draw(right)}`) > width) dropped.add(name);
+  return pad(draw(left), width - visibleWidth(draw(right))) + draw(right);
 }

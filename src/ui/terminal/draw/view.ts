@@ -3,6 +3,7 @@ import { formatCount } from "../../../base/format.ts";
 import type { View, ViewOf } from "../../../protocol/views.ts";
 import { viewText } from "../../print/view.ts";
 import { exact } from "../../shared/exact.ts";
+import { percent, sharesOf } from "../../shared/shares.ts";
 import { bold, type Colour, colourless, muted, paint } from "../theme.ts";
 import { drawDiff } from "./diff.ts";
 import { highlight } from "./highlight.ts";
@@ -16,13 +17,12 @@ const MARKS: Record<string, [Colour, string]> = {
   failed: ["error", "✗"],
   plain: ["muted", "•"],
 };
-/** The smallest parts all take the last, so that no colour stands for two things far apart. */
-const SHARE_COLOURS: Colour[] = ["name", "accent", "string", "keyword", "type", "error", "muted"];
-const SHARE_FILLS = "█▓▒#=*+";
+/** In place of colours. */
+const SHARE_FILLS = "█▓▒#=*";
 const BAR_WIDTH = 60;
 const COLUMN_GAP = "  ";
 
-export const drawCommand = (command: string, width: number): string[] =>
+const drawCommand = (command: string, width: number): string[] =>
   hang(muted("$ "), highlight(clean(exact(command)), "bash"), width);
 
 export function drawView(view: View, width: number, most = Infinity): string[] {
@@ -84,32 +84,26 @@ function drawTable({ columns, rows }: ViewOf<"table">, width: number): string[] 
 }
 
 /** One bar for how full the whole is, and one for what the used part is made of. */
-function drawShares({ total, unit, parts }: ViewOf<"shares">, width: number): string[] {
-  const used = parts.reduce((sum, { amount }) => sum + amount, 0);
+function drawShares(view: ViewOf<"shares">, width: number): string[] {
+  const { used, ranked, heading } = sharesOf(view);
   const cells = Math.min(width, BAR_WIDTH);
   const cellsFor = (amount: number, whole: number) =>
     Math.max(0, Math.min(cells, Math.round((cells * amount) / (whole || 1))));
-  const percent = (amount: number, whole: number) => `${Math.round((100 * amount) / (whole || 1))}%`;
-  function fill(rank: number, glyph: string, length = 1): string {
-    const index = Math.min(rank, SHARE_COLOURS.length - 1);
-    return paint(SHARE_COLOURS[index]!, (colourless ? SHARE_FILLS[index]! : glyph).repeat(length));
-  }
-  const largest = parts.filter(({ amount }) => amount > 0).sort((a, b) => b.amount - a.amount);
+  const fill = (rank: number, glyph: string, length = 1) =>
+    paint(ranked[rank]!.colour, (colourless ? (SHARE_FILLS[rank] ?? "+") : glyph).repeat(length));
   let sum = 0;
-  const madeOf = largest.map(({ amount }, index) =>
-    fill(index, "█", -cellsFor(sum, used) + cellsFor((sum += amount), used)),
+  const madeOf = ranked.map(({ amount }, rank) =>
+    fill(rank, "█", -cellsFor(sum, used) + cellsFor((sum += amount), used)),
   );
-  const rows = largest.map(({ label, amount }, index) => [
-    `${fill(index, "■")} ${clean(label)}`,
+  const rows = ranked.map(({ label, amount }, rank) => [
+    `${fill(rank, "■")} ${clean(label)}`,
     formatCount(amount).padStart(6),
     muted(percent(amount, used).padStart(4)),
   ]);
+  const full = cellsFor(used, view.total);
   return [
-    ...wrap(
-      `${formatCount(used)} of ${formatCount(total)} ${clean(unit)} ${muted(`(${percent(used, total)})`)}`,
-      width,
-    ),
-    "█".repeat(cellsFor(used, total)) + paint("rule", "░".repeat(cells - cellsFor(used, total))),
+    ...wrap(clean(heading), width),
+    "█".repeat(full) + paint("rule", "░".repeat(cells - full)),
     ...(used > 0 ? ["", "Made up of", madeOf.join(""), ...drawColumns(rows, width)] : []),
   ];
 }

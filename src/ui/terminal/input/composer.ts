@@ -8,7 +8,7 @@ import { CURSOR_MARKER, Editor, type ProcessTerminal, visibleWidth } from "../pi
 import { bold, muted, paint, theme } from "../theme.ts";
 import { createCompleter } from "./completion.ts";
 import { createFolds } from "./folds.ts";
-import { readHistory, remember } from "./history.ts";
+import { LONGEST_ENTRY, readHistory, remember } from "./history.ts";
 
 const PASTE = /^\x1b\[200~([^]*)\x1b\[201~$/;
 const PICTURE_PATH = /^['"]?(file:\/\/|~)?\/[^\n]{1,1000}\.(png|jpe?g|gif|webp|pdf)['"]?$/i;
@@ -20,7 +20,6 @@ export type Composer = ReturnType<typeof createComposer>;
 
 export function createComposer(desk: Desk, terminal: ProcessTerminal, onChange: () => void) {
   const { home, userHome } = desk.surroundings;
-  const workspace = () => desk.status?.workspace ?? desk.surroundings.workspace;
   const folds = createFolds();
   const completer = createCompleter(desk, onChange);
   const isShell = () => SHELL_COMMAND.test(editor.getLines()[0]!);
@@ -37,7 +36,7 @@ export function createComposer(desk: Desk, terminal: ProcessTerminal, onChange: 
     if (historyRead) return;
     historyRead = true;
     void desk.attempt(() => {
-      const here = readHistory(home).filter((entry) => entry.workspace === workspace());
+      const here = readHistory(home).filter((entry) => entry.workspace === desk.folder);
       for (const { text } of here.slice(-RECALLED)) editor.addToHistory(folds.restore(text));
     });
   }
@@ -49,10 +48,10 @@ export function createComposer(desk: Desk, terminal: ProcessTerminal, onChange: 
     editor.addToHistory(folded);
     // A paste may begin with ! or / out of sight. Only what the user can see makes a command.
     const submitted = desk.submit(text, attachments, text[0] !== folded[0]);
-    if (keptPrivate || /^\/(exit|quit)$/.test(text)) return;
+    if (keptPrivate || text.length > LONGEST_ENTRY || /^\/(exit|quit)$/.test(text)) return;
     // Masked afterwards, because a command may be what makes a secret known.
     void submitted
-      .then(async () => remember(home, workspace(), await desk.session!.call("session.mask", { text })))
+      .then(async () => remember(home, desk.folder, await desk.session!.call("session.mask", { text })))
       // Losing a line of history is not worth an interruption.
       .catch(() => {});
   };
@@ -80,7 +79,7 @@ export function createComposer(desk: Desk, terminal: ProcessTerminal, onChange: 
   function paste(text: string): void {
     let picture: Attachment | undefined;
     if (PICTURE_PATH.test(text.trim()) && !/^[!/]/.test(editor.getText()))
-      void desk.attempt(() => (picture = readPicture(text.trim(), workspace(), userHome)));
+      void desk.attempt(() => (picture = readPicture(text.trim(), desk.folder, userHome)));
     if (picture) attach(picture);
     else insert(folds.paste(text));
   }

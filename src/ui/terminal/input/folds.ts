@@ -16,6 +16,8 @@ const FIRST_CODE = 0x10e000;
 const STAND_INS = /[\u{10e000}-\u{10fffd}]/gu;
 const MOST_LINES_SHOWN = 10;
 const MOST_CHARACTERS_SHOWN = 1000;
+/** Each key costs the editor time for all that it holds, so longer text is folded wherever it comes from. */
+const MOST_CHARACTERS_EDITED = 20_000;
 
 export function createFolds() {
   const folds = new Map<string, Fold>();
@@ -39,24 +41,30 @@ export function createFolds() {
       .join(tab);
   const expand = (folded: string) => folded.replace(STAND_INS, (standIn) => folds.get(standIn)?.text ?? standIn);
 
+  function paste(pasted: string): string {
+    const text = pasted.replace(/\r\n?/g, "\n");
+    const lines = text.trimEnd().split("\n").length;
+    if (lines <= MOST_LINES_SHOWN && text.length <= MOST_CHARACTERS_SHOWN) return literal(text);
+    return add({ text, label: `[pasted ${lines > 1 ? count(lines, "line") : count(text.length, "character")}]` });
+  }
+  const adopt = (text: string) => (text.length > MOST_CHARACTERS_EDITED ? paste(text) : literal(text));
+
   return {
     expand,
-    paste(pasted: string): string {
-      const text = pasted.replace(/\r\n?/g, "\n");
-      const lines = text.trimEnd().split("\n").length;
-      if (lines <= MOST_LINES_SHOWN && text.length <= MOST_CHARACTERS_SHOWN) return literal(text);
-      return add({ text, label: `[pasted ${lines > 1 ? count(lines, "line") : count(text.length, "character")}]` });
-    },
+    paste,
     picture(attachment: Attachment): string {
       const label = `[image: ${clean(attachment.label)}]`;
       return add({ label, text: label, attachment });
     },
     /** The editor's form of text from elsewhere. A message that was sent from here gets its folds back. */
-    restore: (text: string): string => sent.get(text) ?? literal(text),
+    restore: (text: string): string => sent.get(text) ?? adopt(text),
     /** As `restore`, for text that was edited elsewhere: pictures that it still names stay attached. */
     reattach(text: string, before: string): string {
       const pictures = (before.match(STAND_INS) ?? []).filter((standIn) => folds.get(standIn)?.attachment);
-      return pictures.reduce((folded, standIn) => folded.replace(folds.get(standIn)!.text, standIn), literal(text));
+      const named = pictures.filter((standIn) => text.includes(folds.get(standIn)!.text));
+      // A fold would hide their names, and so drop them.
+      const unfolded = named.length > 0 ? literal(text) : adopt(text);
+      return named.reduce((folded, standIn) => folded.replace(folds.get(standIn)!.text, standIn), unfolded);
     },
     toMessage(folded: string): { text: string; attachments: Attachment[] } {
       const used = (folded.match(STAND_INS) ?? []).flatMap((standIn) => folds.get(standIn) ?? []);

@@ -5,14 +5,14 @@ import { readText, writeAtomically } from "../../../base/files.ts";
 import { parseJson } from "../../../base/json.ts";
 import { withLock } from "../../../base/lock.ts";
 
-export interface Remembered {
+interface Remembered {
   version: number;
   workspace: string;
   text: string;
 }
 
 const VERSION = 1;
-const LONGEST_ENTRY = 100_000;
+export const LONGEST_ENTRY = 100_000;
 /** At this size, the older half goes. */
 const MOST_BYTES = 2 ** 20;
 
@@ -29,7 +29,6 @@ export const readHistory = (home: string): Remembered[] =>
 
 /** `text` must have had its secrets masked. */
 export async function remember(home: string, workspace: string, text: string): Promise<void> {
-  if (text.length > LONGEST_ENTRY) return;
   const path = pathIn(home);
   mkdirSync(home, { recursive: true, mode: 0o700 });
   await withLock(path, () => {

@@ -2,6 +2,7 @@
 // A question can open in the middle of a word, so it takes the keys only after a pause, and never from a draft unasked.
 import type { Answer, Question } from "../../../protocol/questions.ts";
 import type { Asking } from "../face.ts";
+import { createLine } from "../line.ts";
 import { createDialog, type Dialog } from "./dialog.ts";
 
 const PAUSE_MS = 600;
@@ -9,7 +10,7 @@ const PAUSE_MS = 600;
 export type Questions = ReturnType<typeof createQuestions>;
 
 export function createQuestions({ hasDraft, onChange }: { hasDraft(): boolean; onChange(): void }) {
-  const waiting: { dialog: Dialog; expected: boolean }[] = [];
+  const { waiting, join } = createLine<{ dialog: Dialog; expected: boolean }>(showFirst);
   let focused = false;
   /** Set while the keys are too fresh to be meant for the question. */
   let pause: NodeJS.Timeout | undefined;
@@ -40,19 +41,8 @@ export function createQuestions({ hasDraft, onChange }: { hasDraft(): boolean; o
       return focused;
     },
 
-    ask(question: Question, { expected, signal }: Asking, searchable = false): Promise<Answer> {
-      return new Promise((resolve) => {
-        const entry = { dialog: createDialog(question, settle, searchable), expected };
-        function settle(answer: Answer): void {
-          const index = waiting.indexOf(entry);
-          if (index >= 0) waiting.splice(index, 1);
-          if (index === 0) showFirst();
-          resolve(answer);
-        }
-        signal?.addEventListener("abort", () => settle({}));
-        if (waiting.push(entry) === 1) showFirst();
-      });
-    },
+    ask: (question: Question, { expected, signal }: Asking, searchable = false): Promise<Answer> =>
+      join((settle) => ({ dialog: createDialog(question, settle, searchable), expected }), signal),
 
     /** Says whether the key was taken. */
     onKey(data: string, key: string | undefined, typed: string | undefined): boolean {

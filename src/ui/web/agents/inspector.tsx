@@ -6,9 +6,9 @@ import { call } from "../connection.ts";
 import type { Schema, Values } from "../forms/controls.tsx";
 import { AskButton, Form } from "../forms/form.tsx";
 import { useCall } from "../hooks.ts";
-import { Await, Button, Problem, Tabs } from "../kit/controls.tsx";
+import { Await, Button, Problem, tabFor, Tabs } from "../kit/controls.tsx";
 import { toast } from "../kit/toasts.tsx";
-import { go, href } from "../router.ts";
+import { go } from "../router.ts";
 import { History, talkTo, Threads } from "./activity.tsx";
 import { AvatarPicker } from "./avatar.tsx";
 import { State } from "./cards.tsx";
@@ -124,16 +124,7 @@ const TABS = { Definition, Memory, Schedules, Threads, History, File };
 
 export function Inspector({ id, tab }: { id: string; tab?: string }) {
   const loaded = useCall("agents.get", { agent: id }, ["agents"]);
-  const wanted = tab ?? (loaded.value?.faults[0] ? "file" : "");
-  const [current, Tab] = Object.entries(TABS).find(([name]) => name.toLowerCase() === wanted) ?? [
-    "Definition",
-    Definition,
-  ];
-  const tabs = Object.keys(TABS).map((name) => ({
-    text: name,
-    href: href("agents", id, name.toLowerCase()),
-    current: name === current,
-  }));
+  const [current, Tab] = tabFor(TABS, tab ?? (loaded.value?.faults[0] && "file"));
   return (
     <div class="page stack inspector">
       <Await loaded={loaded}>
@@ -159,7 +150,7 @@ export function Inspector({ id, tab }: { id: string; tab?: string }) {
               <p class="notice warning">{note}</p>
             ))}
             {agent.pending.length > 0 && <Pending agent={agent} />}
-            <Tabs label="Inspector" tabs={tabs} />
+            <Tabs label="Inspector" place={["agents", id]} tabs={TABS} current={current} />
             <Tab agent={agent} />
           </>
         )}

@@ -2,10 +2,11 @@
 import { signal } from "@preact/signals";
 import { UserError } from "../../../base/errors.ts";
 import type { Attachment, CommandSummary, Params } from "../../../protocol/methods.ts";
-import { PERMISSION_MODES, type PermissionMode, SLASH_COMMAND } from "../../../protocol/names.ts";
+import { MODE_MEANINGS, PERMISSION_MODES, type PermissionMode, SLASH_COMMAND } from "../../../protocol/names.ts";
 import { textOf } from "../../../protocol/parts.ts";
 import type { Answer, Question } from "../../../protocol/questions.ts";
 import type { View } from "../../../protocol/views.ts";
+import { byName, helpView } from "../../shared/completion.ts";
 import { call } from "../connection.ts";
 import { unsent } from "../kit/unsent.ts";
 import { go } from "../router.ts";
@@ -45,23 +46,19 @@ export function createActions(session: LiveSession) {
     return begin({ resume: session.id, fork: true });
   }
 
-  async function help(): Promise<void> {
-    const rows = (await commands()).map(({ name, argument = "", description }) => [
-      `/${name} ${argument}`,
-      description,
-    ]);
-    shown.value = [{ type: "table", columns: ["Command", "Does"], rows }];
-  }
-
-  const own = [
-    { name: "help", description: "List the commands", run: help },
+  const own: (CommandSummary & { run(): Promise<void> })[] = [
+    {
+      name: "help",
+      description: "List the commands",
+      run: async () => void (shown.value = [helpView(await commands())]),
+    },
     { name: "new", description: "Start a new session", run: () => begin({}) },
     { name: "clear", description: "Start a new session", run: () => begin({}) },
     { name: "fork", description: "Go on in a copy of this session", run: fork },
   ];
 
   async function commands(): Promise<CommandSummary[]> {
-    return [...own, ...(await session.call("session.commands", {}))].sort((a, b) => (a.name < b.name ? -1 : 1));
+    return [...own, ...(await session.call("session.commands", {}))].sort(byName);
   }
 
   const putBack = (text: string) => (session.draft.value = [text, session.draft.value].filter(Boolean).join("\n\n"));
@@ -100,13 +97,8 @@ export function createActions(session: LiveSession) {
     attachments.value = [...(attached.get(inputId) ?? []), ...attachments.value];
   }
 
-  async function pickMode(): Promise<void> {
-    const known = await commands();
-    const choices = PERMISSION_MODES.map((id) => ({
-      id,
-      label: id,
-      detail: known.find(({ name }) => name === id)?.description,
-    }));
+  function pickMode(): void {
+    const choices = PERMISSION_MODES.map((id) => ({ id, label: id, detail: MODE_MEANINGS[id] }));
     picker.value = {
       question: { kind: "choice", title: "Mode", choices, selected: session.status.value?.permission },
       onAnswer({ choice }) {

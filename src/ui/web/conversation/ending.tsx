@@ -1,11 +1,9 @@
 // How a turn ended, and what the user thought of it.
 import { useState } from "preact/hooks";
-import { formatMs } from "../../../base/duration.ts";
-import { formatCost } from "../../../base/format.ts";
 import { count } from "../../../base/text.ts";
 import type { EventOf } from "../../../protocol/events.ts";
 import { checkLine } from "../../print/lines.ts";
-import { ENDINGS } from "../../shared/words.ts";
+import { ENDINGS, figuresOf, toneOf } from "../../shared/words.ts";
 import { Button, CopyButton } from "../kit/controls.tsx";
 import { Icon } from "../kit/icons.tsx";
 import { act } from "../kit/toasts.tsx";
@@ -19,10 +17,9 @@ interface EndingProps {
 }
 
 export function Ending({ report, rated, session }: EndingProps) {
-  const { seq, outcome, reason, result, ms, steps, cost, filesChanged, check } = report;
+  const { seq, outcome, reason, result, filesChanged, check } = report;
   const [colour, words] = ENDINGS[outcome];
   const [noting, setNoting] = useState<"up" | "down" | null>(null);
-  const figures = [formatMs(ms), steps > 1 && count(steps, "step"), cost && formatCost(cost)].filter(Boolean);
 
   async function rate(wanted: "up" | "down"): Promise<void> {
     const rating = rated?.rating === wanted ? null : wanted;
@@ -43,13 +40,13 @@ export function Ending({ report, rated, session }: EndingProps) {
     <div class="ending small">
       {reason && <p class={`literal ${colour}`}>{reason}</p>}
       {check && (
-        <p class={`row ${check.passed ? (check.stale ? "warning" : "success") : "error"}`}>
+        <p class={`row ${toneOf(check)}`}>
           <Icon name={check.passed ? "check" : "close"} /> {checkLine(check)}
         </p>
       )}
       <div class="row wrap">
         <span class="muted">
-          <span class={colour}>{words}</span> · {figures.join(" · ")}
+          <span class={colour}>{words}</span> · {figuresOf(report)}
         </span>
         {filesChanged.length > 0 && (
           <a href={href("s", session.id, "review")}>Review {count(filesChanged.length, "changed file")}</a>

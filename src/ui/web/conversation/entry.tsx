@@ -1,12 +1,12 @@
 // One entry of the transcript.
 import type { ComponentChildren } from "preact";
 import { useMemo, useState } from "preact/hooks";
-import { formatMs } from "../../../base/duration.ts";
 import { count, oneLine, tail } from "../../../base/text.ts";
-import type { Entry, ToolEntry } from "../../../client/transcript.ts";
+import { type Entry, type ToolEntry, viewOf } from "../../../client/transcript.ts";
 import type { Part } from "../../../protocol/content.ts";
 import { textOf } from "../../../protocol/parts.ts";
-import { targetOf } from "../../shared/words.ts";
+import { needsNames } from "../../shared/diff.ts";
+import { isSilent, slowness, targetOf } from "../../shared/words.ts";
 import { Guard } from "../kit/controls.tsx";
 import { Icon } from "../kit/icons.tsx";
 import { Code } from "../views/code.tsx";
@@ -17,19 +17,16 @@ import { Output, View } from "../views/view.tsx";
 import { Ending } from "./ending.tsx";
 import type { LiveSession } from "./live.ts";
 
-const SLOW_MS = 2000;
 const GLIMPSE = { lines: 4, diffRows: 16 };
 
-/** Its inside is drawn only once it is opened. Until then `glimpse` stands for it. */
-function Fold({
-  summary,
-  glimpse,
-  children,
-}: {
+interface FoldProps {
   summary: ComponentChildren;
   glimpse?: ComponentChildren;
   children(): ComponentChildren;
-}) {
+}
+
+/** Its inside is drawn only once it is opened. Until then `glimpse` stands for it. */
+function Fold({ summary, glimpse, children }: FoldProps) {
   const [open, setOpen] = useState(false);
   return (
     <div class="fold">
@@ -55,33 +52,26 @@ const pictures = (parts: Part[], session: string) =>
   parts.map((part) => part.type === "media" && <Picture {...part} session={session} />);
 
 function glimpseOf({ result, output, target }: ToolEntry, session: string): ComponentChildren {
-  const { view, denial, isError, parts = [] } = result ?? {};
+  const [{ denial, isError, parts = [] } = {}, view] = [result, result && viewOf(result)];
   if (denial) return <p class="error small">Refused: {denial.reason}</p>;
   if (view?.type === "diff")
-    return (
-      <Diff
-        files={view.files}
-        most={GLIMPSE.diffRows}
-        named={view.files.length > 1 || view.files[0]?.path !== target}
-      />
-    );
+    return <Diff files={view.files} most={GLIMPSE.diffRows} named={needsNames(view.files, target)} />;
   if (view?.type === "image") return <View view={view} session={session} />;
   if (view?.type === "text" && !isError) return <p class="muted">{oneLine(view.text, 200)}</p>;
-  const printed = view?.type === "terminal" ? (view.output ?? textOf(parts)) : isError ? textOf(parts) : output;
+  const printed = view?.type === "terminal" ? view.output! : isError ? textOf(parts) : output;
   const end = tail(printed.trimEnd(), 600).split("\n").slice(-GLIMPSE.lines).join("\n");
-  return end && end !== "(no output)" && <Output text={end} />;
+  return !isSilent(end) && <Output text={end} />;
 }
 
 function insideOf({ call, result, output }: ToolEntry, session: string): ComponentChildren {
-  const { view, parts = [] } = result ?? {};
+  const [parts = [], view] = [result?.parts, result && viewOf(result)];
   const text = result ? textOf(parts) : output;
-  if (view?.type === "terminal") return <View view={{ ...view, output: view.output ?? text }} />;
   if (view && view.type !== "file") return <View view={view} session={session} />;
   return [<Code text={call.args} language="json" />, text && <Output text={text} />, pictures(parts, session)];
 }
 
 function Tool({ entry, session }: { entry: ToolEntry; session: string }) {
-  const { view, ms = 0 } = entry.result ?? {};
+  const view = entry.result?.view;
   const summary = (
     <>
       <span
@@ -94,7 +84,7 @@ function Tool({ entry, session }: { entry: ToolEntry; session: string }) {
       {view?.type === "diff" && <DiffCounts files={view.files} />}
       {view?.type === "file" && <span class="fact">{count(view.lines, "line")}</span>}
       {view?.type === "terminal" && Boolean(view.exitCode) && <span class="fact error">exit {view.exitCode}</span>}
-      {ms >= SLOW_MS && <span class="fact">{formatMs(ms)}</span>}
+      {slowness(entry) && <span class="fact">{slowness(entry)}</span>}
     </>
   );
   return (

@@ -1,6 +1,6 @@
 // A session's page: its heading, its tabs, and under any of them what waits for an answer.
 import { useEffect, useMemo } from "preact/hooks";
-import { Button, lazy, Problem, Tabs } from "../kit/controls.tsx";
+import { Button, lazy, Problem, tabFor, Tabs } from "../kit/controls.tsx";
 import { folderName } from "../kit/format.ts";
 import { href } from "../router.ts";
 import { createActions } from "./actions.ts";
@@ -10,17 +10,19 @@ import { Feed } from "./feed.tsx";
 import { LiveSession, type PaneProps } from "./live.ts";
 import "./conversation.css";
 
-const TABS = [
-  { name: "review", text: "Review", Pane: lazy<PaneProps>(() => import("../panes/review.tsx")) },
-  { name: "workspace", text: "Workspace", Pane: lazy<PaneProps>(() => import("../panes/workspace.tsx")) },
-  { name: "insight", text: "Insight", Pane: lazy<PaneProps>(() => import("../panes/insight.tsx")) },
-];
+const PANES = {
+  Conversation: Feed,
+  Review: lazy<PaneProps>(() => import("../panes/review.tsx")),
+  Workspace: lazy<PaneProps>(() => import("../panes/workspace.tsx")),
+  Insight: lazy<PaneProps>(() => import("../panes/insight.tsx")),
+};
 
 export function SessionPage({ id, path: [tab, ...path] }: { id: string; path: string[] }) {
   const actions = useMemo(() => createActions(new LiveSession(id)), [id]);
   const { session } = actions;
   useEffect(() => () => session.close(), [session]);
-  const { Pane } = TABS.find(({ name }) => name === tab) ?? {};
+  const [current, Pane] = tabFor(PANES, tab);
+  const talking = Pane === Feed;
   const summary = session.summary.value;
   if (session.problem.value)
     return (
@@ -29,10 +31,6 @@ export function SessionPage({ id, path: [tab, ...path] }: { id: string; path: st
       </div>
     );
   if (!summary) return null;
-  const tabs = [
-    { href: href("s", id), text: "Conversation", current: !Pane },
-    ...TABS.map(({ name, text }) => ({ href: href("s", id, name), text, current: name === tab })),
-  ];
   return (
     <>
       <header class="session-head">
@@ -54,18 +52,18 @@ export function SessionPage({ id, path: [tab, ...path] }: { id: string; path: st
             <Button icon="fork" label="Fork" onClick={actions.fork} />
           </div>
         )}
-        <Tabs label="Session" tabs={tabs} />
+        <Tabs label="Session" place={["s", id]} tabs={PANES} current={current} />
       </header>
-      {Pane ? <Pane session={session} path={path} /> : <Feed session={session} />}
+      <Pane session={session} path={path} />
       <div class="dock">
         <div class="above">
-          {!Pane && <Notices {...actions} />}
-          {!Pane && <Plan {...actions} />}
-          {!Pane && <Queued {...actions} />}
+          {talking && <Notices {...actions} />}
+          {talking && <Plan {...actions} />}
+          {talking && <Queued {...actions} />}
           <Shown {...actions} />
           <Questions {...actions} />
         </div>
-        {!Pane && !summary.parent && <Composer {...actions} />}
+        {talking && !summary.parent && <Composer {...actions} />}
       </div>
     </>
   );

@@ -1,5 +1,5 @@
 // Everything that waits for the user. It is followed on every page, for the count and the notifications.
-import { computed, effect, signal } from "@preact/signals";
+import { computed, effect, type Signal, signal } from "@preact/signals";
 import { attempt } from "../../../base/attempt.ts";
 import type { AgentSummary } from "../../../protocol/groups/agents.ts";
 import type { Waiting } from "../../../protocol/groups/home.ts";
@@ -49,22 +49,13 @@ export function notify({ title, text, link }: Matter, tag: string): Notification
   return shown;
 }
 
+const follow = <Item,>(list: Signal<Item[]>, load: () => Promise<Item[]>, topic: string) =>
+  keepLoaded(load, [topic], ({ value = [] }) => (list.value = value));
+
 export function watchInbox(): void {
-  keepLoaded(
-    () => call("home.inbox", {}),
-    ["sessions"],
-    ({ value = [] }) => (questions.value = value),
-  );
-  keepLoaded(
-    () => call("agents.list", {}),
-    ["agents"],
-    ({ value = [] }) => (agents.value = value),
-  );
-  keepLoaded(
-    () => call("schedules.list", {}),
-    ["schedules"],
-    ({ value = [] }) => (jobs.value = value),
-  );
+  follow(questions, () => call("home.inbox", {}), "sessions");
+  follow(agents, () => call("agents.list", {}), "agents");
+  follow(jobs, () => call("schedules.list", {}), "schedules");
   effect(() => void (document.title = waitingCount.value > 0 ? `(${waitingCount.value}) snaffle` : "snaffle"));
 
   const told = new Map<string, Notification | undefined>();

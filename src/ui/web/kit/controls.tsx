@@ -3,6 +3,7 @@ import type { ComponentChildren, ComponentType } from "preact";
 import { useErrorBoundary, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { messageOf } from "../../../base/errors.ts";
 import { type Loaded, useLoad } from "../hooks.ts";
+import { href } from "../router.ts";
 import { Icon, type IconName } from "./icons.tsx";
 import { act, toast } from "./toasts.tsx";
 
@@ -21,15 +22,7 @@ interface ButtonProps {
   children?: ComponentChildren;
 }
 
-export function Button({
-  onClick,
-  icon,
-  label,
-  pressed,
-  disabled,
-  children,
-  kind = children ? undefined : "quiet",
-}: ButtonProps) {
+export function Button({ onClick, kind, icon, label, pressed, disabled, children }: ButtonProps) {
   const [busy, setBusy] = useState(false);
   async function click(): Promise<void> {
     if (busy) return;
@@ -40,7 +33,7 @@ export function Button({
   return (
     <button
       type="button"
-      class={`${kind ?? ""} ${children ? "" : "icon"}`}
+      class={children ? kind : `${kind ?? "quiet"} icon`}
       title={label}
       aria-label={label}
       aria-pressed={pressed}
@@ -67,18 +60,16 @@ export function CopyButton({ text }: { text: string }) {
   return <Button icon="copy" label="Copy" onClick={copy} />;
 }
 
-/** Links that look like tabs. */
-export const Tabs = ({
-  label,
-  tabs,
-}: {
-  label: string;
-  tabs: { href: string; text: ComponentChildren; current: boolean }[];
-}) => (
-  <nav class="tabs" aria-label={label}>
-    {tabs.map(({ href, text, current }) => (
-      <a key={href} href={href} aria-current={current ? "page" : undefined}>
-        {text}
+/** The tab that a word of the route names, or else the first. */
+export const tabFor = <Tab,>(tabs: Record<string, Tab>, word?: string): [name: string, tab: Tab] =>
+  Object.entries(tabs).find(([name]) => name.toLowerCase() === word) ?? Object.entries(tabs)[0]!;
+
+/** Links that look like tabs. Each leads to its own name below `place`. */
+export const Tabs = (props: { label: string; place: string[]; tabs: object; current: string }) => (
+  <nav class="tabs" aria-label={props.label}>
+    {Object.keys(props.tabs).map((name) => (
+      <a href={href(...props.place, name.toLowerCase())} aria-current={name === props.current ? "page" : undefined}>
+        {name}
       </a>
     ))}
   </nav>
@@ -110,13 +101,8 @@ export const Problem = ({ children }: { children: ComponentChildren }) => (
 );
 
 /** Draws what has loaded, or else why it has not. */
-export function Await<Value>({
-  loaded,
-  children,
-}: {
-  loaded: Loaded<Value>;
-  children(value: Value): ComponentChildren;
-}) {
+export function Await<Value>(props: { loaded: Loaded<Value>; children(value: Value): ComponentChildren }) {
+  const { loaded, children } = props;
   if (loaded.error) return <Problem>{loaded.error}</Problem>;
   return loaded.value === undefined ? <p class="empty loading">Loading…</p> : <>{children(loaded.value)}</>;
 }

@@ -4,7 +4,6 @@ const PATHS = {
   bell: "M3 11.5h10l-1.3-2V6.5a3.7 3.7 0 0 0-7.4 0v3zM6.8 13.7h2.4",
   check: "M3 8.5l3.2 3.2L13 4.5",
   chevron: "M6 4l4 4-4 4",
-  clock: "M2 8a6 6 0 1 0 12 0A6 6 0 0 0 2 8M8 4.8V8l2.2 1.4",
   close: "M4 4l8 8M12 4l-8 8",
   comment: "M2.5 3h11v8H7l-3 2.5V11H2.5z",
   copy: "M5.5 5.5h8v8h-8zM10.5 3V2.5h-8v8H3",

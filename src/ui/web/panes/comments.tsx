@@ -1,10 +1,10 @@
 // Comments on lines of a diff. They outlast a reload, and go to the agent as one message.
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { count, fenced, head } from "../../../base/text.ts";
+import type { Row } from "../../shared/diff.ts";
 import type { LiveSession } from "../conversation/live.ts";
 import { Button, isComposing } from "../kit/controls.tsx";
 import { go } from "../router.ts";
-import type { Row } from "../views/diff.tsx";
 
 const LONGEST_QUOTE = 300;
 
@@ -40,6 +40,7 @@ export function Comment({ comments, place }: { comments: Comments; place: string
     event.preventDefault();
     close();
   }
+  if (!isOpen && !text.trim()) return null;
   return (
     <div class="comment row">
       {isOpen ? (

@@ -78,19 +78,8 @@ function Entry({ tree, path, name }: { tree: Tree; path: string; name: string })
   );
 }
 
-function Entries({
-  tree,
-  folder = "",
-  names,
-  more = 0,
-  onMore,
-}: {
-  tree: Tree;
-  folder?: string;
-  names: string[];
-  more?: number;
-  onMore?(): void;
-}) {
+function Entries(props: { tree: Tree; folder?: string; names: string[]; more?: number; onMore?(): void }) {
+  const { tree, folder = "", names, more = 0, onMore } = props;
   return (
     <ul class="list">
       {names.map((name) => (

@@ -3,6 +3,7 @@ import { useState } from "preact/hooks";
 import { count } from "../../../base/text.ts";
 import type { Check } from "../../../protocol/events.ts";
 import type { Hunk, Review as Changes, ReviewedFile } from "../../../protocol/groups/workspace.ts";
+import { toneOf } from "../../shared/words.ts";
 import type { PaneProps } from "../conversation/live.ts";
 import { useCall } from "../hooks.ts";
 import { Await, Button } from "../kit/controls.tsx";
@@ -22,11 +23,12 @@ const NOTHING = {
 
 const asDiff = (file: ReviewedFile) => ({ ...file, hunks: file.hunks.map(({ text }) => text).join("") });
 
-function Receipt({ check: { command, passed, exitCode, stale, testsChanged } }: { check: Check }) {
+function Receipt({ check }: { check: Check }) {
+  const { command, passed, exitCode, stale, testsChanged } = check;
   return (
     <div class="card receipt">
       <p class="row wrap">
-        <strong class={`row ${stale ? "warning" : passed ? "success" : "error"}`}>
+        <strong class={`row ${toneOf(check)}`}>
           <Icon name={passed ? "check" : "close"} />
           {passed ? "The check passed" : `The check failed${exitCode === null ? "" : ` with code ${exitCode}`}`}
         </strong>
@@ -64,29 +66,24 @@ export default function Review({ session, path: [turn] }: PaneProps) {
       key={file.hunks[0]!.id}
       files={[asDiff(file)]}
       most={200}
-      fileActions={({ hunks, change, path }) => (
+      fileActions={
         <>
-          {!hunks && actions(file.hunks[0]!)}
-          {change !== "removed" && !path.startsWith("/") && (
+          {!file.hunks[0]!.text && actions(file.hunks[0]!)}
+          {file.change !== "removed" && !file.path.startsWith("/") && (
             <a
               class="button quiet icon"
-              href={href("s", session.id, "workspace", "files", path)}
+              href={href("s", session.id, "workspace", "files", file.path)}
               title="Open the file"
-              aria-label={`Open ${path}`}
+              aria-label={`Open ${file.path}`}
             >
               <Icon name="file" />
             </a>
           )}
         </>
-      )}
-      hunkActions={(_file, _text, index) => actions(file.hunks[index]!)}
-      onLine={({ path }, row) => comments.setOpen(placeOf(path, row))}
-      belowLine={({ path }, row) => {
-        const place = placeOf(path, row);
-        return (
-          (comments.open === place || comments.all[place]?.trim()) && <Comment comments={comments} place={place} />
-        );
-      }}
+      }
+      hunkActions={(index) => actions(file.hunks[index]!)}
+      onLine={(row) => comments.setOpen(placeOf(file.path, row))}
+      belowLine={(row) => <Comment comments={comments} place={placeOf(file.path, row)} />}
     />
   );
 

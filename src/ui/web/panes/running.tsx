@@ -109,11 +109,8 @@ export function Processes(props: PaneProps) {
   const table = useLoad(async () => {
     const view = await command(session, "procs");
     return (view?.type === "table" ? view.rows : []).map(([id = "", status = "", ports = "", about = ""]) => {
-      const state: Item["state"] = status.startsWith("running")
-        ? "active"
-        : /code [^0]/.test(status)
-          ? "failed"
-          : "done";
+      const ending = /code [^0]/.test(status) ? "failed" : "done";
+      const state: Item["state"] = status.startsWith("running") ? "active" : ending;
       return { id, about, status, state, ports: ports.match(/\d+/g) ?? [] };
     });
   }, [session.status.value?.id]);
@@ -136,13 +133,8 @@ export function Processes(props: PaneProps) {
   );
 }
 
-function Work({
-  session,
-  item: { id, state, result, session: own },
-}: {
-  session: LiveSession;
-  item: Result<"insight.subAgents">[number];
-}) {
+function Work({ session, item }: { session: LiveSession; item: Result<"insight.subAgents">[number] }) {
+  const { id, state, result, session: own } = item;
   const insight = useCall("insight.get", { session: session.id, subAgent: id });
   useTicking(state === "active", insight);
   useLayoutEffect(insight.reload, [state]);

@@ -3,25 +3,22 @@ import { type ComponentChildren, Fragment } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import { count } from "../../../base/text.ts";
 import type { FileDiff } from "../../../protocol/views.ts";
-import { linesChanged, markEdges, type Row, rowsOf } from "../../shared/diff.ts";
+import { aboutFile, linesChanged, markEdges, type Row, rowsOf } from "../../shared/diff.ts";
 import { exact } from "../../shared/exact.ts";
 import type { Coloured, Highlighter } from "../../shared/syntax.ts";
 import { painted, useHighlighter } from "./code.tsx";
 
-export type { Row };
-
-export interface DiffProps {
+interface DiffProps {
   files: FileDiff[];
   /** Whether each file has a heading. */
   named?: boolean;
   /** Rows of a file past this many wait behind a button. */
   most?: number;
-  fileActions?(file: FileDiff): ComponentChildren;
-  /** `hunk` is its text, from its `@@` line on. */
-  hunkActions?(file: FileDiff, hunk: string, index: number): ComponentChildren;
+  fileActions?: ComponentChildren;
+  hunkActions?(index: number): ComponentChildren;
   /** Makes each line's number a button. A removed line has its old number, and any other its new one. */
-  onLine?(file: FileDiff, row: Row): void;
-  belowLine?(file: FileDiff, row: Row): ComponentChildren;
+  onLine?(row: Row): void;
+  belowLine?(row: Row): ComponentChildren;
 }
 
 const MORE_ROWS = 1000;
@@ -56,15 +53,8 @@ export function DiffCounts({ files }: { files: FileDiff[] }) {
   );
 }
 
-function File({
-  file,
-  named = true,
-  most = 400,
-  fileActions,
-  hunkActions,
-  onLine,
-  belowLine,
-}: DiffProps & { file: FileDiff }) {
+function File(props: DiffProps & { file: FileDiff }) {
+  const { file, named = true, most = 400, fileActions, hunkActions, onLine, belowLine } = props;
   const [more, setMore] = useState(0);
   const highlight = useHighlighter(file.path);
   const hunks = useMemo(
@@ -75,7 +65,6 @@ function File({
         .map((text) => ({ text, rows: rowsOf(text) })),
     [file.hunks],
   );
-  const about = [(file.change !== "changed" || !file.hunks) && file.change, file.note].filter(Boolean).join(", ");
   const hidden = hunks.reduce((sum, { rows }) => sum + rows.length, 0) - most - more;
   let room = most + more;
 
@@ -86,7 +75,7 @@ function File({
           <button
             class="number"
             aria-label={`Comment on ${KINDS[row.sign] ?? "unchanged"} line ${row.number}`}
-            onClick={() => onLine(file, row)}
+            onClick={() => onLine(row)}
           >
             {row.number}
           </button>
@@ -96,7 +85,7 @@ function File({
         <span class="sign">{row.sign}</span>
         <Words row={row} highlight={highlight} />
       </div>
-      {belowLine?.(file, row)}
+      {belowLine?.(row)}
     </>
   );
 
@@ -106,8 +95,8 @@ function File({
         <div class="diff-file row">
           <span class="mono">{exact(file.path)}</span>
           <DiffCounts files={[file]} />
-          <span class="muted small grow">{about}</span>
-          {fileActions?.(file)}
+          <span class="muted small grow">{aboutFile(file)}</span>
+          {fileActions}
         </div>
       )}
       {hunks.map(
@@ -117,7 +106,7 @@ function File({
               {(hunkActions || index > 0) && (
                 <div class="diff-hunk row">
                   <span class="mono muted clip grow">{text.slice(0, text.indexOf("\n"))}</span>
-                  {hunkActions?.(file, text, index)}
+                  {hunkActions?.(index)}
                 </div>
               )}
               {rows.slice(0, (room -= rows.length) + rows.length).map(line)}

@@ -1,19 +1,15 @@
-import { useEffect } from "preact/hooks";
+import { useState } from "preact/hooks";
 import type { ViewOf } from "../../../protocol/views.ts";
-import { request } from "../connection.ts";
-import { useLoad } from "../hooks.ts";
+import { belowKey } from "../connection.ts";
 
+/** Its address holds the key. So it grows in place, and is neither a link nor something to drag into a message. */
 export function Picture({ session, blob, mediaType, label }: Omit<ViewOf<"image">, "type"> & { session?: string }) {
-  const { value: address } = useLoad(async () => {
-    if (!session || !mediaType.startsWith("image/")) return "";
-    const response = await request(`/blobs/${encodeURIComponent(session)}/${encodeURIComponent(blob)}`);
-    return response.ok ? URL.createObjectURL(await response.blob()) : "";
-  }, [session, blob]);
-  useEffect(() => () => URL.revokeObjectURL(address ?? ""), [address]);
-  if (!address) return <span class="badge">{label}</span>;
+  const [large, setLarge] = useState(false);
+  if (!session || !mediaType.startsWith("image/")) return <span class="badge">{label}</span>;
+  const address = belowKey(`/blobs/${encodeURIComponent(session)}/${encodeURIComponent(blob)}`);
   return (
-    <a class="picture" href={address} target="_blank">
-      <img src={address} alt={label} />
-    </a>
+    <button type="button" class="picture" aria-pressed={large} onClick={() => setLarge(!large)}>
+      <img src={address} alt={label} draggable={false} />
+    </button>
   );
 }

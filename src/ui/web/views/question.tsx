@@ -52,13 +52,8 @@ export function Question({ question, onAnswer, session, focus, place = 0 }: Ques
   // The rest of a long command is out of sight, and a scroll bar may be too.
   const lines = view?.type === "terminal" ? view.command.split("\n").length : 0;
   const heading = exact(headingOf(question));
-  const prompt = approval
-    ? "Deny, and say why"
-    : filtering
-      ? "Type to filter"
-      : choices.length > 0
-        ? "Something else"
-        : "Your answer";
+  const ownWords = choices.length > 0 ? "Something else" : "Your answer";
+  const prompt = approval ? "Deny, and say why" : filtering ? "Type to filter" : ownWords;
   const stops = () => [...form.current!.querySelectorAll<HTMLElement>(".choices button, input")];
 
   useEffect(() => {

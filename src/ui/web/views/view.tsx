@@ -1,17 +1,15 @@
 // Each kind of view, drawn once.
 import { formatCount } from "../../../base/format.ts";
-import { count, inert } from "../../../base/text.ts";
+import { inert } from "../../../base/text.ts";
 import type { View as ViewData, ViewOf } from "../../../protocol/views.ts";
 import { exact } from "../../shared/exact.ts";
+import { percent, sharesOf } from "../../shared/shares.ts";
+import { viewText } from "../../print/view.ts";
 import { Icon } from "../kit/icons.tsx";
 import { Code } from "./code.tsx";
 import { Diff } from "./diff.tsx";
 import { Markdown } from "./markdown.tsx";
 import { Picture } from "./picture.tsx";
-
-/** For the parts of a whole, the largest first. The smallest all take the last. */
-export const SERIES = ["name", "accent", "string", "keyword", "type", "error", "muted"].map((name) => `var(--${name})`);
-const colourOf = (rank: number) => SERIES[rank] ?? SERIES.at(-1);
 
 export const Output = ({ text }: { text: string }) => (
   <pre class="output" tabIndex={0}>
@@ -55,24 +53,20 @@ const Table = ({ columns, rows }: ViewOf<"table">) => (
   </div>
 );
 
-function Shares({ total, unit, parts }: ViewOf<"shares">) {
-  const largest = parts.filter(({ amount }) => amount > 0).sort((a, b) => b.amount - a.amount);
-  const used = largest.reduce((sum, { amount }) => sum + amount, 0);
-  const percent = (amount: number, whole: number) => `${Math.round((100 * amount) / (whole || 1))}%`;
+function Shares(view: ViewOf<"shares">) {
+  const { used, ranked, heading } = sharesOf(view);
   return (
     <div class="shares stack">
-      <p>
-        {formatCount(used)} of {formatCount(total)} {unit} <span class="muted">({percent(used, total)})</span>
-      </p>
+      <p>{heading}</p>
       <div class="bar">
-        {largest.map(({ amount }, rank) => (
-          <span style={{ flexGrow: amount, background: colourOf(rank) }} />
+        {ranked.map(({ amount, colour }) => (
+          <span style={{ flexGrow: amount, background: `var(--${colour})` }} />
         ))}
       </div>
       <ul class="list">
-        {largest.map(({ label, amount }, rank) => (
+        {ranked.map(({ label, amount, colour }) => (
           <li class="row">
-            <span class="dot" style={{ color: colourOf(rank) }} />
+            <span class="dot" style={{ color: `var(--${colour})` }} />
             <span class="grow">{label}</span>
             {formatCount(amount)}
             <span class="muted share">{percent(amount, used)}</span>
@@ -98,14 +92,7 @@ export function View({ view, session }: { view: ViewData; session?: string }) {
     case "diff":
       return <Diff files={view.files} />;
     case "file":
-      return (
-        <p class="mono">
-          {view.path}{" "}
-          <span class="muted">
-            {count(view.lines, "line")} from line {view.firstLine}
-          </span>
-        </p>
-      );
+      return <p class="mono">{viewText(view)}</p>;
     case "list":
       return <List {...view} />;
     case "table":
