@@ -106,6 +106,23 @@ test("cancelling stops the command, and a failure has its reason", async () => {
   await expect(zed.say("Again.")).rejects.toThrow("revoked");
 });
 
+test("a refused prompt is forgotten unless it led to work, and replies that stay too long stop at max_tokens", async () => {
+  const project = createProject();
+  const [refused, long] = [
+    { text: "No.", refusal: true },
+    { text: "And so on", cutOff: true },
+  ];
+  const model = await project.serve([refused, write("a.txt", "a"), refused, long, long, long, long]);
+  const zed = await editor(project, model);
+  expect(await zed.say("Something bad.")).toBe("refusal");
+  await expect(zed.say("Write it.")).rejects.toThrow("declined");
+  expect(await zed.say("Tell all.")).toBe("max_tokens");
+  expect(model.requests.at(-1).text).toContain("Write it.");
+  expect(model.requests.at(-1).text).not.toContain("Something bad.");
+  await zed.agent.request(session.load, { ...zed.where, sessionId: zed.sessionId });
+  expect(zed.words("user_message_chunk")).toBe("Write it.Tell all.");
+});
+
 test("a session from the terminal is listed, loaded with its past, and goes on", async () => {
   const project = createProject();
   await project.play([bash("echo hi"), "Said hi."], { prompt: "Say hi." });

@@ -11,13 +11,13 @@ import {
   type StopReason,
 } from "@agentclientprotocol/sdk";
 import { UserError } from "../../base/errors.ts";
-import type { SessionClient } from "../../client/session.ts";
+import { modeOf, type SessionClient } from "../../client/session.ts";
+import { foldTranscript } from "../../client/transcript.ts";
 import type { EventOf, TurnReport } from "../../protocol/events.ts";
-import type { SessionStatus, Update } from "../../protocol/methods.ts";
+import type { Update } from "../../protocol/methods.ts";
 import { type Approval, MODE_MEANINGS, PERMISSION_MODES, SLASH_COMMAND } from "../../protocol/names.ts";
-import { callsOf } from "../../protocol/parts.ts";
 import { inputOf } from "./prompt.ts";
-import { agentWords, contentOf, type Drawing, textContent, translator } from "./updates.ts";
+import { aside, chunk, contentOf, createTranslator, type Drawing, textContent } from "./updates.ts";
 
 const OPTION_KINDS: Record<Approval, PermissionOptionKind> = {
   allow: "allow_once",
@@ -32,16 +32,15 @@ const MODES = [
   { id: "strict", name: "Strict", description: MODE_MEANINGS.strict },
   { id: "yolo", name: "Yolo", description: MODE_MEANINGS.yolo },
 ];
-const modeOf = ({ profile, permission }: SessionStatus) => (profile === "plan" ? "plan" : permission);
 
 export type Conversation = Awaited<ReturnType<typeof converse>>;
 
 /** Tells the editor of the session's past, and from then on of all that happens in it. */
 export async function converse(session: SessionClient, editor: AgentContext, drawing: Drawing) {
   const sessionId = session.opened.id;
-  const translate = translator(drawing);
-  /** The calls without a result. An approval is about the first. */
-  const open = new Set<string>();
+  const translator = createTranslator(drawing);
+  /** Where the latest prompt is in the log, and how the latest request since has ended. */
+  let exchange: { from: number; stop?: string } = { from: 0 };
   let sent: Promise<unknown> = Promise.resolve();
   let live = false;
   let greeted = false;
@@ -60,8 +59,10 @@ export async function converse(session: SessionClient, editor: AgentContext, dra
       name: detail ? `${label}: ${detail}` : label,
       kind: kind === "approval" ? OPTION_KINDS[optionId as Approval] : "allow_once",
     }));
-    const content = [...(reason ? [textContent(reason)] : []), ...(view ? contentOf(view, [], drawing) : [])];
-    const toolCall = { toolCallId: (kind === "approval" && open.values().next().value) || id, title, content };
+    const content = [...(reason ? [textContent(reason)] : []), ...(view ? contentOf(view, drawing) : [])];
+    // An approval is about the first call without a result.
+    const [callId] = translator.transcript.openCalls.keys();
+    const toolCall = { toolCallId: (kind === "approval" && callId) || id, title, content };
     const request: RequestPermissionRequest = { sessionId, toolCall, options };
     const asked =
       options.length > 0
@@ -82,39 +83,46 @@ export async function converse(session: SessionClient, editor: AgentContext, dra
   }
 
   function hear(update: Update): void {
+    if (!live) return foldTranscript(translator.transcript, update);
     const { event } = update;
-    translate(update, live).forEach(tell);
-    if (event?.type === "model.responded" && !event.aside) for (const call of callsOf(event.parts)) open.add(call.id);
-    if (event?.type === "tool.finished") open.delete(event.callId);
+    translator.live(update).forEach(tell);
+    if (event?.type === "message.added" && event.inputId) exchange = { from: event.seq };
+    if (event?.type === "model.responded" && !event.aside) exchange.stop = event.stop;
+    if (event?.type === "model.failed") exchange.stop = event.fault;
     if (cancelled && event?.type === "turn.started") session.call("session.interrupt", {}).catch(() => {});
-    if (live && event?.type === "question.asked") ask(event).catch(() => {});
-    if (live && (event?.type === "model.responded" || event?.type === "session.configured"))
-      tellStatus().catch(() => {});
+    if (event?.type === "question.asked") ask(event).catch(() => {});
+    if (event?.type === "model.responded" || event?.type === "session.configured") tellStatus().catch(() => {});
   }
 
   async function runCommand(name: string, argument: string): Promise<void> {
     for (const view of (await session.call("session.command", { name, argument })).views)
-      tell(agentWords(`${drawing.markdown(view)}\n\n`));
+      tell(chunk("text", `${drawing.markdown(view)}\n\n`));
   }
 
   /** Before the first prompt: the trust question, and whatever is amiss. */
   async function greet(): Promise<void> {
     greeted = true;
     if (session.opened.wantsTrust) await runCommand("trust", "");
-    for (const warning of (await session.call("session.status", {})).warnings) tell(agentWords(`> ${warning}\n\n`));
+    for (const warning of (await session.call("session.status", {})).warnings) tell(aside(warning));
   }
 
-  function stopReasonOf({ outcome, reason }: TurnReport): StopReason {
-    if (outcome === "error") throw new UserError(reason);
+  async function stopReasonOf({ outcome, reason, steps }: TurnReport): Promise<StopReason> {
     if (outcome === "interrupted") return "cancelled";
-    if (reason) tell(agentWords(`\n\n> ${reason}\n`));
+    const stop = outcome === "error" ? exchange.stop : undefined;
+    // `refusal` says that the prompt and all after it are forgotten. Work that has been done must not be.
+    const refused = stop === "refusal" && steps === 1;
+    if (outcome === "error" && !refused && stop !== "length") throw new UserError(reason);
+    if (refused) await session.call("session.rewind", { to: exchange.from });
+    if (reason) tell(aside(reason));
+    if (stop) return refused ? "refusal" : "max_tokens";
     return outcome === "limit" ? "max_turn_requests" : "end_turn";
   }
 
   const modes: SessionModeState = { currentModeId: modeOf(session.opened), availableModes: MODES };
   const unwatch = await session.watch(0, hear);
-  await sent;
+  translator.past().forEach(tell);
   live = true;
+  await sent;
 
   return {
     modes,
@@ -147,7 +155,7 @@ export async function converse(session: SessionClient, editor: AgentContext, dra
       const command = (await session.call("session.commands", {})).find((each) => each.name === name && !each.message);
       try {
         if (cancelled) return "cancelled";
-        if (!command) return stopReasonOf(await session.run(text, attachments));
+        if (!command) return await stopReasonOf(await session.run(text, attachments));
         await runCommand(command.name, argument);
         return cancelled ? "cancelled" : "end_turn";
       } catch (error) {

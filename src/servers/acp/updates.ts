@@ -2,8 +2,15 @@
 import { resolve } from "node:path";
 import type { SessionUpdate, ToolCallContent, ToolKind } from "@agentclientprotocol/sdk";
 import { parseJson } from "../../base/json.ts";
-import type { CallPart, Part } from "../../protocol/content.ts";
-import type { EventOf } from "../../protocol/events.ts";
+import {
+  BROKE_OFF,
+  emptyTranscript,
+  type Entry,
+  foldTranscript,
+  type ToolEntry,
+  viewOf,
+} from "../../client/transcript.ts";
+import type { CallPart } from "../../protocol/content.ts";
 import type { Update } from "../../protocol/methods.ts";
 import { textOf } from "../../protocol/parts.ts";
 import type { FileDiff, View } from "../../protocol/views.ts";
@@ -23,14 +30,14 @@ const KINDS: Record<string, ToolKind> = {
 };
 const PLAN_STATUS = { open: "pending", active: "in_progress", done: "completed", failed: "pending" } as const;
 
-const chunk = (
-  sessionUpdate: "user_message_chunk" | "agent_message_chunk" | "agent_thought_chunk",
-  text: string,
-): SessionUpdate => ({
-  sessionUpdate,
+const CHUNKS = { input: "user_message_chunk", text: "agent_message_chunk", thinking: "agent_thought_chunk" } as const;
+
+export const chunk = (kind: keyof typeof CHUNKS, text: string): SessionUpdate => ({
+  sessionUpdate: CHUNKS[kind],
   content: { type: "text", text },
 });
-export const agentWords = (text: string): SessionUpdate => chunk("agent_message_chunk", text);
+/** snaffle's own words, set apart from the model's. */
+export const aside = (text: string): SessionUpdate => chunk("text", `\n\n${text.replace(/^/gm, "> ")}\n\n`);
 export const textContent = (text: string): ToolCallContent => ({ type: "content", content: { type: "text", text } });
 
 export interface Drawing {
@@ -55,90 +62,76 @@ function diffsOf({ path, change, hunks }: FileDiff, workspace: string): ToolCall
     });
 }
 
-export function contentOf(view: View | undefined, parts: Part[], { workspace, markdown }: Drawing): ToolCallContent[] {
-  if (view?.type === "diff") return view.files.flatMap((file) => diffsOf(file, workspace));
-  if (view?.type === "terminal") return [textContent(markdown({ output: textOf(parts), ...view }))];
-  return [textContent(markdown(view ?? { type: "text", text: textOf(parts) }))];
+export const contentOf = (view: View, { workspace, markdown }: Drawing): ToolCallContent[] =>
+  view.type === "diff" ? view.files.flatMap((file) => diffsOf(file, workspace)) : [textContent(markdown(view))];
+
+function announce({ id, name, args }: CallPart, { workspace }: Drawing): SessionUpdate {
+  const rawInput = parseJson(args) as { file_path?: unknown } | undefined;
+  return {
+    sessionUpdate: "tool_call",
+    toolCallId: id,
+    title: name,
+    kind: Object.hasOwn(KINDS, name) ? KINDS[name] : "other",
+    status: "pending",
+    rawInput,
+    locations: typeof rawInput?.file_path === "string" ? [{ path: resolve(workspace, rawInput.file_path) }] : undefined,
+  };
 }
 
-/** `live` updates stream as deltas. When a session is loaded, whole messages stand in for those. */
-export function translator(drawing: Drawing): (update: Update, live: boolean) => SessionUpdate[] {
-  const names = new Map<string, string>();
-  /** Whether the editor shows words of a reply that has not come whole. It has no way to take them back. */
-  let partial = false;
+function progress({ call, target, result }: ToolEntry, drawing: Drawing): SessionUpdate[] {
+  const update = {
+    sessionUpdate: "tool_call_update",
+    toolCallId: call.id,
+    title: `${call.name} ${target}`.trim(),
+  } as const;
+  if (!result) return [{ ...update, status: "in_progress" }];
+  const view = viewOf(result) ?? { type: "text", text: textOf(result.parts) };
+  const finished = {
+    ...update,
+    status: result.isError ? "failed" : "completed",
+    content: contentOf(view, drawing),
+  } as const;
+  if (result.keep !== "plan" || view.type !== "list") return [finished];
+  const entries = view.items.map(({ text, state = "open" }) => ({
+    content: text,
+    status: PLAN_STATUS[state],
+    priority: "medium" as const,
+  }));
+  return [finished, { sessionUpdate: "plan", entries }];
+}
 
-  function announce({ id, name, args }: CallPart): SessionUpdate {
-    names.set(id, name);
-    const rawInput = parseJson(args) as { file_path?: unknown } | undefined;
-    const locations =
-      typeof rawInput?.file_path === "string" ? [{ path: resolve(drawing.workspace, rawInput.file_path) }] : undefined;
-    return {
-      sessionUpdate: "tool_call",
-      toolCallId: id,
-      title: name,
-      kind: Object.hasOwn(KINDS, name) ? KINDS[name] : "other",
-      status: "pending",
-      rawInput,
-      locations,
-    };
+function updatesFor(entry: Entry, drawing: Drawing): SessionUpdate[] {
+  switch (entry.kind) {
+    case "input":
+      return entry.source === "user" ? [chunk("input", textOf(entry.parts))] : [];
+    case "text":
+    case "thinking":
+      return [chunk(entry.kind, entry.text)];
+    case "tool":
+      return [announce(entry.call, drawing), ...(entry.result ? progress(entry, drawing) : [])];
+    case "note":
+      return [aside(entry.text), ...(entry.view ? [chunk("text", `${drawing.markdown(entry.view)}\n\n`)] : [])];
+    case "end":
+      return [];
   }
+}
 
-  function progress(event: EventOf<"tool.started" | "tool.finished">): SessionUpdate[] {
-    const { callId: toolCallId, target } = event;
-    if (!names.has(toolCallId)) return [];
-    const update = {
-      sessionUpdate: "tool_call_update",
-      toolCallId,
-      title: `${names.get(toolCallId)} ${target}`.trim(),
-    } as const;
-    if (event.type === "tool.started") return [{ ...update, status: "in_progress" }];
-    names.delete(toolCallId);
-    const { view, parts, isError, keep } = event;
-    const finished: SessionUpdate = {
-      ...update,
-      status: isError ? "failed" : "completed",
-      content: contentOf(view, parts, drawing),
-    };
-    if (keep !== "plan" || view?.type !== "list") return [finished];
-    const entries = view.items.map(({ text, state = "open" }) => ({
-      content: text,
-      status: PLAN_STATUS[state],
-      priority: "medium" as const,
-    }));
-    return [finished, { sessionUpdate: "plan", entries }];
-  }
-
-  return ({ event, delta }, live) => {
-    const brokeOff = partial && event?.type === "model.failed";
-    if (brokeOff || event?.type === "turn.ended" || (event?.type === "model.responded" && !event.aside))
-      partial = false;
-    if (brokeOff) return [agentWords("\n\n> That reply broke off, and does not count.\n\n")];
-    partial ||= delta?.type === "text";
-    if (delta?.type === "text") return [agentWords(delta.text)];
-    if (delta?.type === "thinking") return [chunk("agent_thought_chunk", delta.text)];
-    switch (event?.type) {
-      case "message.added":
-        return !live && event.source === "user" && event.inputId
-          ? [chunk("user_message_chunk", textOf(event.parts))]
-          : [];
-      case "model.responded":
-        return (event.aside ? [] : event.parts).flatMap((part) => {
-          if (part.type === "call") return [announce(part)];
-          return live || !part.text
-            ? []
-            : [chunk(part.type === "text" ? "agent_message_chunk" : "agent_thought_chunk", part.text)];
-        });
-      case "tool.started":
-      case "tool.finished":
-        return progress(event);
-      case "note.shown":
-        return [
-          agentWords(
-            `\n\n> ${event.text.replaceAll("\n", "\n> ")}\n\n${event.view ? `${drawing.markdown(event.view)}\n\n` : ""}`,
-          ),
-        ];
-      default:
-        return [];
-    }
+export function createTranslator(drawing: Drawing) {
+  const transcript = emptyTranscript();
+  return {
+    transcript,
+    /** The conversation that has been folded so far, less what was taken back. */
+    past: (): SessionUpdate[] => transcript.entries.splice(0).flatMap((entry) => updatesFor(entry, drawing)),
+    live({ event, delta }: Update): SessionUpdate[] {
+      const call = event && "callId" in event && transcript.openCalls.get(event.callId);
+      const brokeOff = event?.type === "model.failed" && transcript.draft.text;
+      foldTranscript(transcript, { event, delta });
+      if (brokeOff) return [aside(BROKE_OFF)];
+      if (call) return progress(call, drawing);
+      if (delta?.type === "text" || delta?.type === "thinking") return [chunk(delta.type, delta.text)];
+      // The editor has the words already: it sent them, or they were streamed.
+      const added = transcript.entries.splice(0).filter(({ kind }) => kind === "tool" || kind === "note");
+      return added.flatMap((entry) => updatesFor(entry, drawing));
+    },
   };
 }
