@@ -77,7 +77,7 @@ export interface RunRequest {
   source?: string;
   /** The conversation starts afresh for this message, with an empty context. */
   fresh?: boolean;
-  /** In milliseconds from its beginning, restarts included. An agent's own holds too. */
+  /** In milliseconds. It counts anew after a restart, across which only the settable clock could count. An agent's own holds too. */
   timeout?: number;
   /** Whoever asks waits for it, and would be gone after a restart, so it is not stored. */
   passing?: boolean;

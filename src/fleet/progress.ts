@@ -1,4 +1,5 @@
 // What people see of a batch, on standard error: a line for each task, a bar on a terminal, and a table at the end.
+import { steadyNow } from "../base/clock.ts";
 import { formatMs } from "../base/duration.ts";
 import { formatBar, formatCost } from "../base/format.ts";
 import { inert, oneLine } from "../base/text.ts";
@@ -18,13 +19,13 @@ const BAR_WIDTH = 20;
 const REDRAW_MS = 200;
 
 export function showProgress(total: number, out: NodeJS.WriteStream = process.stderr) {
-  const startedAt = Date.now();
+  const startedAt = steadyNow();
   let [finished, running, spent, unpriced] = [0, 0, 0, false];
   const isLive = out.isTTY && process.env.TERM !== "dumb";
   const clear = () => void (isLive && out.write("\r\x1b[K"));
 
   function figures(): string {
-    const left = finished > 0 && finished < total && ((Date.now() - startedAt) / finished) * (total - finished);
+    const left = finished > 0 && finished < total && ((steadyNow() - startedAt) / finished) * (total - finished);
     const cost = unpriced ? "cost unknown" : formatCost(spent);
     return [`${finished}/${total}`, `${running} running`, cost, left && `${formatMs(Math.max(left, 1000))} left`]
       .filter(Boolean)

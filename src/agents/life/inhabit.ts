@@ -93,19 +93,19 @@ function noteExposure({ registry, home }: Household, api: PluginApi, worn: Worn)
   api.on("onClose", () => void setTimeout(end, 1000, "session").unref());
 }
 
-/** A turn that goes on after a restart has only what was left of its time. */
+/** The `timeout` setting counts from a step, and a turn that goes on after a restart may wait for an answer before it takes one. */
 function keepDeadline({ host }: Household, api: PluginApi, worn: Worn): void {
   let timer: NodeJS.Timeout | undefined;
   const turn = api.session.fold(
-    (): { began?: number } => ({}),
-    (state, { type, at }) =>
-      void (type.startsWith("turn.") && (state.began = type === "turn.started" ? at : undefined)),
+    () => ({ isOpen: false }),
+    (state, { type }) => void (type.startsWith("turn.") && (state.isOpen = type === "turn.started")),
   );
+  // The first choices are made as the session opens, once its log is read.
   const stopLooking = api.on("onChoices", () => {
     stopLooking();
-    const [{ began }, timeout] = [turn.current, worn.definition?.timeout];
+    const timeout = worn.definition?.timeout;
     const end = async () => (await host.pool.find(api.session.id)).interrupt(timedOut(timeout!));
-    if (began && timeout) timer = setTimeout(() => end().catch(() => {}), began + timeout - Date.now());
+    if (turn.current.isOpen && timeout) timer = setTimeout(() => end().catch(() => {}), timeout);
   });
   api.on("afterTurn", () => clearTimeout(timer));
 }

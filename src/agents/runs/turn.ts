@@ -52,8 +52,7 @@ export async function takeTurn(agent: Agent, run: Run, timeout: number, signal: 
     });
   });
   const end = (ending?: Ending) => void agent.interrupt(ending).catch(() => {});
-  const timer =
-    timeout < Infinity ? setTimeout(end, run.begunAt! + timeout - Date.now(), timedOut(timeout)) : undefined;
+  const timer = timeout < Infinity ? setTimeout(end, timeout, timedOut(timeout)) : undefined;
   const interrupt = () => end();
   signal.addEventListener("abort", interrupt);
   try {

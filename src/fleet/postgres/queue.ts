@@ -1,6 +1,7 @@
 // A batch on many machines, as the command that starts it sees it: queue the runs, then collect what workers make of them.
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
+import { steadyNow } from "../../base/clock.ts";
 import { UserError } from "../../base/errors.ts";
 import { writeAtomically } from "../../base/files.ts";
 import { once } from "../../base/once.ts";
@@ -161,7 +162,7 @@ export function remoteCrew(
       await submit(database, batch, jobs);
       const pending = new Map(jobs.map((job) => [job.key, job]));
       const sayWaiting = once(() => say("No worker has taken a task yet. Start some: snaffle worker"));
-      const startedAt = Date.now();
+      const startedAt = steadyNow();
       let stoppedBy: "money" | undefined;
 
       async function poll(): Promise<void> {
@@ -170,7 +171,7 @@ export function remoteCrew(
           runs.filter(({ state }) => state === "running").length,
           runs.reduce((sum, { spent }) => sum + spent, 0),
         );
-        if (Date.now() - startedAt > 10_000 && runs.every(({ worker }) => !worker)) sayWaiting();
+        if (steadyNow() - startedAt > 10_000 && runs.every(({ worker }) => !worker)) sayWaiting();
         const known = new Set(runs.map(({ key }) => key));
         for (const key of pending.keys()) if (!known.has(key)) pending.delete(key);
         const over = runs

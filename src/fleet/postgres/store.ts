@@ -9,7 +9,7 @@ import { writeAtomically } from "../../base/files.ts";
 import type { SettingsLayer } from "../../plugin/settings.ts";
 import type { LogStore } from "../../session/store.ts";
 import { type Ended, ranOutOfMoney } from "../run.ts";
-import { batchBudget, type Shares } from "../shares.ts";
+import { batchBudget, LONGEST_PAUSE_MS, pause, type Shares } from "../shares.ts";
 import { type Database, isOutage } from "./database.ts";
 
 export interface Spec {
@@ -31,7 +31,7 @@ const CLAIM = `
   where job = $1 and delivery <= $2 and state in ('waiting', 'running') and name = batch
   returning id, batch, key, spec, base, budget, batches.spent`;
 
-/** One statement, so a step is there whole or not at all. Sent twice, it counts once. */
+/** One statement, so a step is there whole or not at all. Sent twice, it counts once. A pause that is too long is from a clock that was set back. */
 const SAVE = `
   with held as (
     select id, batch from snaffle.runs where job = $1 and delivery = $2 and state = 'running' for no key update),
@@ -44,7 +44,8 @@ const SAVE = `
     update snaffle.batches set spent = spent + $7 from held, added
     where name = batch and budget is not null and $7 > 0 returning spent)
   select coalesce((select spent from charged), spent) as spent,
-    (select json_object_agg(model, extract(epoch from until - now()) * 1000) from snaffle.pauses where until > now()) as pauses
+    (select json_object_agg(model, extract(epoch from until - now()) * 1000) from snaffle.pauses
+      where until between now() and now() + interval '${LONGEST_PAUSE_MS} ms') as pauses
   from held join snaffle.batches on name = batch`;
 
 const PAUSE = `
@@ -136,8 +137,7 @@ export async function holdRun(database: Database, job: Job, worker: string, paus
     unsavedDollars -= dollars;
     if (shares.budget) shares.budget.used.dollars += news.spent - spentByAll - dollars;
     spentByAll = news.spent;
-    for (const [model, ms] of Object.entries(news.pauses ?? {}))
-      pauses.set(model, Math.max(pauses.get(model) ?? 0, Date.now() + ms));
+    for (const [model, ms] of Object.entries(news.pauses ?? {})) pause(pauses, model, ms);
   }
 
   return {

@@ -1,6 +1,7 @@
 // The pictures and PDFs that come with a message.
 import { attempt } from "../../base/attempt.ts";
 import { readAtMost } from "../../base/bytes.ts";
+import { steadyNow } from "../../base/clock.ts";
 import { UserError } from "../../base/errors.ts";
 import type { Attachment } from "../../protocol/methods.ts";
 import { type Gateways, splitAddress } from "./gateways.ts";
@@ -17,8 +18,8 @@ export async function download(gateways: Gateways, { address, files = [] }: Mess
     if (!source)
       throw new UserError(`I cannot read ${label}, so the message was not passed on. Send text, pictures or PDFs.`);
     // After a restart, the message is here before the connection is.
-    const deadline = Date.now() + CONNECT_MS;
-    while (!attempt(() => gateways.linkTo(platform)) && Date.now() < deadline) await gateways.pause(1000);
+    const deadline = steadyNow() + CONNECT_MS;
+    while (!attempt(() => gateways.linkTo(platform)) && steadyNow() < deadline) await gateways.pause(1000);
     const response = await gateways.linkTo(platform).download!(source);
     if (!response.ok) throw new UserError(`${label} could not be fetched (${response.status}). Send it again.`);
     const bytes = await readAtMost(response.body!, MOST_MEGABYTES * 2 ** 20);

@@ -1,6 +1,7 @@
 // One connection for each platform in the settings, kept up for as long as it is there.
 import { EventEmitter, once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
+import { steadyNow } from "../../base/clock.ts";
 import { messageOf } from "../../base/errors.ts";
 import { createQueue } from "../../base/queue.ts";
 import type { Residence } from "../../host/resident.ts";
@@ -53,7 +54,7 @@ export function createGateways(
     const { platform, settings, ending } = gateway;
     const listener = listenerFor(platform);
     for (let failures = 0; !ending.signal.aborted; failures++) {
-      const [began, lost, { secrets, network }] = [Date.now(), new AbortController(), current!];
+      const [began, lost, { secrets, network }] = [steadyNow(), new AbortController(), current!];
       const signal = AbortSignal.any([ending.signal, lost.signal]);
       const token = () => secrets.resolve(settings.token ?? { secretRef: `secret:chat.${platform}` });
       const ready = (link: Link) => void (signal.aborted || update(gateway, link));
@@ -62,7 +63,7 @@ export function createGateways(
         .catch((thrown: unknown) => thrown);
       lost.abort();
       if (ending.signal.aborted) return;
-      if (gateway.link && Date.now() - began > STEADY_MS) failures = 0;
+      if (gateway.link && steadyNow() - began > STEADY_MS) failures = 0;
       update(gateway, undefined, secrets.mask(messageOf(error)));
       await sleep(error instanceof SlowDown ? error.waitMs : backoffMs(failures), undefined, { ref: false });
     }

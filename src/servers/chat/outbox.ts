@@ -2,6 +2,7 @@
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { attempt } from "../../base/attempt.ts";
+import { steadyNow } from "../../base/clock.ts";
 import { messageOf } from "../../base/errors.ts";
 import { fenced, head, oneLine } from "../../base/text.ts";
 import type { Residence } from "../../host/resident.ts";
@@ -45,7 +46,6 @@ export function openOutbox({ home, host, log }: Residence, gateways: Gateways) {
   const reports = new Map<string, string[]>();
   const underway = new Map<string, Promise<Delivery>>();
   const lastTo = new Map<string, Promise<unknown>>();
-  const opened = Date.now();
   const { record } = openJournal<Entry>({
     path: join(home, "chat-outbox.jsonl"),
     version: 1,
@@ -82,21 +82,20 @@ export function openOutbox({ home, host, log }: Residence, gateways: Gateways) {
   }
 
   /** Gives the reason for giving up, if it did. */
-  async function persist(letter: Letter): Promise<string | undefined> {
-    const deadline = Math.max(letter.at + PATIENCE_MS, opened + GRACE_MS);
+  async function persist(letter: Letter, deadline: number): Promise<string | undefined> {
     for (let failures = 0; ; failures++) {
       try {
         return void (await sendRest(letter));
       } catch (error) {
-        if (error instanceof Refusal || Date.now() > deadline) return messageOf(error);
+        if (error instanceof Refusal || steadyNow() > deadline) return messageOf(error);
         await (error instanceof SlowDown ? sleep(error.waitMs) : gateways.pause(backoffMs(failures)));
       }
     }
   }
 
-  async function carry(letter: Letter): Promise<Delivery> {
+  async function carry(letter: Letter, deadline: number): Promise<Delivery> {
     const { id, address, text } = letter;
-    const reason = await persist(letter);
+    const reason = await persist(letter, deadline);
     if (reason) log("warn", `Chat: a message to ${address} was not delivered: ${reason}`);
     if (reason && !id.startsWith(NOTICE) && gateways.ownerAddress())
       void deliver(
@@ -117,9 +116,10 @@ export function openOutbox({ home, host, log }: Residence, gateways: Gateways) {
   }
 
   function enqueue(letter: Letter): void {
-    const { id, address } = letter;
+    const { id, address, at } = letter;
+    const deadline = steadyNow() + Math.max(at + PATIENCE_MS - Date.now(), GRACE_MS);
     const carried = (lastTo.get(address) ?? Promise.resolve())
-      .then(() => carry(letter))
+      .then(() => carry(letter, deadline))
       .catch((error: unknown) => toDelivery(messageOf(error)));
     underway.set(id, carried);
     lastTo.set(address, carried);
