@@ -2,7 +2,7 @@
 import { basename, join } from "node:path";
 import { messageOf, UserError } from "../base/errors.ts";
 import { realPath } from "../base/files.ts";
-import { formatCost, formatDay } from "../base/format.ts";
+import { formatCost } from "../base/format.ts";
 import { digest } from "../base/ids.ts";
 import { didYouMean } from "../base/nearest.ts";
 import { AGENT_FILE, wantOfAgent } from "../config/agents.ts";
@@ -11,14 +11,14 @@ import { grantsIn } from "../config/trust.ts";
 import type { Places } from "../plugin/services.ts";
 import { ProtocolError } from "../protocol/errors.ts";
 import type { AgentFault } from "../protocol/groups/agents.ts";
-import { openJournal } from "../session/journal.ts";
 import { BUILDER, BUILDER_SOURCE } from "./builder.ts";
 import { readOwn, stampOf, type Texts } from "./definition/files.ts";
 import { defaultWorkspace, faultText, parseAgent, type Parsed } from "./definition/parse.ts";
-import { DEFAULT_BUDGET, inForce, same, type Standing, weigh, wideningsOf } from "./definition/rights.ts";
+import { DEFAULT_BUDGET, inForce, same, weigh, wideningsOf } from "./definition/rights.ts";
 import { OWN_FILES, type Site, siteOf, sitesIn } from "./folders.ts";
 import { recordVersions, type Version } from "./history.ts";
 import { pacer } from "./pacer.ts";
+import { openRecords } from "./records.ts";
 import type { Definition, FolderAgent } from "./service.ts";
 
 export interface Known extends FolderAgent {
@@ -30,12 +30,6 @@ export interface Known extends FolderAgent {
   revision: string;
   stamp: string;
 }
-
-type Entry =
-  | { type: "standing"; id: string; standing?: Standing; stamp?: string }
-  | { type: "spent"; id: string; day: string; dollars: number; tokens?: number }
-  /** Whether an agent is doing something that could write a global agent's folder. */
-  | { type: "exposed"; exposed: boolean };
 
 /** Who made a change that is being saved through the daemon, and whether the user has agreed to it. */
 export interface Author {
@@ -50,16 +44,7 @@ export type Registry = ReturnType<typeof openRegistry>;
 export function openRegistry(places: Places, changed: (redefined: boolean) => void) {
   const { home } = places;
   const known = new Map<string, Known>();
-  const kept = new Map<string, Entry>();
-  const keyOf = (entry: Entry) => ("id" in entry ? `${entry.type} ${entry.id}` : entry.type);
-  const get = <Type extends Entry["type"]>(type: Type, id?: string) =>
-    kept.get(id ? `${type} ${id}` : type) as Extract<Entry, { type: Type }> | undefined;
-  const { record } = openJournal<Entry>({
-    path: join(home, "agents.jsonl"),
-    version: 1,
-    fold: (entry) => kept.set(keyOf(entry), entry),
-    snapshot: () => kept.values(),
-  });
+  const { get, record, note, spentToday, spend } = openRecords(home);
   let exposures = 0;
 
   /** Anything that works in a project can write its agents, so only trusting the project vouches for them, and only once. */
@@ -136,7 +121,7 @@ export function openRegistry(places: Places, changed: (redefined: boolean) => vo
     for (const id of known.keys()) if (!all.has(id) && known.delete(id)) changed(true);
     const found = [...all.values()].flatMap((site) => look(site, { ifChanged: true }) ?? []);
     // All that an agent could have written has been seen now.
-    if (exposures === 0 && get("exposed")?.exposed) record({ type: "exposed", exposed: false });
+    if (exposures === 0 && get("exposed")?.exposed) note({ type: "exposed", exposed: false });
     return found;
   }
 
@@ -189,18 +174,6 @@ export function openRegistry(places: Places, changed: (redefined: boolean) => vo
     if (realPath(workspace) !== workspace) throw new UserError(`${workspace} has become a link. ${remedy}`);
     if (workspace === defaultWorkspace(agent)) makePrivateFolder(workspace);
     return definition;
-  }
-
-  /** `tokens` counts only those of unknown price. */
-  function spentToday(id: string): { dollars: number; tokens: number } {
-    const spent = get("spent", id);
-    return { dollars: 0, tokens: 0, ...(spent?.day === formatDay(Date.now()) && spent) };
-  }
-
-  function spend(id: string, cost: number | null, used: number): void {
-    const { dollars, tokens } = spentToday(id);
-    const total = cost === null ? { dollars, tokens: tokens + used } : { dollars: dollars + cost, tokens };
-    if (cost !== 0) record({ type: "spent", id, day: formatDay(Date.now()), ...total });
   }
 
   function overBudget(id: string): string | undefined {

@@ -64,7 +64,7 @@ export function openLedger(home: string) {
     for (const run of runs.values()) if (!run.passing) yield { type: "run", ...run };
   }
 
-  const { record, sync } = openJournal({ path: join(home, "runs.jsonl"), version: 1, fold, snapshot });
+  const { record, note, sync } = openJournal({ path: join(home, "runs.jsonl"), version: 1, fold, snapshot });
 
   function close(to: Conversation): void {
     const chapter = latest.get(keyOf(to));
@@ -83,8 +83,9 @@ export function openLedger(home: string) {
       record({ type: "chapter", ...chapter });
       return chapter;
     },
-    note(run: Pick<Run, "id" | "passing">, facts: Partial<Run>): Run {
-      (run.passing ? fold : record)({ type: "run", id: run.id, ...facts });
+    /** A run that cannot be stored does not begin. One that has ended has done so, whatever the disk says. */
+    update(run: Pick<Run, "id" | "passing">, facts: Partial<Run>): Run {
+      (run.passing ? fold : facts.report ? note : record)({ type: "run", id: run.id, ...facts });
       return runs.get(run.id)!;
     },
   };

@@ -12,7 +12,7 @@ import { takeTurn } from "./turn.ts";
 const MOST_WAITING = 50;
 const STOPPED = { outcome: "interrupted", reason: "It was stopped before it began." } as const;
 
-export function createRuns({ host, log }: Residence, ledger: Ledger, sessions: Sessions) {
+export function createRuns({ host }: Residence, ledger: Ledger, sessions: Sessions) {
   const listeners = new Set<(run: Run) => void>();
   /** By conversation: the run at the head of its line. */
   const working = new Map<string, { run: Run; controller: AbortController }>();
@@ -20,10 +20,10 @@ export function createRuns({ host, log }: Residence, ledger: Ledger, sessions: S
 
   const open = (to?: Conversation) => [...ledger.unended].filter((run) => !to || keyOf(run.to) === keyOf(to));
 
-  function note(run: Run, facts: Partial<Run>): Run {
-    const noted = ledger.note(run, facts);
-    for (const listener of listeners) queueMicrotask(listener.bind(null, { ...noted }));
-    return noted;
+  function update(run: Run, facts: Partial<Run>): Run {
+    const updated = ledger.update(run, facts);
+    for (const listener of listeners) queueMicrotask(listener.bind(null, { ...updated }));
+    return updated;
   }
 
   async function perform(run: Run, signal: AbortSignal): Promise<Partial<Run>> {
@@ -39,7 +39,7 @@ export function createRuns({ host, log }: Residence, ledger: Ledger, sessions: S
         if (signal.aborted || !live) return { report: emptyReport(STOPPED) };
       } else if (signal.aborted) await agent.interrupt();
       if ("key" in to) agent.questions.leaveOpen(to.attended ?? false);
-      if (!run.session) note(run, { session: session.id, begunAt: Date.now() });
+      if (!run.session) update(run, { session: session.id, begunAt: Date.now() });
       const report = await takeTurn(agent, run, Math.min(limit, run.timeout ?? Infinity), signal);
       return { report, tokens: session.tokens };
     } finally {
@@ -60,11 +60,10 @@ export function createRuns({ host, log }: Residence, ledger: Ledger, sessions: S
       }))
       .then((facts) => {
         // What a stopping daemon cuts short is left for the next.
-        if (live || run.passing) note(run, facts);
+        if (live || run.passing) update(run, facts);
         working.delete(keyOf(to));
         advance(to);
-      })
-      .catch((error: unknown) => log("error", `A run's end could not be stored: ${messageOf(error)}`));
+      });
   }
 
   function listen(listener: (run: Run) => void) {
@@ -92,7 +91,7 @@ export function createRuns({ host, log }: Residence, ledger: Ledger, sessions: S
       if (open(to).length >= MOST_WAITING)
         throw new ProtocolError("busy", `${MOST_WAITING} messages of this conversation are waiting already.`);
       const run = { ...request, queuedAt: Date.now() };
-      note(run, run);
+      update(run, run);
       advance(to);
     }
     const run = ledger.runs.get(id)!;
@@ -105,7 +104,7 @@ export function createRuns({ host, log }: Residence, ledger: Ledger, sessions: S
     if (!run || run.report) return;
     const head = working.get(keyOf(run.to));
     if (head?.run === run) head.controller.abort();
-    else note(run, { report: emptyReport(STOPPED) });
+    else update(run, { report: emptyReport(STOPPED) });
     await ended(id);
   }
 

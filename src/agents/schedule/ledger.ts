@@ -104,8 +104,9 @@ export function openLedger(path: string, onChange: () => void) {
   return {
     pages,
     sync: journal.sync,
-    change(job: string, change: Change): void {
-      journal.record({ type: "changed", job, ...change });
+    /** Throws if the disk refuses it, unless it is only to be noted. */
+    change(job: string, change: Change, how: "record" | "note" = "record"): void {
+      journal[how]({ type: "changed", job, ...change });
       onChange();
     },
     spentOn(account: string, day: string): number {

@@ -40,8 +40,8 @@ export function createRunner(ledger: Ledger, agents: Agents, outbox: Outbox, log
     notice(`budget:${accountOf(job)}:${today()}`, `${job.id} did not run. ${reason}`);
 
   /** Records how runs have ended, and sends what goes with them. */
-  function conclude({ job, runs: entries }: Page, change: Change): void {
-    ledger.change(job.id, change);
+  function conclude({ job, runs: entries }: Page, change: Change, how?: "note"): void {
+    ledger.change(job.id, change, how);
     for (const { id, state, reason } of change.runs ?? []) {
       if (reason) log("warn", `${job.id} ${state}: ${reason}`);
       send(entries.get(id));
@@ -58,7 +58,7 @@ export function createRunner(ledger: Ledger, agents: Agents, outbox: Outbox, log
           ? { delivery: "sent" }
           : { delivery: "failed", state: state === "done" ? "undelivered" : state, reason: outcome.reason };
         if (ledger.pages.get(job)?.runs.has(id))
-          ledger.change(job, { runs: [{ id, post: null, ...(delivery && settled) }] });
+          ledger.change(job, { runs: [{ id, post: null, ...(delivery && settled) }] }, "note");
       })
       .catch((error: unknown) => log("error", `${job}: ${messageOf(error)}`));
   }
@@ -72,7 +72,11 @@ export function createRunner(ledger: Ledger, agents: Agents, outbox: Outbox, log
     const spent = { account, day: today(), dollars: ledger.spentOn(account, today()) + costOf(ending) };
     const ended = { id: run.id, endedAt: Date.now(), session, cost, result: head(result, RESULT_CHARACTERS) };
     const record = (entry: Partial<Entry>, mark: Change["mark"] = {}, again: Entry[] = []) =>
-      conclude(page, { spent, mark: { tokens, ...mark }, runs: [{ ...ended, payload: null, ...entry }, ...again] });
+      conclude(
+        page,
+        { spent, mark: { tokens, ...mark }, runs: [{ ...ended, payload: null, ...entry }, ...again] },
+        "note",
+      );
 
     if (outcome === "interrupted") return record({ state: "interrupted", reason });
     if (outcome === "done" || outcome === "blocked") {

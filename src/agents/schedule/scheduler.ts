@@ -1,6 +1,7 @@
 // Keeps the time for every job, and starts what is due.
 import { isDeepStrictEqual } from "node:util";
 import { messageOf } from "../../base/errors.ts";
+import { formatDay } from "../../base/format.ts";
 import type { Residence } from "../../host/resident.ts";
 import { ProtocolError } from "../../protocol/errors.ts";
 import type { Outbox } from "../../protocol/groups/chat.ts";
@@ -33,7 +34,13 @@ export function openScheduler(path: string, { host, log }: Residence, agents: Ag
     newsTimer ??= setTimeout(() => ((newsTimer = undefined), host.announce({ topic: "schedules" })), NEWS_DELAY_MS);
   });
   const runner = createRunner(ledger, agents, outbox, log);
-  const complain = (error: unknown) => log("error", `The scheduler failed: ${messageOf(error)}`);
+
+  /** On a full disk the log cannot say it either. What is due stays so, and is tried at the next look. */
+  function complain(error: unknown): void {
+    const text = `Schedules are held up. ${messageOf(error)}`;
+    log("error", text);
+    if (outbox.hasOwner()) void outbox.deliver(`held up:${formatDay(Date.now())}`, "owner", text);
+  }
 
   function lookIn(ms: number): void {
     clearTimeout(timer);

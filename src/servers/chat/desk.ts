@@ -167,7 +167,7 @@ export function createDesk({ residence, agents, gateways, inbox, outbox, questio
   /** A task's result comes back from another agent as a run of its own, whose reply the chat is owed too. */
   function follow({ id, relay, deliver }: Run): void {
     if (!relay || relay.replyTo || !deliver || inbox.has(id)) return;
-    inbox.record({ type: "owed", id, address: deliver });
+    inbox.owe(id, deliver);
     replyWhenEnded(id, deliver).catch(report);
   }
 

@@ -29,7 +29,7 @@ export type Inbox = ReturnType<typeof openInbox>;
 export function openInbox(home: string) {
   const entries = new Map<string, Exclude<Entry, { type: "mark" }>>();
   const marks = new Map<string, string>();
-  const { record, sync } = openJournal<Entry>({
+  const { record, note, sync } = openJournal<Entry>({
     path: join(home, "chat-inbox.jsonl"),
     version: 1,
     fold(entry) {
@@ -51,7 +51,8 @@ export function openInbox(home: string) {
       const entry = entries.get(id);
       return entry?.type === "received" ? entry.message : undefined;
     },
-    finish: (id: string) => record({ type: "done", id, at: Date.now() }),
+    owe: (id: string, address: string) => note({ type: "owed", id, address }),
+    finish: (id: string) => note({ type: "done", id, at: Date.now() }),
     open: () => [...entries.values()].filter((entry) => entry.type !== "done"),
     isMarked: (address: string) => marks.has(address),
     marks: (platform: Platform): [chat: string, mark: string][] =>

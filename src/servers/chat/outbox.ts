@@ -1,7 +1,6 @@
 // What is to go out, in a journal. Each chat gets its messages in order, and a retry starts at the part that failed.
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { attempt } from "../../base/attempt.ts";
 import { steadyNow } from "../../base/clock.ts";
 import { messageOf } from "../../base/errors.ts";
 import { fenced, head, oneLine } from "../../base/text.ts";
@@ -46,7 +45,8 @@ export function openOutbox({ home, host, log }: Residence, gateways: Gateways) {
   const reports = new Map<string, string[]>();
   const underway = new Map<string, Promise<Delivery>>();
   const lastTo = new Map<string, Promise<unknown>>();
-  const { record } = openJournal<Entry>({
+  // A full disk must neither hold a message back nor have it sent again.
+  const { note } = openJournal<Entry>({
     path: join(home, "chat-outbox.jsonl"),
     version: 1,
     fold(entry) {
@@ -75,9 +75,7 @@ export function openOutbox({ home, host, log }: Residence, gateways: Gateways) {
         key: `${id}.${index}`,
         buttons: index === parts.length - 1 ? buttons : [],
       });
-      // A full disk must not make a retry send the part again.
-      letter.sent = index + 1;
-      attempt(() => record({ type: "part", id, sent: letter.sent }));
+      note({ type: "part", id, sent: index + 1 });
     }
   }
 
@@ -104,12 +102,12 @@ export function openOutbox({ home, host, log }: Residence, gateways: Gateways) {
         `A message to ${address} was not delivered: ${reason}\n${fenced(oneLine(text, 200))}`,
       );
     if (!reason && letter.isReport)
-      record({
+      note({
         type: "reports",
         address,
         texts: [...(reports.get(address) ?? []), head(text, MOST_RECALLED)].slice(-MOST_REPORTS),
       });
-    record({ type: "outcome", id, address, at: Date.now(), reason });
+    note({ type: "outcome", id, address, at: Date.now(), reason });
     underway.delete(id);
     if (reason) host.announce({ topic: "chat" });
     return toDelivery(reason);
@@ -118,14 +116,12 @@ export function openOutbox({ home, host, log }: Residence, gateways: Gateways) {
   function enqueue(letter: Letter): void {
     const { id, address, at } = letter;
     const deadline = steadyNow() + Math.max(at + PATIENCE_MS - Date.now(), GRACE_MS);
-    const carried = (lastTo.get(address) ?? Promise.resolve())
-      .then(() => carry(letter, deadline))
-      .catch((error: unknown) => toDelivery(messageOf(error)));
+    const carried = (lastTo.get(address) ?? Promise.resolve()).then(() => carry(letter, deadline));
     underway.set(id, carried);
     lastTo.set(address, carried);
   }
 
-  /** The message is in the journal by the time that this returns. */
+  /** The message is in the journal by the time that this returns, if the disk has room. */
   function deliver(
     id: string,
     to: string,
@@ -134,7 +130,7 @@ export function openOutbox({ home, host, log }: Residence, gateways: Gateways) {
   ): Promise<Delivery> {
     if (outcomes.has(id)) return Promise.resolve(toDelivery(outcomes.get(id)!.reason));
     const address = (to === "owner" && gateways.ownerAddress()) || to;
-    if (!letters.has(id)) record({ type: "letter", id, address, text, ...extras, at: Date.now(), sent: 0 });
+    if (!letters.has(id)) note({ type: "letter", id, address, text, ...extras, at: Date.now(), sent: 0 });
     resume();
     return underway.get(id)!;
   }
@@ -149,7 +145,7 @@ export function openOutbox({ home, host, log }: Residence, gateways: Gateways) {
     /** The latest reports that went to a chat since this was last asked. */
     takeReports(address: string): string[] {
       const texts = reports.get(address) ?? [];
-      if (texts.length > 0) record({ type: "reports", address, texts: [] });
+      if (texts.length > 0) note({ type: "reports", address, texts: [] });
       return texts;
     },
     status: (platform: Platform) => ({

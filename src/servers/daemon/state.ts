@@ -58,7 +58,8 @@ export function openState(home: string, env: Env): DaemonState {
   }
 
   const path = join(home, "daemon.jsonl");
-  const { record } = openJournal({ path, version: 1, fold, snapshot, replacer: withoutSecrets });
+  // A session that cannot be noted can still be read, and must still leave memory.
+  const { note } = openJournal({ path, version: 1, fold, snapshot, replacer: withoutSecrets });
   for (const id of sessions.keys()) if (!existsSync(logPath(home, id)) && !awake.has(id)) sessions.delete(id);
   // Without its key, a session would fail, or go on with another's. It waits for its client to open it again.
   const keyless = new Set([...sessions.values()].filter(({ needsClient }) => needsClient));
@@ -70,7 +71,7 @@ export function openState(home: string, env: Env): DaemonState {
       const given = Object.entries(params.env ?? {});
       const inherited = given.flatMap(([name, value]) => (env[name] === value ? [name] : []));
       const own = params.env && Object.fromEntries(given.filter(([name, value]) => env[name] !== value));
-      record({
+      note({
         type: "awake",
         id,
         params: { ...params, env: own },
@@ -78,8 +79,8 @@ export function openState(home: string, env: Env): DaemonState {
         needsClient: holdsApiKey([own, params.settings]),
       });
     },
-    asleep: (id) => record({ type: "asleep", id }),
-    forget: (id) => record({ type: "forgotten", id }),
+    asleep: (id) => note({ type: "asleep", id }),
+    forget: (id) => note({ type: "forgotten", id }),
     recall(id) {
       const entry = sessions.get(id);
       if (entry && keyless.has(entry)) return undefined;
