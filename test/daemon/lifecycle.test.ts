@@ -4,6 +4,7 @@ import { createServer } from "node:net";
 import { dirname, join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { openLog } from "../../src/servers/log.ts";
+import { logPath } from "../../src/session/shelf.ts";
 import { runDaemon } from "../support/daemon.ts";
 import { bash, BIN, createProject, KEY, until, write } from "../support/project.ts";
 
@@ -207,6 +208,20 @@ test("the keys in a session's MCP settings stay off the disk", async () => {
   await (await runDaemon(project)).session({ settings });
   expect(project.text("~/.snaffle/daemon.jsonl")).toContain("no-such-program");
   expect(project.text("~/.snaffle/daemon.jsonl")).not.toContain("tok-51c0ffee");
+});
+
+test("the daemon keeps how it opened only its latest sessions", async () => {
+  const project = createProject();
+  const ids = Array.from({ length: 2100 }, (_, index) => `old-${index}`);
+  const entries = ids.flatMap((id) => [
+    { type: "awake", id, params: { workspace: project.workspace }, inherited: [] },
+    { type: "asleep", id },
+  ]);
+  project.put("~/.snaffle/daemon.jsonl", entries.map((entry) => `${JSON.stringify(entry)}\n`).join(""));
+  for (const id of ids) project.put(logPath(project.home, id), "");
+  await (await runDaemon(project)).session();
+  const kept = new Set(project.text("~/.snaffle/daemon.jsonl").match(/old-\d+/g));
+  expect([...kept]).toEqual(ids.slice(100));
 });
 
 test("a run whose message another client takes back does not wait for ever", async () => {

@@ -15,6 +15,9 @@ type Entry =
   | { type: "awake"; id: string; params: OpenParams; inherited: string[]; needsClient?: boolean }
   | { type: "asleep" | "forgotten"; id: string };
 
+/** Beyond these, the one that has slept longest is forgotten. A client can still resume it from its log. */
+const MOST_SESSIONS = 2000;
+
 /** Values under such names, and URLs with a password, stay in memory. After a crash, their client has to send them again. */
 const SECRET_NAME = /key|token|secret|passw|credential|auth(?!or_)|cookie|headers/i;
 function withoutSecrets(name: string, value: unknown): unknown {
@@ -42,14 +45,14 @@ export function openState(home: string, env: Env): DaemonState {
   const sessions = new Map<string, Extract<Entry, { type: "awake" }>>();
   const awake = new Set<string>();
 
-  function fold(entry: Entry): unknown {
-    switch (entry.type) {
-      case "awake":
-        return [sessions.set(entry.id, entry), awake.add(entry.id)];
-      case "asleep":
-        return awake.delete(entry.id);
-      case "forgotten":
-        return [sessions.delete(entry.id), awake.delete(entry.id)];
+  function fold(entry: Entry): void {
+    if (entry.type !== "asleep") sessions.delete(entry.id);
+    if (entry.type !== "awake") return void awake.delete(entry.id);
+    sessions.set(entry.id, entry);
+    awake.add(entry.id);
+    for (const id of sessions.keys()) {
+      if (sessions.size <= MOST_SESSIONS) break;
+      if (!awake.has(id)) sessions.delete(id);
     }
   }
 
