@@ -73,6 +73,8 @@ export interface RunRequest {
   to: Conversation;
   text: string;
   attachments?: Attachment[];
+  /** For the session, if this is its first message. */
+  title?: string;
   /** Who speaks. Only `user`, the default, can invoke skills and mention files. */
   source?: string;
   /** The conversation starts afresh for this message, with an empty context. */

@@ -83,6 +83,7 @@ export function offerContacts({ registry, runs, ledger }: Household, api: Plugin
         // An agent cannot reach into another's threads, such as someone's chat.
         to: { agent: other.id, thread: (isSelf ? thread : thread && `${worn.id}: ${thread}`) || undefined },
         source: "agent",
+        title: thread ? `A task from ${worn.id}: ${thread}` : other.id,
         text: `${heading}\n${fenced(api.secrets.mask(text))}`,
         relay: { root, hops: hops + 1, ...(thread && { replyTo: here, deliver: current?.deliver }) },
       });

@@ -55,7 +55,7 @@ export function openLedger(home: string) {
     if (!run.report) return void unended.add(run);
     unended.delete(run);
     // The session's log has these.
-    Object.assign(run, { text: "", attachments: undefined });
+    Object.assign(run, { text: "", attachments: undefined, title: undefined });
     age(ended, run.id, MOST_ENDED_RUNS, runs);
   }
 

@@ -27,7 +27,8 @@ function follow(inputId: string): (event: Event) => TurnReport | undefined {
   };
 }
 
-async function send(agent: Agent, { id, text, attachments, source = "user" }: Run): Promise<void> {
+async function send(agent: Agent, { id, text, attachments, title, source = "user" }: Run): Promise<void> {
+  if (title && agent.engine.session.standing.inputIds.size === 0) await agent.configure({ title });
   // A question that comes before the turn, such as whether to trust the folder, would not outlive a restart.
   const before = agent.questions.leaveOpen(false);
   await agent.send({ id, text, attachments, source }).finally(() => agent.questions.leaveOpen(before));

@@ -1,7 +1,7 @@
 // Takes a job's run from waiting to its end, and its report to the chat.
 import { messageOf } from "../../base/errors.ts";
 import { formatDay } from "../../base/format.ts";
-import { head } from "../../base/text.ts";
+import { head, oneLine } from "../../base/text.ts";
 import type { Residence } from "../../host/resident.ts";
 import type { TurnReport } from "../../protocol/events.ts";
 import type { Outbox } from "../../protocol/groups/chat.ts";
@@ -141,6 +141,7 @@ export function createRunner(ledger: Ledger, agents: Agents, outbox: Outbox, log
           id: run.id,
           to: job.to,
           text: promptFor(page, run, fresh),
+          title: oneLine(`${job.id}: ${job.message}`),
           source: job.kind,
           fresh,
           timeout: "agent" in job.to ? undefined : TIMEOUT_MS,
