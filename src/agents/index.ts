@@ -1,17 +1,16 @@
 // The agents' place in the daemon. What reads definitions is loaded only once there is one to read.
 import { messageOf } from "../base/errors.ts";
 import { once } from "../base/once.ts";
-import type { Handlers, Residence, Resident } from "../host/resident.ts";
+import type { Residence, Resident } from "../host/resident.ts";
 import { lineOf } from "../plugin/plugin.ts";
 import { AGENT_METHODS } from "../protocol/groups/agents.ts";
 import { definingFolders, sitesIn, watchSites } from "./folders.ts";
 import type { openHousehold } from "./household.ts";
+import { lazyHandlers } from "./lazy.ts";
 import { openLedger } from "./runs/ledger.ts";
 import { createRuns } from "./runs/runs.ts";
 import { createSessions } from "./runs/sessions.ts";
 import type { Agents } from "./service.ts";
-
-type Method = keyof typeof AGENT_METHODS;
 
 export function agentsResident(residence: Residence): Resident & Agents {
   const { home, log } = residence;
@@ -34,13 +33,6 @@ export function agentsResident(residence: Residence): Resident & Agents {
     return to && "agent" in to ? to.agent : undefined;
   }
 
-  const handlers = Object.fromEntries(
-    (Object.keys(AGENT_METHODS) as Method[]).map((name) => [
-      name,
-      async (params: never) => (await household()).methods[name](params),
-    ]),
-  ) as Handlers<Method>;
-
   return {
     runs,
     list,
@@ -51,7 +43,7 @@ export function agentsResident(residence: Residence): Resident & Agents {
       listeners.add(listener);
       return () => void listeners.delete(listener);
     },
-    methods: () => handlers,
+    methods: () => lazyHandlers(AGENT_METHODS, async () => (await household()).methods),
     async personaOf(session) {
       const id = agentOf(session);
       return id ? (await household()).personaOf(id, session) : undefined;

@@ -12,7 +12,7 @@ import type { AgentTurn } from "../protocol/groups/agents.ts";
 import { textOf } from "../protocol/parts.ts";
 import type { FileDiff } from "../protocol/views.ts";
 import { logPath, readEvents } from "../session/shelf.ts";
-import type { Household } from "./life/parts.ts";
+import type { Household } from "./household.ts";
 
 const LONGEST_RESULT = 4000;
 

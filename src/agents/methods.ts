@@ -16,13 +16,13 @@ import { masksOf } from "./definition/masks.ts";
 import { faultText } from "./definition/parse.ts";
 import { editSource } from "./definition/source.ts";
 import { changeOf, diffOfChange, versionsOf, without } from "./history.ts";
-import type { Household } from "./life/parts.ts";
+import type { Household } from "./household.ts";
 import { chaptersOf, diffOfRun, logOf, revertRun } from "./log.ts";
-import { type Known, USER } from "./registry.ts";
+import { type Known, memoryOf, USER } from "./registry.ts";
 
 const DEFAULT_ROLE = "Help with the work in your workspace.";
 
-const memoryRevision = ({ texts }: Known) => digest(texts["memory.md"] ?? "").slice(0, 16);
+const revisionOf = (memory = "") => digest(memory).slice(0, 16);
 const isRun = (change: string) => change.includes(":");
 
 function avatarOf({ texts }: Known): string | null {
@@ -96,7 +96,7 @@ export function methodsOf(household: Household): Handlers<keyof typeof AGENT_MET
       role: parsed.source?.role ?? "",
       revision,
       memory: texts["memory.md"] ?? "",
-      memoryRevision: memoryRevision(agent),
+      memoryRevision: revisionOf(texts["memory.md"]),
       notes: [...unread.map(faultText), ...(avatarFault ? [avatarFault] : [])],
       plugins: await Promise.all((parsed.definition?.plugins ?? []).map(pluginSummary)),
     };
@@ -127,9 +127,7 @@ export function methodsOf(household: Household): Handlers<keyof typeof AGENT_MET
     },
     "agents.saveMemory"({ agent: name, revision, text }) {
       const agent = find(name);
-      const fault = agent.unread.find(({ file }) => file.endsWith("memory.md"));
-      if (fault) throw new UserError(faultText(fault));
-      checkFresh(revision, memoryRevision(agent));
+      checkFresh(revision, revisionOf(memoryOf(agent)));
       return detailOf(edits.save(agent, { "memory.md": text }, USER));
     },
     "agents.avatar": ({ agent }) => avatarOf(find(agent)),

@@ -31,6 +31,13 @@ export interface Known extends FolderAgent {
   stamp: string;
 }
 
+/** Throws where it cannot be read, so that nothing is saved over it. */
+export function memoryOf({ texts, unread }: Known): string {
+  const fault = unread.find(({ file }) => file.endsWith("memory.md"));
+  if (fault) throw new UserError(faultText(fault));
+  return texts["memory.md"] ?? "";
+}
+
 /** Who made a change that is being saved through the daemon, and whether the user has agreed to it. */
 export interface Author {
   by: Version["by"];

@@ -13,9 +13,9 @@ import { findGit } from "./git/git.ts";
 import { findStarts, type Start } from "./git/repository.ts";
 import { openLedger, type TaskRecord } from "./ledger.ts";
 import { type Ended, isUnfinished, type Run } from "./run.ts";
-import { digest, type Problem, readTasks, refuse, slug, type Task } from "./tasks.ts";
+import { keyOf, type Problem, readTasks, refuse, slug, type Task } from "./tasks.ts";
 
-export type Job = Run & { task: Task; start: Start };
+export type Job = Run & { key: string; task: Task; start: Start };
 
 export interface Watcher {
   onEnded(job: Job, ended: Ended): Promise<void>;
@@ -54,7 +54,7 @@ export async function openBatch(file: string, places: Places, env: Env, given: {
   const tasks = readTasks(file, places, process.cwd());
   const label = slug(given.name ?? basename(file, extname(file)));
   // Two files called tasks.jsonl are two batches.
-  const name = given.name ? label : `${label}-${digest(realPath(resolve(file))).slice(0, 8)}`;
+  const name = given.name ? label : `${label}-${keyOf(realPath(resolve(file))).slice(0, 8)}`;
   const folder = join(places.home, "batches", name);
   makePrivateFolder(folder);
   const isOurs = (await tryLock(folder)) !== undefined;
@@ -98,12 +98,11 @@ export async function planJobs(
   for (const task of batch.tasks) {
     const record = recordOf(batch, task);
     if (record && !isUnfinished(record) && !startsAfresh(batch, task, retry)) continue;
-    const { id, line, workspace, repo, commit, verify, model } = task;
+    const { line, workspace, repo, commit, verify, model } = task;
     const place = [workspace, repo, commit, model].join("\0");
     if (faults.has(place)) continue;
     try {
       const common = {
-        id,
         task,
         start: await startOf(task),
         settings: { ...settings, ...(verify && { verify }), ...(model && { model }) },

@@ -18,9 +18,6 @@ import type { Checkout } from "./git/checkouts.ts";
 import { OUT_OF_MONEY, type Shares, sharing } from "./shares.ts";
 
 export interface Run {
-  key: string;
-  /** The task's id. */
-  id: string;
   prompt: string;
   settings: SettingsLayer;
 }

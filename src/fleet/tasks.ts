@@ -1,10 +1,10 @@
 // The task file: one JSON object a line. All of it is checked before anything runs.
-import { createHash } from "node:crypto";
 import { readFileSync, statSync } from "node:fs";
 import { getEncoding } from "encoding-sniffer";
 import { attempt } from "../base/attempt.ts";
 import { ifExists, messageOf, UsageError } from "../base/errors.ts";
 import { locate } from "../base/files.ts";
+import { digest } from "../base/ids.ts";
 import * as T from "../base/json-schema.ts";
 import { parseJson } from "../base/json.ts";
 import { Closed } from "../base/schema.ts";
@@ -35,8 +35,7 @@ const Line = Closed(
 export type Task = T.Static<typeof Line> & { line: number; key: string; wording: string };
 export type Problem = [line: number, message: string];
 
-export const digest = (value: unknown): string =>
-  createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, 16);
+export const keyOf = (value: unknown): string => digest(JSON.stringify(value)).slice(0, 16);
 
 /** A name that is safe in a branch and in a path. One that had to change gets a hash, so that two stay apart. */
 export function slug(name: string): string {
@@ -44,7 +43,7 @@ export function slug(name: string): string {
     .replace(/[^\w.-]+|\.{2,}/g, "-")
     .slice(0, 60)
     .replace(/^[.-]+|(\.lock|[.-])+$/g, "");
-  return safe === name ? name : [safe, digest(name).slice(0, 8)].filter(Boolean).join("-");
+  return safe === name ? name : [safe, keyOf(name).slice(0, 8)].filter(Boolean).join("-");
 }
 
 export function refuse(file: string, problems: Problem[]): void {
@@ -103,7 +102,7 @@ export function readTasks(file: string, places: Places, from: string): Task[] {
     const repo = given.repo && (/^[^/]+:/.test(given.repo) ? given.repo : pathOf(given.repo));
     const workspace = repo ? undefined : pathOf(given.workspace ?? places.workspace);
     const task = { id, prompt, workspace, repo, commit, verify, model };
-    tasks.set(id, { ...task, line, key: digest([id, workspace, repo]), wording: digest(task) });
+    tasks.set(id, { ...task, line, key: keyOf([id, workspace, repo]), wording: keyOf(task) });
     return [];
   }
 

@@ -6,7 +6,7 @@ import { fenced, oneLine } from "../../base/text.ts";
 import type { PluginApi } from "../../plugin/plugin.ts";
 import { canDoNoMore } from "../definition/rights.ts";
 import type { Conversation, Definition, FolderAgent, Run } from "../service.ts";
-import type { Household, Worn } from "./parts.ts";
+import type { Household, Worn } from "../household.ts";
 
 const MOST_HOPS = 4;
 /** All that one message from outside may set off. */

@@ -12,7 +12,7 @@ import { masksOf } from "../definition/masks.ts";
 import { editSource } from "../definition/source.ts";
 import type { OwnFile, Site } from "../folders.ts";
 import { diffOfChange } from "../history.ts";
-import type { Household, Worn } from "./parts.ts";
+import type { Household, Worn } from "../household.ts";
 
 const own = {
   role: T.Optional(T.String({ description: "Replaces the whole role" })),

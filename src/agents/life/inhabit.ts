@@ -14,7 +14,7 @@ import type { Definition } from "../service.ts";
 import { offerContacts } from "./contacts.ts";
 import { defineAgentTool } from "./define.ts";
 import { offerMemory } from "./memory.ts";
-import type { Household, Worn } from "./parts.ts";
+import type { Household, Worn } from "../household.ts";
 
 const roleOf = ({
   name,

@@ -4,8 +4,8 @@ import { formatDay } from "../../base/format.ts";
 import * as T from "../../base/json-schema.ts";
 import { count, tail } from "../../base/text.ts";
 import type { PluginApi } from "../../plugin/plugin.ts";
-import { faultText } from "../definition/parse.ts";
-import type { Household, Worn } from "./parts.ts";
+import type { Household, Worn } from "../household.ts";
+import { memoryOf } from "../registry.ts";
 
 const PROMPT_BYTES = 4000;
 const LONGEST_NOTE = 1000;
@@ -60,9 +60,7 @@ export function offerMemory({ registry, edits }: Household, api: PluginApi, { id
     effects: () => [],
     run({ note = "", forget = "", find }) {
       const agent = registry.find(id);
-      const fault = agent.unread.find(({ file }) => file.endsWith("memory.md"));
-      if (fault) throw new UserError(faultText(fault));
-      const memory = agent.texts["memory.md"] ?? "";
+      const memory = memoryOf(agent);
       const text = api.secrets.mask(note).replace(/\s+/g, " ").trim();
       if (text.length > LONGEST_NOTE) throw new UserError(`A note has at most ${LONGEST_NOTE} characters. Shorten it.`);
       if (!text && !forget && !find) throw new UserError("Give a note, or words to forget or find.");

@@ -9,7 +9,7 @@ import type { Persona } from "../../host/resident.ts";
 import { installed, scriptsDigest } from "../definition/code.ts";
 import { same } from "../definition/rights.ts";
 import type { Definition } from "../service.ts";
-import type { Household, Worn } from "./parts.ts";
+import type { Household, Worn } from "../household.ts";
 
 const IDLE: Outfit = { source: AGENT_FILE, settings: { permission: "strict" }, plugins: [], servers: [] };
 

@@ -7,6 +7,7 @@ import { createQueue } from "../../base/queue.ts";
 import type { Residence, Resident } from "../../host/resident.ts";
 import type { Outbox } from "../../protocol/groups/chat.ts";
 import { SCHEDULE_METHODS } from "../../protocol/groups/schedules.ts";
+import { lazyHandlers } from "../lazy.ts";
 import { pacer } from "../pacer.ts";
 import type { Agents, FolderAgent } from "../service.ts";
 import type { Job, Page } from "./ledger.ts";
@@ -75,14 +76,11 @@ export function scheduleResident(
     }
   }
 
-  const handlers = (Object.keys(SCHEDULE_METHODS) as (keyof typeof SCHEDULE_METHODS)[]).map((name) => [
-    name,
-    async (params: never) => (await import("./methods.ts")).scheduleMethods(await current(), agents)[name](params),
-  ]);
+  const methods = async () => (await import("./methods.ts")).scheduleMethods(await current(), agents);
 
   return {
     scheduler,
-    methods: () => Object.fromEntries(handlers),
+    methods: () => lazyHandlers(SCHEDULE_METHODS, methods),
     plugins: [
       remindPlugin(async (args, session) =>
         (await import("./reminders.ts")).remind(args, session, { scheduler: await scheduler(), agents, outbox }),

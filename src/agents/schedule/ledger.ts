@@ -20,6 +20,7 @@ export interface Job {
   dailyUsd?: number;
 }
 
+/** How a job stands. */
 export interface Mark {
   job: Job;
   /** The first due time that has not been dealt with. */
@@ -35,6 +36,7 @@ export interface Mark {
   tokens: number;
 }
 
+/** One run of a job, or misses in a row. */
 export interface Entry extends JobRun {
   /** A webhook's delivery, until its run has ended. */
   payload?: string | null;
@@ -42,6 +44,7 @@ export interface Entry extends JobRun {
   post?: { id: string; address: string; text: string } | null;
 }
 
+/** All that is kept of a job. */
 export interface Page extends Mark {
   /** The oldest first. */
   runs: Map<string, Entry>;

@@ -1,7 +1,7 @@
 // What the model and the owner are told.
 import { formatMs } from "../../base/duration.ts";
 import { formatCost } from "../../base/format.ts";
-import { oneLine } from "../../base/text.ts";
+import { oneLine, shellQuote } from "../../base/text.ts";
 import type { Entry, Job, Page } from "./ledger.ts";
 import { showTime } from "./times.ts";
 
@@ -37,8 +37,7 @@ export function whenOf({ timing, name }: Job): string {
   return timing.everyMs ? `every ${formatMs(timing.everyMs)}` : "once";
 }
 
-const command = (action: string, { id }: Job) =>
-  `\`snaffle schedules ${action} ${/^[\w@:/.-]+$/.test(id) ? id : `'${id.replaceAll("'", "'\\''")}'`}\``;
+const command = (action: string, { id }: Job) => `\`snaffle schedules ${action} ${shellQuote(id)}\``;
 
 export const failedNotice = (job: Job, reason: string): string =>
   `${job.id} failed: ${oneLine(reason, 500)}\n\n${command("log", job)} lists its runs.`;

@@ -7,7 +7,7 @@ import { locate, readText } from "../../base/files.ts";
 import { asRaw, asText, FETCHING, type Git, namesIn } from "../../base/git.ts";
 import { randomId } from "../../base/ids.ts";
 import type { Places } from "../../plugin/services.ts";
-import { digest, slug, type Task } from "../tasks.ts";
+import { keyOf, slug, type Task } from "../tasks.ts";
 import { type Extras, findExtras } from "./extras.ts";
 import { makeGitFolder, NO_SETTINGS } from "./git.ts";
 
@@ -133,10 +133,10 @@ export function findStarts(git: Git, places: Places) {
   }
 
   async function atUrl(url: string, revision: string): Promise<Start> {
-    const folder = join(places.home, "repositories", `${slug(basename(url, ".git"))}-${digest(url)}.git`);
+    const folder = join(places.home, "repositories", `${slug(basename(url, ".git"))}-${keyOf(url)}.git`);
     if (!existsSync(join(folder, "config"))) makeGitFolder(folder, { config: "[core]\nbare = true\n" });
     const repository = await open(folder);
-    const ref = `refs/fetched/${digest(revision)}`;
+    const ref = `refs/fetched/${keyOf(revision)}`;
     const fetched = () => repository.resolve(`${ref}^{commit}`);
     const had = async () => (isHash(revision) ? fetched() : undefined);
     if (!(await had()))

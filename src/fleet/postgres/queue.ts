@@ -104,7 +104,7 @@ async function submit({ boss, query }: Database, { name, dollars }: Batch, jobs:
   for (let from = 0; from < jobs.length; from += RUNS_AT_ONCE) {
     const some = jobs.slice(from, from + RUNS_AT_ONCE);
     const specOf = async (job: Job): Promise<Spec> => ({
-      id: job.id,
+      id: job.task.id,
       prompt: job.prompt,
       settings: job.settings,
       prefix: job.start.prefix,

@@ -29,7 +29,7 @@ const BLOB = /^[\da-f]{32}\.\w+$/;
 const CLAIM = `
   update snaffle.runs set state = 'running', delivery = $2, worker = $3 from snaffle.batches
   where job = $1 and delivery <= $2 and state in ('waiting', 'running') and name = batch
-  returning id, batch, key, spec, base, budget, batches.spent`;
+  returning id, batch, spec, base, budget, batches.spent`;
 
 /** One statement, so a step is there whole or not at all. Sent twice, it counts once. A pause that is too long is from a clock that was set back. */
 const SAVE = `
@@ -76,7 +76,7 @@ export type Held = NonNullable<Awaited<ReturnType<typeof holdRun>>>;
 /** Makes this delivery the run's one writer. Gives nothing if the run has ended or was cancelled. */
 export async function holdRun(database: Database, job: Job, worker: string, pauses: Shares["pauses"]) {
   const { query } = database;
-  type Row = { id: string; batch: string; key: string; spec: Spec; base: string; budget: number | null; spent: number };
+  type Row = { id: string; batch: string; spec: Spec; base: string; budget: number | null; spent: number };
   const [run] = await query<Row>(CLAIM, job.id, job.retryCount, worker);
   if (!run) return undefined;
   const earlier = await readSteps(database, run.id);

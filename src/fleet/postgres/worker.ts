@@ -91,7 +91,7 @@ export async function startWorker(database: Database, { places, host, settings, 
     run.earlier.writeBlobs(blobs);
     const save = (hasActed: boolean) =>
       run.save(blobs, async () => (hasActed ? checkout.look().then(checkout.patch) : ""));
-    const task = { ...run.spec, key: run.key, settings: settingsFor(settings, run.spec.settings) };
+    const task = { prompt: run.spec.prompt, settings: settingsFor(settings, run.spec.settings) };
     const ended = await runTask(task, { host, claim, checkout, shares: run.shares, plugins: [saving(save)], signal });
     const isCutOff = ended.record.outcome === "interrupted" && !ranOutOfMoney(ended);
     await run.save(blobs, checkout.patch, isCutOff ? undefined : ended);

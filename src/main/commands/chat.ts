@@ -10,7 +10,7 @@ import type { GatewaySettings } from "../../plugin/sections/chat.ts";
 import { type GatewayStatus, type Platform, PLATFORMS } from "../../protocol/groups/chat.ts";
 import type { Connection } from "../../protocol/methods.ts";
 import { notSetUp } from "../../servers/chat/platform.ts";
-import { chatSettings } from "../../servers/chat/settings.ts";
+import { ownSettings } from "../../servers/own-settings.ts";
 import { defineSubcommand, type FlagValues, JSON_FLAG, oneOf } from "../cli.ts";
 import { ensureDaemon, ownHome, runningDaemon } from "../daemon-control.ts";
 import { printJson, printLine } from "../output.ts";
@@ -37,7 +37,7 @@ const FLAGS = {
   json: JSON_FLAG,
 } as const;
 type Flags = FlagValues<typeof FLAGS>;
-type Own = Awaited<ReturnType<typeof chatSettings>>;
+type Own = Awaited<ReturnType<typeof ownSettings>>;
 
 const TOKENS = { telegram: /^\d+:[\w-]+$/, discord: /^[\w-]+\.[\w-]+\.[\w-]+$/, twitch: /^(oauth:)?\w+$/ };
 const CONNECT_MS = 45_000;
@@ -177,7 +177,7 @@ export default defineSubcommand({
   examples: ["snaffle chat add telegram --agent helper", "snaffle chat allow discord 1290000000000000123"],
   async run([word = "status", name, id, ...rest], flags) {
     const action = await oneOf(word, ["status", "list", "add", "pair", "allow", "remove"], "snaffle chat");
-    const own = await chatSettings(ownHome(), process.env);
+    const own = await ownSettings(ownHome(), process.env);
     if (action === "status" || action === "list") return list(own, flags.json);
     const platform = await oneOf(name ?? "", PLATFORMS, `snaffle chat ${action}`);
     if (action === "add" && id)

@@ -8,7 +8,7 @@ import type { Residence } from "../../host/resident.ts";
 import type { GatewaySettings } from "../../plugin/sections/chat.ts";
 import { type Platform, PLATFORMS } from "../../protocol/groups/chat.ts";
 import { type Adapter, backoffMs, type Line, type Link, notSetUp, Refusal, SlowDown } from "./platform.ts";
-import { chatSettings } from "./settings.ts";
+import { ownSettings } from "../own-settings.ts";
 
 export const ADAPTERS: Record<Platform, () => Promise<Adapter>> = {
   telegram: () => import("./platforms/telegram.ts"),
@@ -39,7 +39,7 @@ export function createGateways(
   const gateways = new Map<Platform, Gateway>();
   /** `settings` when they have changed, and `change` when a connection comes or goes. */
   const events = new EventEmitter().setMaxListeners(0).on("change", () => host.announce({ topic: "chat" }));
-  let current: Awaited<ReturnType<typeof chatSettings>> | undefined;
+  let current: Awaited<ReturnType<typeof ownSettings>> | undefined;
   const inLine = createQueue();
   let stopped = false;
 
@@ -71,7 +71,7 @@ export function createGateways(
 
   async function apply(reconnect?: Platform): Promise<void> {
     const before = JSON.stringify(current?.chat);
-    current = await chatSettings(home, env);
+    current = await ownSettings(home, env);
     if (stopped) return;
     const { proxy, caFile } = current.network;
     for (const platform of PLATFORMS) {

@@ -6,8 +6,8 @@ import { locate } from "../../base/files.ts";
 import { digest } from "../../base/ids.ts";
 import { loadStandingConfig } from "../../config/load.ts";
 import { placesFor } from "../../config/places.ts";
-import { createSecrets } from "../../config/secrets.ts";
 import type { WebhookRule } from "../../plugin/sections/webhooks.ts";
+import { ownSettings } from "../own-settings.ts";
 import type { WebhookParts } from "./index.ts";
 import { asUntrusted, mismatchOf, textOf } from "./payload.ts";
 
@@ -35,13 +35,12 @@ async function jobOf(name: string, rule: WebhookRule, { agents, residence }: Web
   return { ...job, to: { key: job.id, workspace: places.workspace, profile, permission: mode } };
 }
 
-/** The hook's rule and secret, as they are now. With the home as the workspace, no project has a say. */
+/** The hook's rule and secret, as they are now. */
 async function ruleOf(name: string, { residence: { home, env } }: WebhookParts) {
-  const places = placesFor(home, env);
-  const config = await loadStandingConfig({ places, env });
-  const rule = new Map(Object.entries(config.settings.webhooks ?? {})).get(name);
+  const { webhooks, secrets } = await ownSettings(home, env);
+  const rule = new Map(Object.entries(webhooks)).get(name);
   if (!rule) return undefined;
-  const secret = rule.secret && (await createSecrets({ places, env, config: () => config }).resolve(rule.secret));
+  const secret = rule.secret && (await secrets.resolve(rule.secret));
   if (!secret) throw new UserError("Its rule needs a `secret`.");
   return { rule, secret };
 }
