@@ -182,3 +182,21 @@ test("`config set` writes a rule's match as it was typed, and `config list` hide
   expect(stdout).toMatch(/"issue.state" +\["a", "b"\][^]*secret +"\(hidden\)"/);
   expect((await snaffle(["config", "set", "webhooks.ci.match.issue.state", "open"])).stderr).toContain("in quotes");
 });
+
+test("a delivery whose agent's workspace is gone waits for it, and fails only after a day", async () => {
+  const { world, post } = await setUp(rule("ci", 'agent = "owl"') + rule("late", 'agent = "owl"'));
+  const restart = () => world.daemon.kill().then(world.start);
+  world.agent("owl", { workspace: "~/gone" });
+  await post("late", "old");
+  await until(() => world.chat.sent.length === 1);
+  expect(world.chat.sent[0].text).toMatch(/^hook:late cannot start.*gone is not a folder/);
+  world.setClock("2027-05-02T09:00Z");
+  await post("ci", "kept");
+  await restart();
+  await until(async () => String(await world.states()) === "failed,waiting");
+  world.agent("owl");
+  await restart();
+  await world.settle();
+  expect(await world.states()).toEqual(["failed", "done"]);
+  expect(world.model.requests.map(lastWords)).toEqual([expect.stringContaining("kept")]);
+});

@@ -1,4 +1,5 @@
 // Takes a job's run from waiting to its end, and its report to the chat.
+import { steadyNow } from "../../base/clock.ts";
 import { messageOf } from "../../base/errors.ts";
 import { formatDay } from "../../base/format.ts";
 import { head, oneLine } from "../../base/text.ts";
@@ -9,7 +10,7 @@ import { promptTokens } from "../../protocol/parts.ts";
 import type { Agents } from "../service.ts";
 import { fallDue, newRun } from "./due.ts";
 import type { Change, Entry, Job, Ledger, Page } from "./ledger.ts";
-import { budgetReason, failedNotice, isQuiet, pausedNotice, promptFor } from "./words.ts";
+import { budgetReason, failedNotice, isQuiet, pausedNotice, promptFor, waitsNotice } from "./words.ts";
 
 /** A job's own thread starts afresh once its context is larger. */
 const MOST_TOKENS = 16_000;
@@ -19,6 +20,8 @@ const DAILY_USD = 10;
 const USD_PER_TOKEN = 1e-6;
 /** An agent has a timeout of its own. */
 const TIMEOUT_MS = 3_600_000;
+/** A run that will not come again and cannot start, as when its agent is broken, is tried this often for this long. */
+const [RETRY_MS, PATIENCE_MS] = [30_000, 86_400_000];
 const RESULT_CHARACTERS = 400;
 
 type Ending = Pick<TurnReport, "outcome" | "reason"> & Partial<TurnReport>;
@@ -27,10 +30,12 @@ type Ending = Pick<TurnReport, "outcome" | "reason"> & Partial<TurnReport>;
 const accountOf = ({ to, id, kind }: Job) =>
   "session" in to ? to.session : "agent" in to && kind !== "webhook" ? to.agent : id;
 const repeats = ({ timing }: Job) => timing !== undefined && ("cron" in timing || timing.everyMs !== undefined);
+const comesAgain = (job: Job, { trigger }: Entry) => repeats(job) || trigger === "user";
 const costOf = ({ cost, usage }: Ending) => cost ?? (usage ? (promptTokens(usage) + usage.output) * USD_PER_TOKEN : 0);
 
 export function createRunner(ledger: Ledger, agents: Agents, outbox: Outbox, log: Residence["log"]) {
   const { runs } = agents;
+  const retryAt = new WeakMap<Page, number>();
   const today = () => formatDay(Date.now());
   const addressOf = ({ deliver }: Job) =>
     deliver === "none" ? undefined : (deliver ?? (outbox.hasOwner() ? "owner" : undefined));
@@ -87,8 +92,7 @@ export function createRunner(ledger: Ledger, agents: Agents, outbox: Outbox, log
     }
     // The agent's other work used up its budget meanwhile. That passes with the day, so it is no cause for a pause.
     if (outcome === "limit" && ending.steps === 0 && overBudget(job)) {
-      const again =
-        repeats(job) || run.trigger === "user" ? [] : [{ ...newRun(job, run.due, run.trigger), payload: run.payload }];
+      const again = comesAgain(job, run) ? [] : [{ ...newRun(job, run.due, run.trigger), payload: run.payload }];
       return record({ state: "missed", reason, post: budgetNotice(job, reason) }, {}, again);
     }
     const failures = page.failures + 1;
@@ -120,7 +124,7 @@ export function createRunner(ledger: Ledger, agents: Agents, outbox: Outbox, log
   /** Whether a run that waits may begin. One that will not come again waits for the next day's budget. */
   function admits(page: Page, { id, trigger, reason }: Entry): boolean {
     if (trigger === "user") return true;
-    if (page.paused) return false;
+    if (page.paused || steadyNow() < (retryAt.get(page) ?? 0)) return false;
     const spent = !repeats(page.job) && overBudget(page.job);
     if (spent && spent !== reason)
       conclude(page, { runs: [{ id, state: "waiting", reason: spent, post: budgetNotice(page.job, spent) }] });
@@ -148,7 +152,12 @@ export function createRunner(ledger: Ledger, agents: Agents, outbox: Outbox, log
           deliver: addressOf(job),
         });
     } catch (error) {
-      return end(page, run, { outcome: "error", reason: messageOf(error) });
+      const reason = messageOf(error);
+      if (comesAgain(job, run) || Date.now() - run.due > PATIENCE_MS)
+        return end(page, run, { outcome: "error", reason });
+      const post = notice(`waits:${job.id}:${today()}`, waitsNotice(job, reason));
+      retryAt.set(page, steadyNow() + RETRY_MS);
+      return conclude(page, { runs: [{ id: run.id, state: "waiting", reason, post }] }, "note");
     }
     const { report, session, tokens } = await runs.ended(run.id);
     end(page, run, report, session, tokens);

@@ -42,6 +42,9 @@ const command = (action: string, { id }: Job) => `\`snaffle schedules ${action} 
 export const failedNotice = (job: Job, reason: string): string =>
   `${job.id} failed: ${oneLine(reason, 500)}\n\n${command("log", job)} lists its runs.`;
 
+export const waitsNotice = (job: Job, reason: string): string =>
+  `${job.id} cannot start, and is tried again for a day: ${oneLine(reason, 500)}`;
+
 export const pausedNotice = (job: Job, failures: number, reason: string): string =>
   `${job.id} is paused, having failed ${failures} times in a row: ${oneLine(reason, 500)}\n\n${command("resume", job)} lets it run again.`;
 
