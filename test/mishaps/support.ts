@@ -1,7 +1,7 @@
 // Small disks of a test's own. They are mounted in a private namespace, in which the project then runs the command.
 import { execFileSync, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { appendFileSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { onTestFinished } from "vitest";
 import { createProject } from "../support/project.ts";
 
@@ -33,6 +33,7 @@ export async function onSmallDisks() {
       path,
       has: (name) => existsSync(path(name)),
       put: (name, text) => writeFileSync(path(name), text),
+      add: (name, text) => appendFileSync(path(name), text),
       text: (name) => readFileSync(path(name), "utf8"),
       drafts: () => readdirSync(path(), { recursive: true }).filter((name) => /\.(tmp|new)$/.test(String(name))),
       fill: () => void spawnSync("dd", ["if=/dev/zero", `of=${path("filler")}`, "bs=1M", `count=${megabytes + 1}`]),

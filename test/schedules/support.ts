@@ -10,7 +10,7 @@ import { createProject, until } from "../support/project.ts";
 
 export const OWNER = "100";
 
-async function telegram() {
+export async function telegram() {
   const chat = { url: "", sent: [], failure: undefined, attempts: 0, updates: [] };
   const server = createServer(async (request, response) => {
     const method = request.url.split("/").at(-1);

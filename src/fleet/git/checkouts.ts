@@ -3,6 +3,7 @@
 import { copyFileSync, existsSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import { UserError } from "../../base/errors.ts";
 import { asRaw, asText, type Git, namesIn } from "../../base/git.ts";
 import { randomId } from "../../base/ids.ts";
 import { type Release, tryLock } from "../../base/lock.ts";
@@ -36,7 +37,12 @@ const markOf = (folder: string) => join(folder, "git/in-use");
 function gitIn(git: Git, folder: string, { repository }: Start): Git {
   const [GIT_DIR, top] = [join(folder, "git"), join(folder, "work")];
   const own = { ...NO_SETTINGS, GIT_DIR, GIT_WORK_TREE: top, GIT_OBJECT_DIRECTORY: join(repository.folder, "objects") };
-  return (args, options) => git(args, { cwd: top, ...options, env: { ...own, ...options?.env } });
+  // Git would blame the checkout.
+  function explain(error: unknown): never {
+    if (existsSync(repository.folder)) throw error;
+    throw new UserError(`The repository ${repository.folder} is gone. Put it back, and run this again.`);
+  }
+  return (args, options) => git(args, { cwd: top, ...options, env: { ...own, ...options?.env } }).catch(explain);
 }
 
 async function contentsOf(git: Git, { commit, extras }: Start): Promise<Contents> {
