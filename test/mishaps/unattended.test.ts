@@ -34,7 +34,8 @@ test.runIf(canMount)(
     // Empty lines take up the rest of each journal's last block.
     function fill() {
       home.fill();
-      for (const name of ["runs", "schedules"]) expect(() => home.add(`${name}.jsonl`, "\n".repeat(1e5))).toThrow();
+      for (const name of ["runs", "schedules"])
+        expect(() => home.add(`${name}.jsonl`, "\n".repeat(1e5))).toThrow("ENOSPC");
     }
     const model = await project.serve([() => (fill(), LONG)]);
     const { call } = await (await runDaemon(project, { ...model.env, ...clock.env })).client({ home: home.path() });
