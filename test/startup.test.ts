@@ -24,5 +24,5 @@ test("the first request waits for none of Node's slow modules", async () => {
 
 test.for(["--version", "--help"])("%s loads no network code", async (flag) => {
   const loaded = await loadedBy((project, env) => project.snaffle([flag], { env }));
-  expect(loaded.filter((name) => /^(http|crypto|child_process)$/.test(name))).toEqual([]);
+  expect(loaded.filter((name) => /^(http|net|tty|crypto|child_process)$/.test(name))).toEqual([]);
 });

@@ -1,10 +1,13 @@
 // From the command line to an exit code.
+import { writeFileSync } from "node:fs";
 import { version } from "../../package.json";
 import { codeOf, messageOf, UsageError, UserError } from "../base/errors.ts";
 import { inert } from "../base/text.ts";
 import { ERROR_CODES, ProtocolError } from "../protocol/errors.ts";
 import { parseFlags, type Subcommand } from "./cli.ts";
 import runCommand from "./commands/run.ts";
+import { checkArguments } from "./forms.ts";
+import { helpText } from "./help.ts";
 import { SUBCOMMANDS } from "./subcommands.ts";
 
 export { onTuning } from "./tuning.ts";
@@ -14,15 +17,25 @@ const USAGE_CODES: number[] = [ERROR_CODES.noProvider, ERROR_CODES.noSuchSession
 async function dispatch(argv: string[]): Promise<number | void> {
   const [first = "", ...rest] = argv;
   if (first === "help" && rest.length <= 1) return dispatch([...rest, "--help"]);
-  if (first === "--version" || first === "-v" || argv.join() === "version")
-    return void process.stdout.write(`${version}\n`);
+  if (first === "--version" || first === "-v" || argv.join() === "version") printAndExit(version);
 
   const named = Object.hasOwn(SUBCOMMANDS, first) ? SUBCOMMANDS[first] : undefined;
   const command: Subcommand = named ? (await named.load()).default : runCommand;
   const { args, values } = await parseFlags(named ? rest : argv, command.flags);
-  if (values.help) return void process.stdout.write(`${(await import("./help.ts")).helpText(command, !named)}\n`);
-  if (!named && !values.print && args[0] === first) await refuseMistypedCommand(first);
+  if (values.help) printAndExit(helpText(command, !named));
+  if (named) await checkArguments(first, command, args);
+  else if (!values.print && args[0] === first) await refuseMistypedCommand(first);
   return command.run(args, values);
+}
+
+/** `process.stdout` would load Node's streams and sockets, which takes longer than all the rest of such a run. */
+function printAndExit(text: string): never {
+  try {
+    writeFileSync(1, `${text}\n`);
+  } catch (error) {
+    process.exit(failed(error));
+  }
+  process.exit(0);
 }
 
 /** A slip such as `snaffle sesions` must not reach the model as a prompt. */
