@@ -1,7 +1,7 @@
 // Line diffs in time that grows with the text, whatever is in it.
 import { diffArrays } from "diff";
 
-const CONTEXT_LINES = 3;
+export const CONTEXT_LINES = 3;
 const MOST_HUNK_CHARACTERS = 200_000;
 /** The search for the shortest diff costs up to lines times edits, so both are bounded. */
 const MOST_EDITS = 1000;
@@ -45,9 +45,13 @@ export function changedBlocks(old: string[], fresh: string[]): Block[] {
   return blocks;
 }
 
-/** Unified diff hunks, from the first `@@` line. Empty where the texts are the same or the diff is too long to show. */
-export function hunksBetween(before: string, after: string): string {
-  const hunks = unified(linesOf(before), linesOf(after));
+/**
+ * Unified diff hunks, from the first `@@` line. Empty where the texts are the same or the diff is too long to show.
+ * The texts may be excerpts, with `linesAbove` before them.
+ */
+export function hunksBetween(before: string, after: string, linesAbove = 0): string {
+  if (Math.abs(before.length - after.length) > MOST_HUNK_CHARACTERS) return "";
+  const hunks = unified(linesOf(before), linesOf(after), linesAbove);
   return hunks.length > MOST_HUNK_CHARACTERS ? "" : hunks;
 }
 
@@ -59,15 +63,18 @@ function linesOf(text: string): string[] {
   return lines;
 }
 
-function unified(old: string[], fresh: string[]): string {
+function unified(old: string[], fresh: string[], linesAbove: number): string {
   const groups: Block[][] = [];
+  let changedLines = 0;
   for (const block of changedBlocks(old, fresh)) {
+    // Each takes at least its mark and its newline.
+    if ((changedLines += block.to - block.from + block.end - block.start) > MOST_HUNK_CHARACTERS / 2) return "";
     const group = groups.at(-1);
     if (group && block.from - group.at(-1)!.to <= 2 * CONTEXT_LINES) group.push(block);
     else groups.push([block]);
   }
   const marked = (mark: string, lines: string[]) => lines.map((line) => `${mark}${line}\n`).join("");
-  const range = (from: number, to: number) => `${to > from ? from + 1 : from},${to - from}`;
+  const range = (from: number, to: number) => `${linesAbove + (to > from ? from + 1 : from)},${to - from}`;
   return groups
     .map((group) => {
       const [first, last] = [group[0]!, group.at(-1)!];

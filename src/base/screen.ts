@@ -6,6 +6,8 @@ const BINARY = "[binary data left out]\n";
 /** A line may still be drawn over until it ends. One that is longer than this is no progress bar. */
 const LONGEST_HELD_LINE = 65_536;
 const JUNK = /[\0-\x06\x10-\x1a\x7f\ufffd]/;
+const CONTROL = /[\0-\x08\x0b-\x1f\x7f-\x9f]/;
+const COLOURS_AND_CRLF = /\x1b\[[\d;]*[mK]|\r(?=\n)/g;
 /** Choosing a character set and saving the cursor, which `inert` would leave a letter of. */
 const SHORT_ESCAPES = /\x1b(?:[()*+#][ -~]|[0-9=>A-Zc])/g;
 /** A carriage return, or the escape that moves to the first column. */
@@ -16,6 +18,7 @@ const isBinary = (text: string) =>
   text.includes("\0") ? /\0\0|[\x01-\x06\ufffd]/.test(text) : text.includes("\ufffd") && /[\x01-\x06]/.test(text);
 
 function lastState(line: string): string {
+  if (!CONTROL.test(line)) return line;
   const drawn = line.split(TO_LINE_START).map((state) => state.replace(SHORT_ESCAPES, ""));
   const last = drawn.findLast((state) => inert(state) !== "") ?? "";
   if (!last.includes("\b")) return inert(last);
@@ -27,13 +30,17 @@ function lastState(line: string): string {
   return kept.join("");
 }
 
-const draw = (text: string) =>
-  /[\0-\x08\x0b-\x1f\x7f-\x9f]/.test(text)
+function draw(text: string): string {
+  if (!CONTROL.test(text)) return text;
+  // Most output has no other controls than these, and then no line needs a look of its own.
+  const plain = text.replace(COLOURS_AND_CRLF, "");
+  return CONTROL.test(plain)
     ? text
         .split(/[\n\0]/)
         .map(lastState)
         .join("\n")
-    : text;
+    : plain;
+}
 
 /** Gives a function that takes each chunk, and then none, and returns the text that has become final. */
 export function createScreen() {

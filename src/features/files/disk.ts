@@ -2,6 +2,7 @@
 // So every open is of the real path that the gate judged, and follows no link on the way.
 import { closeSync, constants, existsSync, mkdirSync, openSync, readdirSync, readlinkSync, type Stats } from "node:fs";
 import { basename, dirname, join, parse, relative } from "node:path";
+import { attempt } from "../../base/attempt.ts";
 import { codeOf, UserError } from "../../base/errors.ts";
 import { isWithin, locate } from "../../base/files.ts";
 import { nearest } from "../../base/nearest.ts";
@@ -87,13 +88,8 @@ function nearPath(path: string): string | undefined {
   if (existsSync(path)) return path;
   const folder = nearPath(dirname(path));
   if (!folder) return undefined;
-  try {
-    const names = readdirSync(folder);
-    const { name: stem, base } = parse(path);
-    const found = nearest(base, names) ?? names.find((name) => parse(name).name === stem);
-    return found && join(folder, found);
-  } catch {
-    // Not a folder, or not ours to list: there is no hint to give.
-    return undefined;
-  }
+  const names = attempt(() => readdirSync(folder)) ?? [];
+  const { name: stem, base } = parse(path);
+  const found = nearest(base, names) ?? names.find((name) => parse(name).name === stem);
+  return found && join(folder, found);
 }

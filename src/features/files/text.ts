@@ -32,6 +32,12 @@ export function decodeFile(bytes: Buffer): TextFile {
   return { text: all.slice(mark.length), encode: (text) => encodeUtf8(mark + text) };
 }
 
+/** For bytes `start` to `end`, which are whole lines of a file that is not UTF-16, or else all of it. */
+export function decodePart(bytes: Buffer, start: number, end: number): TextFile {
+  const part = bytes.subarray(start, end);
+  return start === 0 ? decodeFile(part) : { text: decodeUtf8(part), encode: encodeUtf8 };
+}
+
 export function decodeUtf8(bytes: Buffer): string {
   if (isUtf8(bytes)) return bytes.toString();
   return bytes.toString("latin1").replace(SEQUENCE_OR_BYTE, (found) => {
@@ -50,6 +56,12 @@ function encodeUtf8(text: string): Buffer {
 
 /** The text as the model is shown it. */
 export const asShown = (text: string): string => text.replaceAll("\r\n", "\n").toWellFormed();
+
+export function countNewlines(text: string): number {
+  let count = 0;
+  for (let at = text.indexOf("\n"); at >= 0; at = text.indexOf("\n", at + 1)) count++;
+  return count;
+}
 
 /** Judged by its start: a zero byte, or more control characters than any text has. */
 export function isBinary(bytes: Buffer): boolean {

@@ -8,15 +8,14 @@ import type { ToolContext } from "../../plugin/tool.ts";
 import { ripgrep, TIME_LIMIT_MS } from "./ripgrep.ts";
 import type { Scope } from "./scope.ts";
 
-const DEFAULT_LIMIT = 200;
-const MOST_BYTES = 30_000;
+export const MOST_BYTES = 30_000;
 
 export interface Search {
   scope: Scope;
   flags: string[];
   /** Left out, each record is only a path. Otherwise it is a line, and this words what follows the path. */
   describe?(rest: string): string;
-  limit?: number;
+  limit: number;
 }
 
 export interface Hit {
@@ -55,7 +54,6 @@ export async function collect(
 }
 
 async function gather(api: PluginApi, { scope, flags, describe, limit }: Search, order: string[], signal: AbortSignal) {
-  const most = limit && limit > 0 ? limit : DEFAULT_LIMIT;
   let room = Math.min(MOST_BYTES, (await api.model()).facts.window);
   const hits: Hit[] = [];
   let last = { path: "", name: "" };
@@ -78,7 +76,7 @@ async function gather(api: PluginApi, { scope, flags, describe, limit }: Search,
     if (!last.name) return true;
     const detail = describe?.(rest.join("\0")) ?? "";
     room -= Buffer.byteLength(detail) + 1;
-    return hits.length < most && room >= 0 && hits.push({ name: last.name, detail }) > 0;
+    return hits.length < limit && room >= 0 && hits.push({ name: last.name, detail }) > 0;
   }
 
   const separator = describe ? "\n" : "\0";

@@ -1,12 +1,13 @@
 import { head, tail } from "../../base/text.ts";
 import type { PluginApi } from "../../plugin/plugin.ts";
 import type { ToolContext } from "../../plugin/tool.ts";
-import { collect, Complaint, type Hit, type Search } from "./collect.ts";
+import { collect, Complaint, type Hit, MOST_BYTES, type Search } from "./collect.ts";
 import type { FindArgs, GrepArgs as Listed } from "./index.ts";
 import { scopeOf } from "./scope.ts";
 
 export { scopeOf };
 
+const DEFAULT_LIMIT = 200;
 const LINE_CHARACTERS = 300;
 /** ripgrep cuts lines well past what is shown, so that a secret which straddles our cut is still whole when it is masked. */
 const RIPGREP_COLUMNS = 10_000;
@@ -14,12 +15,14 @@ const RIPGREP_COLUMNS = 10_000;
 /** Claude Code's names, which models use from habit. They are honoured, but not worth their tokens in the schema. */
 type GrepArgs = Listed & Partial<Record<"-i" | "-A" | "-B" | "-C" | "type", unknown>>;
 
+const limitOf = ({ head_limit = 0 }: FindArgs) => (head_limit > 0 ? Math.min(head_limit, MOST_BYTES) : DEFAULT_LIMIT);
+
 const answer = (lines: string[], ...notes: (string | undefined)[]) =>
   [...(lines.length > 0 ? lines : ["No matches."]), ...notes.filter(Boolean)].join("\n");
 
 export async function find(api: PluginApi, args: FindArgs, context: ToolContext): Promise<string> {
   const scope = scopeOf(api, args.path, args.pattern);
-  const { hits, note } = await collect(api, { scope, flags: ["--files"], limit: args.head_limit }, context);
+  const { hits, note } = await collect(api, { scope, flags: ["--files"], limit: limitOf(args) }, context);
   return answer(
     hits.map(({ name }) => name),
     note,
@@ -33,7 +36,7 @@ export async function grep(api: PluginApi, args: GrepArgs, context: ToolContext)
     // ripgrep would search files of either type, so the glob is left to `covers`.
     scope: args.type ? { ...scope, names: undefined } : scope,
     flags: flagsFor(args),
-    limit: args.head_limit,
+    limit: limitOf(args),
     describe: mode === "files_with_matches" ? undefined : (rest) => clipped(rest, api.secrets.mask),
   };
   const lines = (hits: Hit[]) =>
@@ -78,6 +81,8 @@ function flagsFor(args: GrepArgs): string[] {
       `--after-context=${around(args["-A"])}`,
       `--max-columns=${RIPGREP_COLUMNS}`,
       "--max-columns-preview",
+      // ripgrep holds all of a file's results in memory. One more than is shown tells that there are more.
+      `--max-count=${limitOf(args) + 1}`,
     ],
   };
   return [

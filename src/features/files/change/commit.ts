@@ -1,5 +1,6 @@
 import { constants, ftruncateSync, lstatSync, rmdirSync, unlinkSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
+import { attempt } from "../../../base/attempt.ts";
 import { codeOf, messageOf, UserError } from "../../../base/errors.ts";
 import { writeAtomically } from "../../../base/files.ts";
 import { explained, makeFolder, withEntry, withOpen } from "../disk.ts";
@@ -21,20 +22,11 @@ export function commit(changes: Change[]): void {
       put(change, after, before);
       done.push({ name, undo: () => put(change, before, after) });
     } catch (error) {
-      const left = done.reverse().filter((step) => !takeBack(step));
+      const left = done.reverse().filter((step) => !attempt(() => (step.undo(), true)));
       const state =
         left.length > 0 ? `Could not put back: ${left.map((step) => step.name).join(", ")}.` : "Nothing changed.";
       throw new UserError(`${messageOf(explained(error, "write", name))} ${state}`);
     }
-  }
-}
-
-function takeBack({ undo }: Step): boolean {
-  try {
-    undo();
-    return true;
-  } catch {
-    return false;
   }
 }
 

@@ -3,6 +3,7 @@ import { lstatSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { UserError } from "../../../base/errors.ts";
 import { locate } from "../../../base/files.ts";
+import { once } from "../../../base/once.ts";
 import { asShown, decodeFile } from "../text.ts";
 import type { Change, Plan } from "./change.ts";
 import { hint, setContent, setText } from "./edit.ts";
@@ -51,9 +52,10 @@ function update(plan: Plan, change: Change, hunks: Hunk[]): void {
   // A hunk is made of whole lines, so a last line without a newline borrows one.
   const unended = file.text !== "" && !file.text.endsWith("\n");
   const text = unended ? file.text + lastEnding : file.text;
-  const own = text.match(/[^\n]*\n/g) ?? [];
-  const lines = asShown(text).split("\n").slice(0, -1);
-  const essences = lines.map(essence);
+  const own = text.split("\n").slice(0, -1);
+  const ownText = (from: number, to = own.length) => (from < to ? `${own.slice(from, to).join("\n")}\n` : "");
+  const lines = text.includes("\r\n") || !text.isWellFormed() ? asShown(text).split("\n").slice(0, -1) : own;
+  const essences = once(() => lines.map(essence));
 
   let result = "";
   let next = 0;
@@ -65,28 +67,33 @@ function update(plan: Plan, change: Change, hunks: Hunk[]): void {
         `Nothing changed: hunk ${index + 1} of ${change.name} ${at}${at === MISSING ? hint(plan, change, said) : ""}`,
       );
     const end = at + said.length;
-    result += own.slice(next, at).join("");
+    result += ownText(next, at);
     result += rewrite({
-      actual: own.slice(at, end).join(""),
+      actual: ownText(at, end),
       said: [...said, ""],
       wanted: [...wanted, ""],
-      ending: endingAt(own[Math.max(0, end - 1)] ?? "", 0),
+      ending: own[Math.max(0, end - 1)]?.endsWith("\r") ? "\r\n" : "\n",
       reindent: reindenter(said, lines.slice(at, end), wanted, lines, 0),
     });
     next = end;
   });
-  result += own.slice(next).join("");
+  result += ownText(next);
   setText(change, file, unended ? result.replace(/\r?\n$/, "") : result);
 }
 
 const MISSING = "does not match. Hunks go in the file's order.";
 
 /** The line at which a hunk applies, from `from` on, or else why there is none. */
-function findHunk(lines: string[], essences: string[], { anchors, said, atEnd }: Hunk, from: number): number | string {
+function findHunk(
+  lines: string[],
+  essences: () => string[],
+  { anchors, said, atEnd }: Hunk,
+  from: number,
+): number | string {
   let anchored = -1;
   for (const anchor of anchors.map(essence)) {
     const seek = (start: number, fits: (line: string) => boolean) =>
-      essences.findIndex((line, index) => index >= start && fits(line));
+      essences().findIndex((line, index) => index >= start && fits(line));
     // Several hunks in one function may each name it, so the line can lie behind.
     const starts = anchored < 0 ? [from, 0] : [anchored + 1];
     const found = starts
@@ -102,11 +109,11 @@ function findHunk(lines: string[], essences: string[], { anchors, said, atEnd }:
   const matches = (pool: string[], part: string[]) => {
     const found: number[] = [];
     for (let at = first; at <= last && found.length < 2; at++)
-      if (part.every((line, offset) => line === pool[at + offset])) found.push(at);
+      if (pool[at] === part[0] && part.every((line, offset) => line === pool[at + offset])) found.push(at);
     return found;
   };
   const exact = matches(lines, said);
-  const [found, second] = exact.length > 0 ? exact : matches(essences, said.map(essence));
+  const [found, second] = exact.length > 0 ? exact : matches(essences(), said.map(essence));
   if (found === undefined) return MISSING;
   if (second === undefined || anchored >= 0) return found;
   return `matches at lines ${found + 1} and ${second + 1}. Add context, or an "@@ line" above it.`;

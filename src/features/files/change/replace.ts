@@ -1,6 +1,6 @@
 // `edit`, on text.
 import { UserError } from "../../../base/errors.ts";
-import { asShown } from "../text.ts";
+import { asShown, countNewlines } from "../text.ts";
 import { reindenter } from "./indent.ts";
 import { exactSpans, looseSpans, type Span } from "./match.ts";
 import { endingAt, rewrite } from "./rewrite.ts";
@@ -47,11 +47,18 @@ export function replaceText(text: string, old: string, fresh: string, all = fals
   const reindent = loose
     ? reindenter(said, shown.slice(first.start, first.end).split("\n"), wanted, lines, midLine ? 1 : 0)
     : undefined;
-  let [ending, endingHolds] = ["", -1];
-  const replaced = spliced(text, inFile(text, spans), ({ start, end }) => {
+  let ending = "";
+  let lineEnd = -1;
+  let last = { actual: "", ending, rewritten: "" };
+  const replaced = spliced(text, inFile(text, spans), (actual, end) => {
     // Found once a line, since a minified file can have a million matches on one.
-    if (end > endingHolds) [ending, endingHolds] = [endingAt(text, end), text.indexOf("\n", end) >>> 0];
-    return rewrite({ actual: text.slice(start, end), said, wanted, ending, reindent });
+    if (end > lineEnd) {
+      ending = endingAt(text, end);
+      lineEnd = text.indexOf("\n", end) >>> 0;
+    }
+    if (actual !== last.actual || ending !== last.ending)
+      last = { actual, ending, rewritten: rewrite({ actual, said, wanted, ending, reindent }) };
+    return last.rewritten;
   });
   return { text: replaced, matches: spans.length, line: lineAt(shown, first), loose };
 }
@@ -99,22 +106,25 @@ function allowed(text: string, found: Iterable<Span>, all?: boolean): Span[] {
   );
 }
 
-function lineAt(text: string, { start }: Span): number {
-  let line = 1;
-  for (let at = text.indexOf("\n"); at >= 0 && at < start; at = text.indexOf("\n", at + 1)) line++;
-  return line;
-}
+const lineAt = (text: string, { start }: Span): number => countNewlines(text.slice(0, start)) + 1;
 
 /** From offsets in the text as shown to offsets in the file's own, which has its carriage returns. */
 function inFile(text: string, spans: Span[]): Span[] {
-  let [dropped, next] = [0, text.indexOf("\r\n")];
+  let dropped = 0;
+  let next = text.indexOf("\r\n");
   function shifted(offset: number): number {
     for (; next >= 0 && next < offset + dropped; next = text.indexOf("\r\n", next + 2)) dropped++;
     return offset + dropped;
   }
-  return spans.map(({ start, end }) => ({ start: shifted(start), end: shifted(end) }));
+  return next < 0 ? spans : spans.map(({ start, end }) => ({ start: shifted(start), end: shifted(end) }));
 }
 
-const spliced = (text: string, spans: Span[], replacement: (span: Span) => string): string =>
-  spans.map((span, index) => text.slice(spans[index - 1]?.end ?? 0, span.start) + replacement(span)).join("") +
-  text.slice(spans.at(-1)!.end);
+function spliced(text: string, spans: Span[], replacement: (actual: string, end: number) => string): string {
+  let result = "";
+  let from = 0;
+  for (const { start, end } of spans) {
+    result += text.slice(from, start) + replacement(text.slice(start, end), end);
+    from = end;
+  }
+  return result + text.slice(from);
+}

@@ -23,13 +23,8 @@ export function withOwnMarks(wanted: string, said: string, actual: string): stri
   const theirs = said.match(MARKS) ?? [];
   const own = actual.match(MARKS) ?? [];
   const meant = new Map<string, string[]>();
-  theirs.forEach((mark, index) =>
-    meant
-      .set(mark, meant.get(mark) ?? [])
-      .get(mark)!
-      .push(own[index] ?? mark),
-  );
-
+  for (const mark of theirs) meant.set(mark, []);
+  theirs.forEach((mark, index) => meant.get(mark)!.push(own[index] ?? mark));
   for (const [mark, originals] of meant) if (originals.every((original) => original === mark)) meant.delete(mark);
   if (meant.size === 0) return wanted;
   const times = new Map([...meant.keys()].map((mark) => [mark, wanted.split(mark).length - 1]));

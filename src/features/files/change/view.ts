@@ -1,9 +1,15 @@
 import { relative } from "node:path";
-import { hunksBetween } from "../../../base/diff.ts";
+import { CONTEXT_LINES, hunksBetween } from "../../../base/diff.ts";
 import { isWithin } from "../../../base/files.ts";
 import type { FileDiff, View } from "../../../protocol/views.ts";
-import { asShown, decodeFile, isBinary } from "../text.ts";
+import { asShown, decodePart, isBinary } from "../text.ts";
 import type { Change } from "./change.ts";
+import { aroundChanges } from "./excerpt.ts";
+
+const NOTHING = Buffer.alloc(0);
+/** From the first change to the last. To compare more would take seconds. */
+const MOST_COMPARED_BYTES = 16 * 2 ** 20;
+const TOO_LONG = { hunks: "", note: "The diff is too long to show" };
 
 export const diffView = (changes: Change[], workspace: string): View => ({
   type: "diff",
@@ -14,10 +20,13 @@ export const diffView = (changes: Change[], workspace: string): View => ({
   })),
 });
 
-function compare(before?: Buffer, after?: Buffer): Pick<FileDiff, "hunks" | "note"> {
-  if ([before, after].some((bytes) => bytes && isBinary(bytes))) return { hunks: "", note: "A binary file" };
-  const [old = "", fresh = ""] = [before, after].map((bytes) => bytes && asShown(decodeFile(bytes).text));
-  if (old === fresh) return { hunks: "", note: before && after ? "Only line endings change" : "An empty file" };
-  const hunks = hunksBetween(old, fresh);
-  return hunks ? { hunks } : { hunks, note: "The diff is too long to show" };
+function compare(before: Buffer = NOTHING, after: Buffer = NOTHING): Pick<FileDiff, "hunks" | "note"> {
+  if (isBinary(before) || isBinary(after)) return { hunks: "", note: "A binary file" };
+  const { start, end, linesAbove } = aroundChanges(before, after, CONTEXT_LINES);
+  if (end - start > MOST_COMPARED_BYTES) return TOO_LONG;
+  const textOf = (bytes: Buffer) => asShown(decodePart(bytes, start, end + bytes.length - before.length).text);
+  const [old, fresh] = [textOf(before), textOf(after)];
+  if (old === fresh) return { hunks: "", note: old ? "Only line endings change" : "An empty file" };
+  const hunks = hunksBetween(old, fresh, linesAbove);
+  return hunks ? { hunks } : TOO_LONG;
 }

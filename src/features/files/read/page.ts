@@ -4,15 +4,14 @@ import { setImmediate } from "node:timers/promises";
 import { formatBytes } from "../../../base/format.ts";
 import { head } from "../../../base/text.ts";
 import type { PluginApi } from "../../../plugin/plugin.ts";
-import { decodeFile, decodeUtf8, utf16Of } from "../text.ts";
+import { countNewlines, decodeFile, decodeUtf8, utf16Of } from "../text.ts";
 
-export const PAGE_LINES = 2000;
+const PAGE_LINES = 2000;
 const PAGE_BYTES = 60_000;
 const LINE_BYTES = 2000;
 /** Kept beyond the cut of a long line, so that a secret which straddles the cut is still whole when it is masked. */
 const SLACK_BYTES = 4096;
-const CHUNK_BYTES = 2 ** 20;
-const NEWLINE = 10;
+const CHUNK_BYTES = 2 ** 16;
 
 export interface Range {
   /** From 1. */
@@ -38,8 +37,7 @@ export const pageBytes = async (api: PluginApi): Promise<number> =>
 export function wholePage(bytes: Buffer, { first, limit = PAGE_LINES, bytes: room }: Range): Page | undefined {
   if (first > 1 || bytes.length > room) return undefined;
   const { text } = decodeFile(bytes);
-  let lines = text === "" || text.endsWith("\n") ? 0 : 1;
-  for (let at = text.indexOf("\n"); at >= 0; at = text.indexOf("\n", at + 1)) lines++;
+  const lines = countNewlines(text) + (text === "" || text.endsWith("\n") ? 0 : 1);
   return lines <= limit ? { text, lines, total: lines, clipped: [] } : undefined;
 }
 
@@ -55,12 +53,12 @@ export async function readPage(
   const page: Page = { text: "", lines: 0, clipped: [] };
   let full = false;
   let number = 1;
-  let kept: Buffer[] = [];
+  let kept = "";
   let length = 0;
 
   function endLine(): void {
     if (number >= first && !full) {
-      let line = decodeUtf8(Buffer.concat(kept));
+      let line = decodeUtf8(Buffer.from(kept, "latin1"));
       if (number === 1) line = line.replace(/^\ufeff/, "");
       const clipped = length > longest;
       const share = line.length / Math.min(length, longest + SLACK_BYTES);
@@ -72,20 +70,26 @@ export async function readPage(
         if (clipped) page.clipped.push(number);
       }
       full = room < 0 || page.lines === limit;
-      kept = [];
+      kept = "";
     }
     number++;
     length = 0;
   }
 
-  for await (const chunk of inUtf8(source, start, signal)) {
-    for (let from = 0; from < chunk.length;) {
+  for await (const bytes of inUtf8(source, start, signal)) {
+    // A character for each byte: a string is searched many times faster than a buffer.
+    const chunk = bytes.toString("latin1");
+    let from = 0;
+    for (let at; number < first && (at = chunk.indexOf("\n", from)) >= 0; from = at + 1) {
+      number++;
+      length = 0;
+    }
+    while (from < chunk.length) {
       if (full && typeof source === "number") return page;
-      const newline = chunk.indexOf(NEWLINE, from);
+      const newline = chunk.indexOf("\n", from);
       const to = newline < 0 ? chunk.length : newline + 1;
       const wanted = number >= first && !full ? longest + SLACK_BYTES - length : 0;
-      // A copy, because the chunk is used again.
-      if (wanted > 0) kept.push(Buffer.from(chunk.subarray(from, Math.min(to, from + wanted))));
+      if (wanted > 0) kept += chunk.slice(from, Math.min(to, from + wanted));
       length += to - from;
       from = to;
       if (newline >= 0) endLine();

@@ -1,0 +1,76 @@
+import { applyPatch } from "diff";
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { hunksBetween } from "../../src/base/diff.ts";
+import { planEdit } from "../../src/features/files/change/edit.ts";
+import { replaceText } from "../../src/features/files/change/replace.ts";
+import { diffView } from "../../src/features/files/change/view.ts";
+import { asShown, decodeFile } from "../../src/features/files/text.ts";
+import { call, createProject, edit, read } from "../support/project.ts";
+import { numbered, results, views } from "./support.ts";
+
+const pieces = (units, maxLength) =>
+  fc.array(fc.constantFrom(...units), { minLength: 1, maxLength }).map((each) => each.join(""));
+const inFile = pieces(["a", "b", "  ", "\t", "\n", "\r\n", "\r", "é", "’", "\udce9"], 20);
+const said = pieces(["a", "b", "  ", "\n", "\r\n", "é", "'", "\ufffd"], 4);
+const bytesOf = (text) => decodeFile(Buffer.alloc(0)).encode(text);
+
+function outcome(work) {
+  try {
+    return work();
+  } catch (error) {
+    return error.message;
+  }
+}
+
+test("an edit of a large file does what one of its whole text would, and its diff is true", () => {
+  const filler = `${"#".repeat(999)}\n`.repeat(530);
+  const runs = fc.tuple(fc.constantFrom("", "\ufeff"), inFile, inFile, inFile);
+  fc.assert(
+    fc.property(runs, said, said, fc.boolean(), ([mark, top, middle, bottom], old, fresh, all) => {
+      fc.pre(old !== fresh);
+      const before = bytesOf(`${mark}${top}${filler}é${middle}${filler}${bottom}`);
+      const file = decodeFile(before);
+      const expected = outcome(() => replaceText(file.text, old, fresh, all));
+      fc.pre(expected !== undefined);
+      const change = { path: "/a", before, after: before };
+      const plan = { open: () => change, bytesOf: () => before };
+      const words = outcome(() => planEdit(plan, { old_string: old, new_string: fresh, replace_all: all }));
+      if (typeof expected === "string") return void expect(words).toBe(expected);
+
+      expect(words).toContain(expected.matches > 1 ? `${expected.matches} places.` : `line ${expected.line}.`);
+      expect(change.after.equals(file.encode(expected.text))).toBe(true);
+      const [{ hunks }] = diffView([change], "/").files;
+      if (!hunks) return void expect(hunksBetween(asShown(file.text), asShown(expected.text))).toBe("");
+      const patched = applyPatch(asShown(file.text), hunks, { autoConvertLineEndings: false });
+      expect(patched === asShown(expected.text)).toBe(true);
+    }),
+    { numRuns: 60 },
+  );
+});
+
+test("lines far into a large file are read, found and changed under their own numbers", async () => {
+  const project = createProject({ git: false });
+  const text = `\ufeff${numbered(150_000).replaceAll("\n", "\r\n")}`;
+  project.put("big.txt", text);
+  const answers = await results(project, [
+    edit("big.txt", "line 123456\nline 123457", "é\nadded\nline 123457"),
+    read("big.txt", { offset: 123_457, limit: 1 }),
+    edit("big.txt", "line 14999\n", "line 14999\nline 149999\n"),
+    edit("big.txt", "line 149999", "twice"),
+    call("grep", { pattern: "line", head_limit: 2 }),
+  ]);
+
+  expect(answers).toEqual([
+    "Edited line 123456.",
+    expect.stringMatching(/^added\n\[Lines 123457-123457 /),
+    "Edited line 14999.",
+    expect.stringContaining("matches 2 places (lines 15000, 150001)"),
+    "big.txt\n1:line 1\n2:line 2\n[Only the first 2 results. Narrow the search.]",
+  ]);
+  expect(views(project)[0].files[0].hunks).toBe(
+    "@@ -123453,7 +123453,8 @@\n line 123453\n line 123454\n line 123455\n-line 123456\n+é\n+added\n line 123457\n line 123458\n line 123459\n",
+  );
+  const expected = text.replace("line 123456", "é\r\nadded").replace("line 14999\r\n", "$&line 149999\r\n");
+  expect(project.bytes("big.txt").equals(Buffer.from(expected))).toBe(true);
+});
