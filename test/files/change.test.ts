@@ -1,7 +1,8 @@
 import { linkSync, lstatSync, readdirSync, renameSync, statSync, symlinkSync, utimesSync } from "node:fs";
 import { expect, test } from "vitest";
 import { planEdit, preview } from "../../src/features/files/change/index.ts";
-import { judgedPath, openReal, withEntry } from "../../src/features/files/disk.ts";
+import { openReal, withEntry } from "../../src/exec/pinned.ts";
+import { judgedPath } from "../../src/features/files/disk.ts";
 import { writeAtomically } from "../../src/base/files.ts";
 import { bash, createProject, edit, read, write } from "../support/project.ts";
 import { numbered, results, views } from "./support.ts";

@@ -1,4 +1,3 @@
-import { applyPatch } from "diff";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { hunksBetween } from "../../src/base/diff.ts";
@@ -10,8 +9,8 @@ import { call, createProject, edit, read } from "../support/project.ts";
 import { numbered, results, views } from "./support.ts";
 
 const pieces = (units, maxLength) =>
-  fc.array(fc.constantFrom(...units), { minLength: 1, maxLength }).map((each) => each.join(""));
-const inFile = pieces(["a", "b", "  ", "\t", "\n", "\r\n", "\r", "é", "’", "\udce9"], 20);
+  fc.array(fc.constantFrom(...units), { minLength: 1, maxLength, size: "max" }).map((each) => each.join(""));
+const inFile = pieces(["a", "b", "  ", "\t", "\n", "\r\n", "\r", "é", "’", "\udce9"], 60);
 const said = pieces(["a", "b", "  ", "\n", "\r\n", "é", "'", "\ufffd"], 4);
 const bytesOf = (text) => decodeFile(Buffer.alloc(0)).encode(text);
 
@@ -23,29 +22,37 @@ function outcome(work) {
   }
 }
 
-test("an edit of a large file does what one of its whole text would, and its diff is true", () => {
-  const filler = `${"#".repeat(999)}\n`.repeat(530);
-  const runs = fc.tuple(fc.constantFrom("", "\ufeff"), inFile, inFile, inFile);
+test("an edit of the lines around the matches does what one of the whole text would", () => {
   fc.assert(
-    fc.property(runs, said, said, fc.boolean(), ([mark, top, middle, bottom], old, fresh, all) => {
-      fc.pre(old !== fresh);
-      const before = bytesOf(`${mark}${top}${filler}é${middle}${filler}${bottom}`);
+    fc.property(fc.constantFrom("", "\ufeff"), inFile, said, said, fc.boolean(), (mark, text, old, fresh, all) => {
+      const before = bytesOf(`${mark}${text}é`);
       const file = decodeFile(before);
       const expected = outcome(() => replaceText(file.text, old, fresh, all));
-      fc.pre(expected !== undefined);
-      const change = { path: "/a", before, after: before };
+      fc.pre(old !== fresh && expected !== undefined);
+      const change = { before, after: before };
       const plan = { open: () => change, bytesOf: () => before };
       const words = outcome(() => planEdit(plan, { old_string: old, new_string: fresh, replace_all: all }));
-      if (typeof expected === "string") return void expect(words).toBe(expected);
+      const where = expected.matches > 1 ? `${expected.matches} places.` : `line ${expected.line}.`;
+      const isRefused = typeof expected === "string";
 
-      expect(words).toContain(expected.matches > 1 ? `${expected.matches} places.` : `line ${expected.line}.`);
-      expect(change.after.equals(file.encode(expected.text))).toBe(true);
-      const [{ hunks }] = diffView([change], "/").files;
-      if (!hunks) return void expect(hunksBetween(asShown(file.text), asShown(expected.text))).toBe("");
-      const patched = applyPatch(asShown(file.text), hunks, { autoConvertLineEndings: false });
-      expect(patched === asShown(expected.text)).toBe(true);
+      expect(words).toContain(isRefused ? expected : where);
+      expect(change.after.toString("hex")).toBe((isRefused ? before : file.encode(expected.text)).toString("hex"));
     }),
-    { numRuns: 60 },
+    { numRuns: 1000 },
+  );
+});
+
+test("a diff of the lines around the changes is that of the whole text", () => {
+  // The changes lie about a block from either end.
+  const filler = (word) => fc.integer({ min: 65_500, max: 65_560 }).map((size) => ({ word, size }));
+  const fill = ({ word, size }) => numbered(700).replaceAll("line", word.repeat(90)).slice(0, size);
+  fc.assert(
+    fc.property(filler("x"), inFile, inFile, filler("y"), (above, old, fresh, below) => {
+      const [before, after] = [old, fresh].map((middle) => bytesOf(fill(above) + middle + fill(below)));
+      const [{ hunks }] = diffView([{ path: "/a", before, after }], "/").files;
+      expect(hunks).toBe(hunksBetween(...[before, after].map((bytes) => asShown(decodeFile(bytes).text))));
+    }),
+    { numRuns: 30 },
   );
 });
 

@@ -111,6 +111,14 @@ test("results past the cap are the first in path order", async () => {
   expect(wrong).toEqual([]);
 });
 
+test("so are they where there are too many to sort", async () => {
+  const names = Array.from({ length: 300 }, (_, n) => `d${n % 9}/${1000 + n}.txt`).sort();
+  const project = projectWith(Object.fromEntries(names.map((name) => [name, "hit\n".repeat(20)])));
+  const shown = names.slice(0, 2).flatMap((name) => [name, ...Array.from({ length: 20 }, (_, n) => `${n + 1}:hit`)]);
+  const expected = [...shown, "[Only the first 40 results. Narrow the search.]"].join("\n");
+  expect(await surprises(project, [[grep("hit", { head_limit: 40 }), expected]])).toEqual([]);
+});
+
 test("a search shows nothing that a read could not", async () => {
   const project = projectWith({
     "open.txt": `hit ${"x".repeat(285)}${KEY}${"x".repeat(90_000)}\n`,

@@ -1,18 +1,13 @@
-// File tools run outside the sandbox, while commands inside it can swap a folder for a link at any moment.
-// So every open is of the real path that the gate judged, and follows no link on the way.
-import { closeSync, constants, existsSync, mkdirSync, openSync, readdirSync, readlinkSync, type Stats } from "node:fs";
-import { basename, dirname, join, parse, relative } from "node:path";
+// Finding the file that a call names, and saying what is wrong with it.
+import { existsSync, mkdirSync, readdirSync, type Stats } from "node:fs";
+import { dirname, join, parse, relative } from "node:path";
 import { attempt } from "../../base/attempt.ts";
 import { codeOf, UserError } from "../../base/errors.ts";
 import { isWithin, locate } from "../../base/files.ts";
 import { nearest } from "../../base/nearest.ts";
+import { moved, withEntry } from "../../exec/pinned.ts";
 import type { PluginApi } from "../../plugin/plugin.ts";
 import type { Effect } from "../../plugin/tool.ts";
-
-/** macOS can refuse a link anywhere in a path. Node passes the flag on but has no name for it. */
-const O_NOFOLLOW_ANY = 0x20000000;
-const ON_LINUX = process.platform === "linux";
-const GUARDS = constants.O_NONBLOCK | (process.platform === "darwin" ? O_NOFOLLOW_ANY : constants.O_NOFOLLOW);
 
 const REASONS: Record<string, string> = {
   EACCES: "permission denied",
@@ -24,38 +19,12 @@ const REASONS: Record<string, string> = {
   ELOOP: "it has become a link",
 };
 
-const moved = (name: string) => new UserError(`${name} leads somewhere else than when the call was permitted.`);
-
 /** The real path for `name`, which must be one that the gate judged. */
 export function judgedPath(api: PluginApi, name: string, effects: Effect[]): string {
   const path = locate(name, api.places);
   if (!effects.some((effect) => "path" in effect && effect.path === path)) throw moved(name);
   return path;
 }
-
-export function openReal(path: string, flags = constants.O_RDONLY): number {
-  const file = openSync(path, flags | GUARDS);
-  if (!ON_LINUX || readlinkSync(`/proc/self/fd/${file}`) === path) return file;
-  closeSync(file);
-  throw moved(path);
-}
-
-export function withOpen<Value>(path: string, work: (file: number) => Value, flags?: number): Value {
-  const file = openReal(path, flags);
-  try {
-    return work(file);
-  } finally {
-    closeSync(file);
-  }
-}
-
-/** Gives `work` a name for the folder that stays true whatever is renamed meanwhile. Only Linux has such names. */
-export const withFolder = <Value>(folder: string, work: (pinned: string) => Value): Value =>
-  withOpen(folder, (file) => work(ON_LINUX ? `/proc/self/fd/${file}` : folder), constants.O_DIRECTORY);
-
-/** Gives `work` such a name for an entry of a folder. */
-export const withEntry = <Value>(path: string, work: (pinned: string) => Value): Value =>
-  withFolder(dirname(path), (folder) => work(join(folder, basename(path))));
 
 /** Makes a folder and those above it, telling `made` of each. */
 export function makeFolder(folder: string, made: (folder: string) => void): void {

@@ -3,17 +3,20 @@ import { statSync } from "node:fs";
 import { relative } from "node:path";
 import { ifExists, UserError } from "../../base/errors.ts";
 import { isWithin, realPath } from "../../base/files.ts";
+import { moved } from "../../exec/pinned.ts";
 import type { PluginApi } from "../../plugin/plugin.ts";
 import type { ToolContext } from "../../plugin/tool.ts";
-import { ripgrep, TIME_LIMIT_MS } from "./ripgrep.ts";
+import { type Found, ripgrep, TIME_LIMIT_MS } from "./ripgrep.ts";
 import type { Scope } from "./scope.ts";
 
 export const MOST_BYTES = 30_000;
+/** This many results past the cap are still quicker to sort than to search for again. */
+const SPARE_RESULTS = 2000;
 
 export interface Search {
   scope: Scope;
   flags: string[];
-  /** Left out, each record is only a path. Otherwise it is a line, and this words what follows the path. */
+  /** Left out, each result is only a path. Otherwise it is a line, and this words what follows the path. */
   describe?(rest: string): string;
   limit: number;
 }
@@ -32,19 +35,23 @@ export async function collect(
   search: Search,
   { effects, signal }: ToolContext,
 ): Promise<{ hits: Hit[]; note?: string }> {
-  const { root } = search.scope;
-  if (!effects.some((effect) => "path" in effect && effect.path === root))
-    throw new UserError("The path leads somewhere else than when the call was permitted.");
+  const { scope, flags, describe, limit } = search;
+  const { root } = scope;
+  if (!effects.some((effect) => "path" in effect && effect.path === root)) throw moved("The path");
   const stats = ifExists(() => statSync(root));
   if (!stats?.isFile() && !stats?.isDirectory())
     throw new UserError(`There is no file or folder ${nameOf(api, root)}.`);
+  const { hits, show } = startPage(api, search, Math.min(MOST_BYTES, (await api.model()).facts.window));
+  const run = (order: string[], take: (found: Found) => boolean) =>
+    ripgrep(api, scope, { flags: [...flags, ...order], givesLines: Boolean(describe), take, signal });
 
-  // All cores give results in any order. That is fine while all of them fit. Past the cap, one core in path order
-  // decides which are shown, and it stops early because there are so many.
-  let { hits, by } = await gather(api, search, [], signal);
-  if (by === "enough" && stats.isDirectory()) ({ hits, by } = await gather(api, search, ["--sort=path"], signal));
-  const key = (hit: Hit) => hit.name.replaceAll("/", "\0");
-  hits.sort((a, b) => (key(a) < key(b) ? -1 : Number(key(a) > key(b))));
+  // All cores give results in any order, so they are sorted. Where they are too many for that,
+  // one core searches in path order, and stops early because there are so many.
+  const all: Found[] = [];
+  let { by, complaint } = await run([], (found) => all.push(found) <= limit + SPARE_RESULTS);
+  if (by === "enough" && stats.isDirectory()) ({ by, complaint } = await run(["--sort=path"], show));
+  else if (!inPathOrder(all).every(show) && by === "finishing") by = "enough";
+  if (complaint && hits.length === 0) throw new Complaint(complaint);
   const notes = {
     finishing: undefined,
     enough: `[Only the first ${hits.length} results. Narrow the search.]`,
@@ -53,36 +60,31 @@ export async function collect(
   return { hits, note: notes[by] };
 }
 
-async function gather(api: PluginApi, { scope, flags, describe, limit }: Search, order: string[], signal: AbortSignal) {
-  let room = Math.min(MOST_BYTES, (await api.model()).facts.window);
+const inPathOrder = (all: Found[]): Found[] =>
+  all
+    .map((found) => ({ found, key: found.path.replaceAll("/", "\0") }))
+    .sort((a, b) => (a.key < b.key ? -1 : Number(a.key > b.key)))
+    .map(({ found }) => found);
+
+/** `show` adds a result to the hits, and gives false once they are full. */
+function startPage(api: PluginApi, { scope, describe, limit }: Search, room: number) {
   const hits: Hit[] = [];
   let last = { path: "", name: "" };
 
   /** The gate has judged the root. Any other file is shown only if it could be read unasked, and was reached by no link. */
-  const mayShow = (path: string) =>
-    isWithin(path, scope.root) &&
-    scope.covers(path) &&
-    (path === scope.root || api.gate.mayRead(path)) &&
-    realPath(path) === path;
+  const mayShow = (path: string) => (path === scope.root || api.gate.mayRead(path)) && realPath(path) === path;
 
-  function take(record: string): boolean {
-    // A binary file that was named outright gets a sentence in place of its lines.
-    const [path = "", ...rest] = record.split(record.includes("\0") ? "\0" : /: (?=binary file matches \(found)/);
-    if (describe && rest.length === 0) return true;
+  function show({ path, rest }: Found): boolean {
     if (path !== last.path) {
       last = { path, name: mayShow(path) ? nameOf(api, path) : "" };
       room -= last.name.length;
     }
     if (!last.name) return true;
-    const detail = describe?.(rest.join("\0")) ?? "";
+    const detail = describe?.(rest) ?? "";
     room -= Buffer.byteLength(detail) + 1;
     return hits.length < limit && room >= 0 && hits.push({ name: last.name, detail }) > 0;
   }
-
-  const separator = describe ? "\n" : "\0";
-  const { by, complaint } = await ripgrep(api, scope, { flags: [...flags, ...order], separator, take, signal });
-  if (complaint && hits.length === 0) throw new Complaint(complaint);
-  return { hits, by };
+  return { hits, show };
 }
 
 function nameOf({ places }: PluginApi, path: string): string {

@@ -3,27 +3,34 @@ import { spawn } from "node:child_process";
 import { once as event } from "node:events";
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { isWithin } from "../../base/files.ts";
 import type { PluginApi } from "../../plugin/plugin.ts";
 import type { Scope } from "./scope.ts";
 
 export const TIME_LIMIT_MS = 60_000;
 
-export interface Run {
+export interface Found {
+  path: string;
+  /** What follows the path on a line. */
+  rest: string;
+}
+
+interface Run {
   flags: string[];
-  /** What ends each record of the output. */
-  separator: string;
+  /** The flags ask for lines, not only for paths. */
+  givesLines: boolean;
   /** Gives false once it has had enough. */
-  take(record: string): boolean;
+  take(found: Found): boolean;
   signal: AbortSignal;
 }
 
-export interface Ended {
+interface Ended {
   by: "finishing" | "enough" | "time";
   /** Why ripgrep could not search at all. */
   complaint: string;
 }
 
-export async function ripgrep(api: PluginApi, scope: Scope, { flags, separator, take, signal }: Run): Promise<Ended> {
+export async function ripgrep(api: PluginApi, scope: Scope, { flags, givesLines, take, signal }: Run): Promise<Ended> {
   const { rgPath } = await import("@vscode/ripgrep");
   const { HOME, XDG_CONFIG_HOME } = api.env;
   const child = spawn(rgPath, [...walking(scope), ...flags, "--", scope.root], {
@@ -34,12 +41,21 @@ export async function ripgrep(api: PluginApi, scope: Scope, { flags, separator, 
     signal,
     timeout: TIME_LIMIT_MS,
   });
+  let last = { path: "", isCovered: false };
+  function offer(record: string): boolean {
+    // A binary file that was named outright gets a sentence in place of its lines.
+    const [path = "", ...rest] = record.split(record.includes("\0") ? "\0" : /: (?=binary file matches \(found)/);
+    if (givesLines && rest.length === 0) return true;
+    if (path !== last.path) last = { path, isCovered: isWithin(path, scope.root) && scope.covers(path) };
+    return !last.isCovered || take({ path, rest: rest.join("\0") });
+  }
+
   let [pending, complaint, enough] = ["", "", false];
   child.stderr.setEncoding("utf8").on("data", (text: string) => (complaint = (complaint + text).slice(0, 2000)));
   child.stdout.setEncoding("utf8").on("data", (text: string) => {
-    const records = (pending + text).split(separator);
+    const records = (pending + text).split(givesLines ? "\n" : "\0");
     pending = records.pop()!;
-    if (enough || records.every(take)) return;
+    if (enough || records.every(offer)) return;
     enough = true;
     child.kill();
   });

@@ -2,8 +2,9 @@
 import { accessSync, constants, fstatSync, readFileSync, statSync } from "node:fs";
 import { ifExists, UserError } from "../../../base/errors.ts";
 import { formatBytes } from "../../../base/format.ts";
+import { withOpen } from "../../../exec/pinned.ts";
 import type { PluginApi } from "../../../plugin/plugin.ts";
-import { assertFile, explained, noSuchFile, withOpen } from "../disk.ts";
+import { assertFile, explained, noSuchFile } from "../disk.ts";
 import type { Seen } from "../seen.ts";
 import { isBinary } from "../text.ts";
 

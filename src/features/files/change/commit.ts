@@ -3,7 +3,8 @@ import { dirname } from "node:path";
 import { attempt } from "../../../base/attempt.ts";
 import { codeOf, messageOf, UserError } from "../../../base/errors.ts";
 import { writeAtomically } from "../../../base/files.ts";
-import { explained, makeFolder, withEntry, withOpen } from "../disk.ts";
+import { withEntry, withOpen } from "../../../exec/pinned.ts";
+import { explained, makeFolder } from "../disk.ts";
 import type { Change } from "./change.ts";
 
 interface Step {

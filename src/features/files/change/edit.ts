@@ -10,7 +10,6 @@ import { nearestText } from "./match.ts";
 import { type Replaced, replaceText } from "./replace.ts";
 import { endingAt, rewrite } from "./rewrite.ts";
 
-const LARGE_BYTES = 2 ** 20;
 const NOT_ASCII = /[^\0-\x7f\udc80-\udcff]/u;
 
 interface EditArgs {
@@ -50,8 +49,7 @@ export function planEdit(plan: Plan, { file_path, old_string, new_string, replac
   const [old, fresh] = [old_string.toWellFormed(), new_string.toWellFormed()];
   const bytes = plan.bytesOf(change);
   const replaced =
-    (bytes.length > LARGE_BYTES && editExcerpt(change, bytes, old, fresh, replace_all)) ||
-    editWhole(change, bytes, old, fresh, replace_all);
+    editExcerpt(change, bytes, old, fresh, replace_all) ?? editWhole(change, bytes, old, fresh, replace_all);
   if (!replaced) {
     const remedy = hint(plan, change, old_string.split("\n")) || " Read the file, and copy old_string from it.";
     throw new UserError(`Not changed: old_string is not in the file.${remedy}`);

@@ -1,4 +1,4 @@
-// The lines of a large file that a change concerns. Only they are made into text, which costs far more than a search of bytes.
+// The lines of a file that a change concerns. To make a large file into text costs far more than to search its bytes.
 import { countNewlines, utf16Of } from "../text.ts";
 
 const NEWLINE = 10;

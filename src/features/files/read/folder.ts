@@ -1,8 +1,8 @@
 import { readdirSync } from "node:fs";
 import { resolve } from "node:path";
 import { UserError } from "../../../base/errors.ts";
+import { withFolder } from "../../../exec/pinned.ts";
 import type { PluginApi } from "../../../plugin/plugin.ts";
-import { withFolder } from "../disk.ts";
 import type { Range } from "./page.ts";
 
 const PAGE_ENTRIES = 500;

@@ -2,9 +2,10 @@ import { closeSync, fstatSync, readFileSync, readSync, statSync } from "node:fs"
 import { ifExists, UserError } from "../../../base/errors.ts";
 import { formatBytes } from "../../../base/format.ts";
 import { count } from "../../../base/text.ts";
+import { openReal } from "../../../exec/pinned.ts";
 import type { PluginApi } from "../../../plugin/plugin.ts";
 import { isInner, type ToolContext, type ToolResult } from "../../../plugin/tool.ts";
-import { assertFile, explained, judgedPath, noSuchFile, openReal } from "../disk.ts";
+import { assertFile, explained, judgedPath, noSuchFile } from "../disk.ts";
 import { mediaKind } from "../media/kind.ts";
 import { MOST_SEEN_BYTES, type Seen } from "../seen.ts";
 import { asShown, isBinary } from "../text.ts";
