@@ -31,11 +31,7 @@ export const emptyFileIn = (caches: string): string => join(caches, "empty");
 
 /** Makes the caches, and gives the variables that point at them. Only `shared` and `cargo` are open to commands. */
 export function prepareCaches(caches: string, userHome: string, env: Env): Env {
-  const [shared, cargo, npmrc] = ["shared", "cargo", "npmrc"].map((name) => join(caches, name)) as [
-    string,
-    string,
-    string,
-  ];
+  const [shared, cargo, npmrc] = [join(caches, "shared"), join(caches, "cargo"), join(caches, "npmrc")];
   for (const folder of [shared, cargo]) mkdirSync(folder, { recursive: true, mode: 0o700 });
 
   function borrow(folder: string, original: string): void {

@@ -11,13 +11,11 @@ import { createBubblewrap } from "./bubblewrap/bubblewrap.ts";
 import { prepareCaches } from "./caches.ts";
 import type { Direct, Launch } from "./direct.ts";
 import type { ExecParts } from "./exec.ts";
-import { createGuard } from "./guard/guard.ts";
 import { isPiped } from "./job.ts";
 import { createHosts } from "./network/hosts.ts";
 import { findProgram } from "./processes.ts";
 import type { Sandbox, SandboxParts, Terms } from "./sandbox.ts";
-
-const TEND_EVERY_MS = 250;
+import { createUpkeep, type Upkeep } from "./upkeep.ts";
 
 export type Runner = ReturnType<typeof createRunner>;
 
@@ -32,26 +30,16 @@ export function createRunner(parts: ExecParts, boundary: LiveBoundary) {
   const { places, settings, secrets, warn } = parts;
   const hosts = createHosts(parts);
   const programs = new Map<string, string>();
-  /** For the model, with the next result. */
-  const notes: string[] = [];
   /** `null` where none works. */
   let sandbox: Sandbox | null | undefined;
-  /** That one, and those of single commands. The guard and the loopback look after them all. */
+  /** That one, and those of single commands. The upkeep is for them all. */
   const shared = new Set<Sandbox>();
   const limited = new Set<Sandbox>();
   let direct: Promise<Direct> | undefined;
   let latest: Terms | undefined;
-  let tending: NodeJS.Timeout | undefined;
-  /** Those that someone waits for. */
-  const running = new Set<RunRequest>();
-  let linkedPorts = "";
-  /** Something in the sandbox was running at the last look, so changes since then may be its work. */
-  let wasBusy = false;
+  let upkeep: Upkeep | undefined;
   let closed = false;
 
-  const guard = once(() => createGuard({ places, boundary, program, seals }));
-  const seals = (path: string) => [...shared].every((each) => each.seals(path));
-  const isBusy = () => [...shared].some((each) => each.isBusy());
   const ownEnv = once(() => {
     mkdirSync(parts.blobFolder, { recursive: true, mode: 0o700 });
     return prepareCaches(boundary.layout().caches, places.userHome, parts.env);
@@ -88,8 +76,8 @@ export function createRunner(parts: ExecParts, boundary: LiveBoundary) {
     try {
       candidate = await create(shared);
       await candidate.prepare();
+      upkeep = createUpkeep({ places, boundary, program, sandboxes: shared, hosts, warn });
       sandbox = candidate;
-      guard();
     } catch (error) {
       if (closed) throw error;
       await candidate?.close();
@@ -107,43 +95,6 @@ export function createRunner(parts: ExecParts, boundary: LiveBoundary) {
 
   const loadDirect = () => (direct ??= import("./direct.ts").then(({ createDirect }) => createDirect()));
   const unconfined = (): Launch => ({ argv: [program("bash")], env: commandEnv() });
-
-  /** Puts back what commands have planted. Changes that no command can have made are the user's. */
-  async function review(suspect: boolean): Promise<void> {
-    for (const text of await guard().review(suspect)) {
-      notes.push(`${text} If the task needs the change, make it with unsandboxed: true, which asks the user.`);
-      warn(text);
-    }
-  }
-
-  function tendSoon(): void {
-    if (closed || (running.size === 0 && !wasBusy)) return;
-    tending ??= setTimeout(() => void tend().catch(() => {}), TEND_EVERY_MS);
-  }
-
-  /** Catches up with what has happened between commands. */
-  async function catchUp(): Promise<void> {
-    if (!sandbox || running.size > 0) return;
-    const suspect = wasBusy;
-    wasBusy &&= isBusy();
-    await review(suspect);
-  }
-
-  async function tend(): Promise<void> {
-    tending = undefined;
-    if (running.size === 0 && !wasBusy && !linkedPorts) return;
-    tendSoon();
-    await catchUp();
-    await tendPorts();
-  }
-
-  async function tendPorts(): Promise<void> {
-    await Promise.all([...shared].map((each) => each.tend()));
-    const ports = hosts.ownPorts().join();
-    if (ports === linkedPorts) return;
-    linkedPorts = ports;
-    await Promise.all([...shared].map((each) => each.link()));
-  }
 
   async function runAlone(among: Set<Sandbox>, request: RunRequest, own: Partial<SandboxParts>): Promise<RunResult> {
     const alone = await create(among, { ...own, piped: isPiped(request) });
@@ -174,40 +125,31 @@ export function createRunner(parts: ExecParts, boundary: LiveBoundary) {
 
   async function runConfined(request: RunRequest): Promise<RunResult> {
     const watch = hosts.watch(request);
-    tendSoon();
     try {
       const linked: RunRequest = {
         ...request,
-        onStart: (ports) => request.onStart?.(() => ports().finally(tendPorts)),
+        onStart: (ports) => request.onStart?.(() => ports().finally(upkeep!.tendPorts)),
       };
       const result = await (isPiped(request) ? runAlone(shared, linked, {}) : sandbox!.run(linked));
       return { ...result, denial: await watch.settled(result.exitCode) };
     } finally {
       watch.end();
-      wasBusy = isBusy();
-      await review(true);
-      if (wasBusy || linkedPorts) await tendPorts();
     }
   }
 
   async function runUnconfined(request: RunRequest): Promise<RunResult> {
-    const exitCode = await (await loadDirect()).run(request, unconfined());
-    if (sandbox && running.has(request)) await review(false);
-    return { exitCode, notes: [] };
+    return { exitCode: await (await loadDirect()).run(request, unconfined()), notes: [] };
   }
 
-  const kind = (): SandboxKind | undefined =>
-    sandbox === null || !settings().sandbox.enabled ? "none" : sandbox?.kind;
-
   return {
-    get kind() {
-      return kind();
+    get kind(): SandboxKind | undefined {
+      return sandbox === null || !settings().sandbox.enabled ? "none" : sandbox?.kind;
     },
     sandbox: async (): Promise<SandboxKind> => (await current())?.kind ?? "none",
 
     async warm(): Promise<void> {
       // First, so that nothing planted is sealed in, and then taken for the user's.
-      await catchUp();
+      await upkeep?.catchUp();
       boundary.refresh();
       const confining = await current();
       if (confining) return confining.prepare();
@@ -218,31 +160,19 @@ export function createRunner(parts: ExecParts, boundary: LiveBoundary) {
     async run(request: RunRequest): Promise<RunResult> {
       const confining = await current();
       if (confining && request.limits) return runLimited(request, request.limits);
-      await catchUp();
-      running.add(request);
-      const isConfined = confining && (parts.readOnly || !request.unsandboxed);
-      // Later than the start of the run, so that its sandbox is seen to be busy.
-      void request.background?.then(() =>
-        setImmediate(() => {
-          if (running.delete(request) && isConfined) wasBusy = true;
-        }),
-      );
-      const result = await (isConfined ? runConfined(request) : runUnconfined(request)).finally(() =>
-        running.delete(request),
-      );
-      tendSoon();
-      return { ...result, notes: [...result.notes, ...hosts.takeNotes(), ...notes.splice(0)] };
+      const isConfined = Boolean(confining && (parts.readOnly || !request.unsandboxed));
+      const work = () => (isConfined ? runConfined(request) : runUnconfined(request));
+      return upkeep ? upkeep.around(request, isConfined, work) : work();
     },
 
     async close(): Promise<void> {
       closed = true;
-      clearTimeout(tending);
       hosts.close();
-      await Promise.all([
+      const ending = Promise.all([
         ...[...shared, ...limited].map((each) => each.close()),
         direct?.then((loaded) => loaded.close()),
       ]);
-      if (sandbox && (wasBusy || running.size > 0)) await review(true);
+      await (upkeep?.close(ending) ?? ending);
       // It goes only if nothing was saved in it.
       attempt(() => rmdirSync(parts.blobFolder));
     },

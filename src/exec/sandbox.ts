@@ -30,9 +30,9 @@ export interface Sandbox {
   isBusy(): boolean;
   /** No command can change what is at this path. */
   seals(path: string): boolean;
-  /** Called a few times a second while anything runs. */
-  tend(): Promise<void>;
+  /** Opens the servers that commands have started to the user. Left out, like `link`, where loopback is shared. */
+  publish?(): Promise<unknown>;
   /** Lets commands reach the servers that other sandboxes of the session have started, and frees the ports of those that ended. */
-  link(): Promise<void>;
+  link?(): Promise<unknown>;
   close(): Promise<void>;
 }

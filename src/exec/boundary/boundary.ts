@@ -79,29 +79,25 @@ export function createBoundary({ places, env, settings, blobFolder, readOnly }: 
     const temporary = [grant("/tmp"), grant(env.TMPDIR || "/tmp")];
     const caches = join(real(join(home, "cache")), "packages", shortHash(repository ?? workspace));
 
+    /** Makes read-only what would be writable only through a folder above it. */
+    const seal = (paths: string[]) =>
+      set(
+        "read",
+        paths.filter((path) => isWritable(path) && !rules.has(path)),
+      );
+    const mayOpen = (path: string) => accessUnder(rules, path) !== "hidden" || isWithin(path, home);
+    const outerGitFolders = trees.flatMap((tree) => outerGitFolder(tree) ?? []);
+    const scratch = temporary.filter((path) => path !== "/");
+
     // For the same path, the later rule wins.
     set("read", ["/", "/sys", "/run/media"]);
     set("hidden", ["/run", ...CREDENTIALS.map(inUserHome)]);
-    set(
-      "write",
-      temporary.filter((path) => path !== "/"),
-    );
+    set("write", scratch);
     set(inTrees, trees);
-    set(
-      inTrees,
-      trees
-        .flatMap((tree) => outerGitFolder(tree) ?? [])
-        .filter((path) => accessUnder(rules, path) !== "hidden" || isWithin(path, home)),
-    );
-    set(
-      "read",
-      STARTUP_FILES.map(inUserHome).filter((path) => isWritable(path) && !rules.has(path)),
-    );
+    set(inTrees, outerGitFolders.filter(mayOpen));
+    seal(STARTUP_FILES.map(inUserHome));
     set("write", sandbox.writable.map(grant));
-    set(
-      "read",
-      (places.guarded ?? []).filter((path) => isWritable(path) && !rules.has(path)),
-    );
+    seal(places.guarded ?? []);
     set("hidden", [home]);
     set("read", [join(home, "skills"), join(home, "plugins"), blobFolder, caches]);
     if (readable) set("read", [readable]);
@@ -110,10 +106,7 @@ export function createBoundary({ places, env, settings, blobFolder, readOnly }: 
     set("hidden", sandbox.hidden.map(absolute).map(real));
 
     const { hooks, configs } = gitControls(trees, isWritable);
-    set(
-      "read",
-      [...hooks].filter((path) => isWritable(path) && !rules.has(path)),
-    );
+    seal([...hooks]);
     return { rules, trees, temporary, hooks, configs, caches };
   }
 

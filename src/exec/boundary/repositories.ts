@@ -4,8 +4,6 @@ import { isWithin } from "../../base/files.ts";
 import { entryAt, namesIn, smallText, targetOf } from "./look.ts";
 
 export interface GitControls {
-  /** Git's own folders: of repositories, of their submodules and of their linked worktrees. */
-  folders: Set<string>;
   hooks: Set<string>;
   configs: Set<string>;
 }
@@ -43,7 +41,7 @@ export function gitControls(
   follows: (path: string) => boolean,
   note: (path: string) => void = () => {},
 ): GitControls {
-  const found: GitControls = { folders: new Set(), hooks: new Set(), configs: new Set() };
+  const found: GitControls = { hooks: new Set(), configs: new Set() };
   const seen = new Set<string>();
   const at = (folder: string, name: string) => (note(join(folder, name)), join(folder, name));
 
@@ -68,7 +66,6 @@ export function gitControls(
   function visitFolder(path: string | undefined, tree?: string): void {
     const folder = enter("git", path);
     if (!folder) return;
-    found.folders.add(folder);
     found.hooks.add(join(folder, "hooks"));
     for (const name of ["config", "config.worktree"]) visitConfig(at(folder, name), folder, tree ?? folder);
     const common = smallText(at(folder, "commondir")).replace(/[\r\n]+$/, "");

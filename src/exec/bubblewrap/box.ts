@@ -76,7 +76,7 @@ export function createBox(parts: SandboxParts, terms: Terms, mounts: Mount[]) {
   }
 
   /** Ends the sandbox unless `work` settles in time. */
-  function within<Value>(ms: number, work: Promise<Value>): Promise<Value> {
+  function closeUnless<Value>(ms: number, work: Promise<Value>): Promise<Value> {
     const timer = setTimeout(close, ms);
     return work.finally(() => clearTimeout(timer));
   }
@@ -93,7 +93,7 @@ export function createBox(parts: SandboxParts, terms: Terms, mounts: Mount[]) {
         };
       });
     });
-    next.output = within(PATIENCE_MS, ready).then(async (pid) => openOutput(`${await started()}/${pid}`));
+    next.output = closeUnless(PATIENCE_MS, ready).then(async (pid) => openOutput(`${await started()}/${pid}`));
     next.output.catch(close);
     bubblewrap.orders.write(`${word} ${next.id}\n`);
     return next;
@@ -115,7 +115,7 @@ export function createBox(parts: SandboxParts, terms: Terms, mounts: Mount[]) {
 
   async function stop(running: Job): Promise<void> {
     await endJobs(await leadersOf(running), running.id);
-    await within(STOP_PATIENCE_MS, running.exited);
+    await closeUnless(STOP_PATIENCE_MS, running.exited);
   }
 
   /** A process other than snaffle's own is running. Those are the waiting job, and a session that began outside. */
@@ -138,13 +138,13 @@ export function createBox(parts: SandboxParts, terms: Terms, mounts: Mount[]) {
     /** Starts the next command's bash, and looks for new servers of the user's. */
     async prepare(): Promise<void> {
       await waitingJob();
-      network = within(PATIENCE_MS, loopback!.lookOutside(!network));
+      network = closeUnless(PATIENCE_MS, loopback!.lookOutside(!network));
     },
 
     /** Waits until a command could start, and says whether it would have a network. */
     async ready(): Promise<boolean> {
       await waitingJob();
-      return (network ??= within(PATIENCE_MS, loopback!.lookOutside(true)));
+      return (network ??= closeUnless(PATIENCE_MS, loopback!.lookOutside(true)));
     },
 
     /** Gives null if the command was stopped, or if the sandbox ended under it. */
@@ -159,7 +159,7 @@ export function createBox(parts: SandboxParts, terms: Terms, mounts: Mount[]) {
     },
 
     hasProcesses,
-    tend: async () => loopback?.lookInside(),
-    lookOutside: async () => void ((network &&= loopback!.lookOutside(true)), await network),
+    lookInside: async () => loopback?.lookInside(),
+    lookOutside: () => (network &&= loopback!.lookOutside(true)),
   };
 }

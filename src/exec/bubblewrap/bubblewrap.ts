@@ -98,12 +98,8 @@ export function createBubblewrap(parts: SandboxParts): Sandbox {
       boxes.every(
         ({ mounts }) => (mounts.findLast((mount) => isWithin(path, mount.path))?.access ?? "write") !== "write",
       ),
-    async tend() {
-      await Promise.all(boxes.map((box) => box.tend()));
-    },
-    async link() {
-      await Promise.all(boxes.map((box) => box.lookOutside()));
-    },
+    publish: () => Promise.all(boxes.map((box) => box.lookInside())),
+    link: () => Promise.all(boxes.map(async (box) => box.lookOutside())),
     async close() {
       closed = true;
       boxes.forEach(retire);

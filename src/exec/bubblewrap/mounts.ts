@@ -1,5 +1,5 @@
 // The boundary as bubblewrap's mounts.
-import { closeSync, constants, mkdirSync, openSync, readlinkSync } from "node:fs";
+import { mkdirSync } from "node:fs";
 import { dirname } from "node:path";
 import { attempt } from "../../base/attempt.ts";
 import { isWithin } from "../../base/files.ts";
@@ -8,6 +8,7 @@ import { type Access, accessUnder, type Rules } from "../boundary/boundary.ts";
 import { entryAt, targetOf } from "../boundary/look.ts";
 import { emptyFileIn } from "../caches.ts";
 import { O_PATH } from "../job.ts";
+import { openReal } from "../pinned.ts";
 import { readProc } from "../processes.ts";
 import type { Terms } from "../sandbox.ts";
 
@@ -87,14 +88,6 @@ function pathInRun(searchPath = ""): string[] {
   return [...kept.values()].flat();
 }
 
-/** Mounting by descriptor leaves no moment in which a link could take a checked path's place. */
-function openExactly(path: string): number {
-  const fd = openSync(path, O_PATH | constants.O_NOFOLLOW);
-  if (readlinkSync(`/proc/self/fd/${fd}`) === path) return fd;
-  closeSync(fd);
-  throw new Error(`${path} changed while the sandbox started.`);
-}
-
 /** `pass` hands a descriptor to bubblewrap, and gives its number there. */
 export function mountArguments(mounts: Mount[], { layout, env }: Terms, pass: (fd: number) => number): string[] {
   const root = layout.rules.get("/") === "write" ? "--bind" : "--ro-bind";
@@ -102,7 +95,8 @@ export function mountArguments(mounts: Mount[], { layout, env }: Terms, pass: (f
   const emptied: string[] = [];
   for (const { path, access, isFolder } of mounts) {
     if (access !== "hidden") {
-      args.push(access === "write" ? "--bind-fd" : "--ro-bind-fd", String(pass(openExactly(path))), path);
+      // Mounting by descriptor leaves no moment in which a link could take a checked path's place.
+      args.push(access === "write" ? "--bind-fd" : "--ro-bind-fd", String(pass(openReal(path, O_PATH))), path);
     } else if (isFolder) {
       args.push("--tmpfs", path, ...(path === "/run" ? pathInRun(env.PATH) : []));
       emptied.push("--remount-ro", path);

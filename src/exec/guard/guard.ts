@@ -3,7 +3,7 @@
 import { readlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { attempt } from "../../base/attempt.ts";
-import { isWithin } from "../../base/files.ts";
+import { fileStamp, isWithin } from "../../base/files.ts";
 import { createQueue } from "../../base/queue.ts";
 import type { Places } from "../../plugin/services.ts";
 import { accessUnder, type LiveBoundary } from "../boundary/boundary.ts";
@@ -39,9 +39,8 @@ const MOST_NEIGHBOURS = 300;
 
 function stampOf(path: string): string {
   const entry = entryAt(path);
-  if (!entry) return "";
   // Every git command changes what is in .git.
-  return entry.isDirectory() && path.endsWith("/.git") ? `${entry.ino}` : `${entry.ino} ${entry.ctimeMs} ${entry.size}`;
+  return entry?.isDirectory() && path.endsWith("/.git") ? `${entry.ino}` : fileStamp(entry);
 }
 
 function heldAt(path: string): Held | undefined {

@@ -1,37 +1,15 @@
-import {
-  chmodSync,
-  closeSync,
-  constants,
-  fstatSync,
-  openSync,
-  readlinkSync,
-  renameSync,
-  symlinkSync,
-  writeFileSync,
-} from "node:fs";
+import { chmodSync, renameSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { attempt } from "../../base/attempt.ts";
 import { messageOf } from "../../base/errors.ts";
 import { realPath } from "../../base/files.ts";
 import { randomId } from "../../base/ids.ts";
 import { inert, oneLine } from "../../base/text.ts";
+import { withFolder } from "../pinned.ts";
 import { withoutPlanted } from "./git-config.ts";
 import type { Change, GuardParts, Held } from "./guard.ts";
 
-/** Works in a folder that stays the same folder, even if a command swaps a link into its path meanwhile. */
-function inFolder(folder: string, work: (anchor: string) => void): void {
-  const fd = openSync(folder, constants.O_RDONLY | constants.O_DIRECTORY | constants.O_NOFOLLOW);
-  try {
-    const anchor = process.platform === "linux" ? `/proc/self/fd/${fd}` : folder;
-    if (anchor !== folder && readlinkSync(anchor) !== folder) throw new Error("its folder has moved");
-    // Taking away the right to write must not keep a planted file in place.
-    const { mode } = fstatSync(fd);
-    if (!(mode & 0o200)) chmodSync(anchor, mode | 0o200);
-    work(anchor);
-  } finally {
-    closeSync(fd);
-  }
-}
+const RISK = "run code outside the sandbox";
 
 /** Moves the changed file aside, so that nothing is lost if the change was the user's, and writes what may stay. */
 export async function putBack(
@@ -57,23 +35,18 @@ export async function putBack(
   const name = basename(path);
   const aside = `${name}.blocked-${randomId()}`;
   try {
-    inFolder(folder, (anchor) => {
-      const place = join(anchor, name);
-      renameSync(place, join(anchor, aside));
+    withFolder(folder, (pinned) => {
+      // Taking away the right to write must not keep a planted file in place.
+      const { mode } = statSync(pinned);
+      if (!(mode & 0o200)) chmodSync(pinned, mode | 0o200);
+      const place = join(pinned, name);
+      renameSync(place, join(pinned, aside));
       if (kept?.type === "link") symlinkSync(kept.target, place);
       if (kept?.type === "file") writeFileSync(place, kept.bytes, { flag: "wx", mode: kept.mode });
     });
   } catch (error) {
-    return {
-      text: inert(
-        `A change to ${what} could run code outside the sandbox, and putting it back failed: ${messageOf(error)}.`,
-      ),
-    };
+    return { text: inert(`A change to ${what} could ${RISK}, and putting it back failed: ${messageOf(error)}.`) };
   }
-  return {
-    kept,
-    text: inert(
-      `A change to ${what} was put back, since it could run code outside the sandbox. The changed file is kept as ${aside}.`,
-    ),
-  };
+  const text = `A change to ${what} was put back, since it could ${RISK}. The changed file is kept as ${aside}.`;
+  return { kept, text: inert(text) };
 }

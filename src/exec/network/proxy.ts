@@ -1,12 +1,15 @@
 // The HTTP proxy through which commands reach other machines. It runs in snaffle's own process.
 import { once } from "node:events";
-import { createServer, type IncomingHttpHeaders, type IncomingMessage, request, type ServerResponse } from "node:http";
+import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from "node:http";
 import { connect, isIP, type Socket } from "node:net";
 import { pipeline } from "node:stream";
 import { messageOf } from "../../base/errors.ts";
 import { askedAs, bareHost, portOf, routeTo } from "./addresses.ts";
 import type { Gateway } from "./hosts.ts";
 import { splice } from "./sockets.ts";
+
+// An import would load undici too, which adds globals to a program that uses the library.
+const { createServer, request } = process.getBuiltinModule("node:http");
 
 const HOP_BY_HOP = /^(connection|keep-alive|proxy-.*|te|trailer|upgrade|expect)$/;
 

@@ -42,8 +42,6 @@ export function createSeatbelt({ terms, hosts, program }: SandboxParts): Sandbox
     run: async (request) => ({ exitCode: await direct.run(request, await launch()), notes: [] }),
     isBusy: direct.isBusy,
     seals: (path) => accessUnder(terms().layout.rules, path) !== "write" && !entryAt(path)?.isSymbolicLink(),
-    async tend() {},
-    async link() {},
     async close() {
       closed = true;
       server.close();

@@ -1,6 +1,5 @@
-import { resolve } from "node:path";
 import * as T from "../../base/json-schema.ts";
-import { realPath } from "../../base/files.ts";
+import { locate } from "../../base/files.ts";
 import { once } from "../../base/once.ts";
 import type { Plugin } from "../../plugin/plugin.ts";
 import { setupProcesses } from "./processes/index.ts";
@@ -16,13 +15,7 @@ export const shell: Plugin = {
   name: "shell",
   setup(api) {
     const load = once(() => import("./run.ts"));
-    const folderOf = (cwd = ".") =>
-      realPath(
-        resolve(
-          api.places.workspace,
-          cwd.replace(/^~(?=\/|$)/, () => api.places.userHome),
-        ),
-      );
+    const folderOf = (cwd = ".") => locate(cwd, api.places);
 
     api.tool({
       name: "bash",
