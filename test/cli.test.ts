@@ -21,6 +21,12 @@ test.for([
   [["-p", "x", "--model", "anthropic/claude-sonnet-4-6"], "ANTHROPIC_API_KEY"],
   [["-p", "x"], "No model is set up"],
   [["completion"], "takes one of bash, zsh, fish."],
+  [["web", "app", "is", "broken"], "If that is a prompt, put -- before it."],
+  [["token", "count"], "Write: snaffle token"],
+  [["sessions", "show", "a", "b"], "Write: snaffle sessions show [ID]"],
+  [["mcp", "add", "one"], "COMMAND..., or snaffle mcp add NAME URL."],
+  [["batch"], "Write: snaffle batch FILE"],
+  [["usage", "--by", "modl"], "Did you mean model?"],
   [["-p"], "There is no prompt"],
 ])("%j gets one line and exit code 2", async ([args, message]) => {
   const project = createProject({ git: false });

@@ -13,8 +13,10 @@ export interface Flag {
   value?: string;
   /** The value when the flag is given without one. */
   bare?: string;
-  /** The values that a shell completes. */
+  /** The only values that it takes. A shell completes them. */
   choices?: readonly string[];
+  /** What the value must look like, and how to say so. */
+  form?: readonly [RegExp, string];
   help: string;
 }
 export type Flags = Record<string, Flag>;
@@ -23,11 +25,13 @@ type ValueOf<Given extends Flag> = Given["type"] extends "boolean"
   ? boolean
   : Given["multiple"] extends true
     ? string[]
-    : string;
+    : Given["choices"] extends readonly string[]
+      ? Given["choices"][number]
+      : string;
 export type FlagValues<Given extends Flags> = { [Name in keyof Given]?: ValueOf<Given[Name]> };
 
 export interface Subcommand<Given extends Flags = Flags> {
-  /** Each form, after `snaffle`, with what it does. */
+  /** Each form, after `snaffle`, with what it does. Arguments that fit none are refused. */
   usage: Record<string, string>;
   flags: Given;
   examples?: string[];
@@ -43,6 +47,12 @@ export const WORKSPACE_FLAG = {
   type: "string",
   value: "DIR",
   help: "The project's folder, in place of the current one",
+} as const;
+export const COUNT_FLAG = { type: "string", value: "N", form: [/^[1-9]\d*$/, "a whole number above 0"] } as const;
+export const DURATION_FLAG = {
+  type: "string",
+  value: "DURATION",
+  form: [/^(?=.*[1-9])(\d+(\.\d+)?|(\d+(\.\d+)?(ms|s|m|h|d))+)$/, "a duration such as 90s, 20m or 1h30m"],
 } as const;
 const HELP_FLAG = { type: "boolean", short: "h", help: "Show this help" } as const;
 
@@ -69,14 +79,11 @@ export async function parseFlags(argv: string[], flags: Flags): Promise<{ args: 
       options.find(([long, { short, alias = long }]) =>
         isLong ? [long, alias].includes(given.slice(2)) : given[1] === short,
       ) ?? [];
-    if (!name || !flag)
-      throw new UsageError(
-        `There is no flag ${given}.${await suggest(
-          given.slice(isLong ? 2 : 1),
-          options.map(([long]) => long),
-          "--",
-        )}`,
-      );
+    if (!name || !flag) {
+      const { didYouMean } = await import("../base/nearest.ts");
+      const hint = didYouMean(given.slice(isLong ? 2 : 1), [...Object.keys(flags), "help"], "--");
+      throw new UsageError(`There is no flag ${given}.${hint || " --help lists what there is."}`);
+    }
     const attached = arg === given ? undefined : arg.slice(given.length + Number(isLong));
     if (flag.type === "boolean") {
       if (isLong && attached !== undefined) throw new UsageError(`${given} takes no value.`);
@@ -87,17 +94,14 @@ export async function parseFlags(argv: string[], flags: Flags): Promise<{ args: 
     }
     const value = attached ?? (rest[0] === undefined || isFlag(rest[0]) ? flag.bare : rest.shift());
     if (value === undefined) throw new UsageError(`${given} needs a value: ${given} ${flag.value}.`);
+    if (flag.choices) await oneOf(value, flag.choices, given);
+    if (flag.form?.[0].test(value) === false) throw new UsageError(`${given} takes ${flag.form[1]}, not "${value}".`);
     values[name] = flag.multiple ? [...((values[name] as string[] | undefined) ?? []), value] : value;
     if (rest[0] !== undefined && flag.isAnother?.(rest[0])) rest.unshift(given);
   }
 }
 
-async function suggest(word: string, known: readonly string[], prefix = ""): Promise<string> {
-  const { didYouMean } = await import("../base/nearest.ts");
-  return didYouMean(word, known, prefix) || " --help lists what there is.";
-}
-
-/** Checks a word, such as a subcommand's action, against those allowed. */
+/** Checks a word against those allowed. */
 export async function oneOf<const Word extends string>(
   word: string,
   allowed: readonly Word[],

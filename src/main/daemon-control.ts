@@ -11,6 +11,8 @@ import type { DaemonStatus } from "../protocol/methods.ts";
 
 export const ownHome = (): string => placesFor("/", process.env).home;
 
+export const connectToDaemon = (): Promise<RemoteConnection> => connect({ home: ownHome() });
+
 const connectIfRunning = (): Promise<RemoteConnection | undefined> =>
   connect({ home: ownHome(), anyVersion: true }).catch((error: unknown) => {
     if (error instanceof NoDaemonError) return undefined;
@@ -45,6 +47,9 @@ export function ensureDaemon(args: string[] = []): Promise<{ status: DaemonStatu
     return { status: ready as DaemonStatus, started: true };
   });
 }
+
+/** Connects to the daemon, which is started if need be. */
+export const reachDaemon = (): Promise<RemoteConnection> => ensureDaemon().then(connectToDaemon);
 
 /** Whether one was running. It asks over the socket and never signals, as a process id may be someone else's by now. */
 export async function stopDaemon(): Promise<boolean> {

@@ -17,6 +17,15 @@ export function printListing(json: boolean | undefined, data: unknown, view: () 
   else printView(view());
 }
 
+export const printText = (json: boolean | undefined, data: unknown, text: string): void =>
+  printListing(json, data, () => ({ type: "text", text }));
+
+/** Prints what came of taking something back, and gives the exit code. */
+export function printOutcome({ text, done }: { text: string; done: "wholly" | "partly" | "not" }): number {
+  (done === "not" ? say : printLine)(inert(text));
+  return done === "wholly" ? 0 : 1;
+}
+
 /** A listing with a row for each item. `none` is said in place of an empty table. */
 export function printTable<Item>(
   json: boolean | undefined,

@@ -11,10 +11,8 @@ import { listSessions } from "../session/shelf.ts";
 import { liveEvents, storedSession } from "../session/stored.ts";
 import { toAtif } from "../ui/export/atif.ts";
 import { toHtml } from "../ui/export/html.ts";
-import { oneOf } from "./cli.ts";
 import { printLine } from "./output.ts";
 
-const FORMATS = ["markdown", "html", "atif", "portable"] as const;
 const BY_EXTENSION: Record<string, string> = {
   ".html": "html",
   ".htm": "html",
@@ -22,7 +20,7 @@ const BY_EXTENSION: Record<string, string> = {
   ".snaffle": "portable",
 };
 
-function render(home: string, id: string, format: (typeof FORMATS)[number]): string {
+function render(home: string, id: string, format: string): string {
   if (format === "portable") return packSession(home, id);
   const session = storedSession(home, id);
   if (format === "markdown") return markdownOf(session) ?? "";
@@ -31,16 +29,12 @@ function render(home: string, id: string, format: (typeof FORMATS)[number]): str
   return toHtml(summary?.title ?? id, liveEvents(session), session.blobs.read);
 }
 
-export async function exportSession(
+export function exportSession(
   home: string,
   id: string,
   { format, output }: { format?: string; output?: string },
-): Promise<void> {
-  const text = render(
-    home,
-    id,
-    await oneOf(format ?? BY_EXTENSION[extname(output ?? "")] ?? "markdown", FORMATS, "--format"),
-  ).trimEnd();
+): void {
+  const text = render(home, id, format ?? BY_EXTENSION[extname(output ?? "")] ?? "markdown").trimEnd();
   if (!output) return printLine(text);
   try {
     writeFileSync(output, `${text}\n`, { flag: "wx" });
@@ -50,10 +44,9 @@ export async function exportSession(
   }
 }
 
-export function importSession(places: Places, file: string | undefined): void {
-  const text = file && readText(file);
-  if (!text)
-    throw new UsageError(file ? `There is nothing in ${file}.` : "Name the file: snaffle sessions import FILE");
+export function importSession(places: Places, file: string): void {
+  const text = readText(file);
+  if (!text) throw new UsageError(`There is nothing in ${file}.`);
   const id = unpackSession(places.home, places.workspace, text, file);
   keepHomePrivate(places);
   printLine(`Imported as ${id}. To go on with it: snaffle --resume ${id.slice(0, 8)}`);

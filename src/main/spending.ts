@@ -2,7 +2,7 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import { attempt } from "../base/attempt.ts";
-import { readText, writeAtomically } from "../base/files.ts";
+import { fileStamp, readText, writeAtomically } from "../base/files.ts";
 import { parseJson } from "../base/json.ts";
 import { type Row, TALLIED, tally } from "../features/usage/tally.ts";
 import type { Event } from "../protocol/events.ts";
@@ -32,8 +32,7 @@ export function readRows(home: string): (Row & { session: string })[] {
   const known = stored?.version === INDEX_VERSION ? stored.logs : {};
   const logs: Index["logs"] = {};
   for (const id of storedIds(home)) {
-    const stats = statSync(logPath(home, id), { throwIfNoEntry: false });
-    const stamp = `${stats?.size} ${stats?.mtimeMs}`;
+    const stamp = fileStamp(statSync(logPath(home, id), { throwIfNoEntry: false }));
     logs[id] = known[id]?.stamp === stamp ? known[id] : { stamp, rows: tally(talliedEvents(logPath(home, id))) };
   }
   // In a home that cannot be written, the next listing is just as slow.

@@ -1,7 +1,6 @@
 import { resolve } from "node:path";
 import { faultText } from "../../agents/definition/parse.ts";
 import { importAgents } from "../../agents/import.ts";
-import { UsageError } from "../../base/errors.ts";
 import { locate } from "../../base/files.ts";
 import { formatCost, formatTime } from "../../base/format.ts";
 import { count, inert, oneLine, shellQuote } from "../../base/text.ts";
@@ -9,9 +8,9 @@ import { makePrivateFolder, placesFor } from "../../config/places.ts";
 import { wantsView } from "../../config/trust.ts";
 import type { AgentSummary } from "../../protocol/groups/agents.ts";
 import type { Connection } from "../../protocol/methods.ts";
-import { defineSubcommand, type FlagValues, JSON_FLAG, oneOf } from "../cli.ts";
-import { reachDaemon } from "../fronts/detach.ts";
-import { printLine, printListing, printView } from "../output.ts";
+import { COUNT_FLAG, defineSubcommand, type FlagValues, JSON_FLAG } from "../cli.ts";
+import { reachDaemon } from "../daemon-control.ts";
+import { printLine, printListing, printOutcome, printTable, printText, printView } from "../output.ts";
 import { withAgents } from "./agents/reach.ts";
 import { askOnTerminal, runAgent } from "./agents/run.ts";
 
@@ -20,16 +19,16 @@ const FLAGS = {
   project: { type: "boolean", help: "new: keep it in this project's .snaffle/agents" },
   thread: { type: "string", value: "NAME", help: "run: in this thread, and not in the main conversation" },
   new: { type: "boolean", help: "run: start the conversation afresh" },
-  limit: { type: "string", value: "N", help: "log: this many runs (20)" },
+  limit: { ...COUNT_FLAG, help: "log: this many runs (20)" },
   force: { type: "boolean", help: "revert: overwrite later edits that clash" },
   yes: { type: "boolean", short: "y", help: "approve: do not ask first" },
   json: JSON_FLAG,
 } as const;
 
 const USAGE = {
-  "agents list": "Show the agents, what is broken and what waits for you",
-  "agents new NAME [ROLE]": "Make an agent",
-  "agents run NAME MESSAGE": "Print its reply. This starts the daemon",
+  "agents [list]": "Show the agents, what is broken and what waits for you",
+  "agents new NAME [ROLE...]": "Make an agent",
+  "agents run NAME MESSAGE...": "Print its reply. This starts the daemon",
   "agents log NAME": "Show its runs",
   "agents history NAME [ID]": "Show the changes to its own files, or the diff of one change or run",
   "agents revert NAME ID": "Take back a change, or what a run did to files",
@@ -39,8 +38,6 @@ const USAGE = {
   "agents import [FOLDER]": "Copy agents from Gum Drops, by default from ~/.gumdrops",
 };
 
-const table = (columns: string[], rows: string[][]) => ({ type: "table", columns, rows }) as const;
-
 function list(agents: AgentSummary[], json?: boolean): void {
   const row = ({ id, state, spentToday, description, title, name }: AgentSummary) => [
     id,
@@ -48,7 +45,7 @@ function list(agents: AgentSummary[], json?: boolean): void {
     formatCost(spentToday),
     oneLine(description ?? title ?? name, 70),
   ];
-  printListing(json, agents, () => table(["AGENT", "STATE", "TODAY", "ABOUT"], agents.map(row)));
+  printTable(json, agents, ["AGENT", "STATE", "TODAY", "ABOUT"], row);
   for (const { id, faults, pending } of json ? [] : agents) {
     for (const fault of faults) printLine(inert(faultText(fault)));
     if (pending.length > 0)
@@ -81,7 +78,7 @@ function importFrom(given: string, json?: boolean): number {
     `${name}: ${folder ? `imported to ${folder}` : "not imported"}`,
     ...notes.map((note) => `  ${note}`),
   ]);
-  printListing(json, results, () => ({ type: "text", text: lines.join("\n") }));
+  printText(json, results, lines.join("\n"));
   return results.some(({ folder }) => folder) ? 0 : 1;
 }
 
@@ -105,13 +102,9 @@ async function manage(
     };
     const made = await call("agents.create", { name: agent, role: rest, ...where });
     const text = `Made ${made.folder}/AGENT.md. Try it: snaffle agents run ${shellQuote(made.id)} "Hello."`;
-    return printListing(json, made, () => ({ type: "text", text }));
+    return printText(json, made, text);
   }
-  if (action === "revert") {
-    const { text, done } = await call("agents.revert", { agent, change: rest, force });
-    process[done === "not" ? "stderr" : "stdout"].write(`${inert(text)}\n`);
-    return done === "wholly" ? 0 : 1;
-  }
+  if (action === "revert") return printOutcome(await call("agents.revert", { agent, change: rest, force }));
   if (rest) {
     const files = await call("agents.diff", { agent, change: rest });
     return printListing(json, files, () =>
@@ -120,40 +113,36 @@ async function manage(
   }
   if (action === "history") {
     const versions = await call("agents.history", { agent });
-    return printListing(json, versions, () =>
-      table(
-        ["ID", "WHEN", "BY", "FILE"],
-        versions.map(({ id, at, by, file }) => [id, formatTime(at), by, file]),
-      ),
-    );
+    return printTable(json, versions, ["ID", "WHEN", "BY", "FILE"], ({ id, at, by, file }) => [
+      id,
+      formatTime(at),
+      by,
+      file,
+    ]);
   }
   const turns = await call("agents.log", { agent, limit: Number(flags.limit ?? 20) });
-  const rows = turns.map(({ id, at, outcome, cost, filesChanged, thread, message }) => [
-    id,
-    formatTime(at),
-    outcome,
-    formatCost(cost),
-    count(filesChanged.length, "file"),
-    oneLine(thread ? `[${thread}] ${message}` : message, 60),
-  ]);
-  return printListing(json, turns, () => table(["ID", "WHEN", "OUTCOME", "COST", "CHANGED", "MESSAGE"], rows));
+  return printTable(
+    json,
+    turns,
+    ["ID", "WHEN", "OUTCOME", "COST", "CHANGED", "MESSAGE"],
+    ({ id, at, outcome, cost, filesChanged, thread, message }) => [
+      id,
+      formatTime(at),
+      outcome,
+      formatCost(cost),
+      count(filesChanged.length, "file"),
+      oneLine(thread ? `[${thread}] ${message}` : message, 60),
+    ],
+  );
 }
 
 export default defineSubcommand({
   usage: USAGE,
   flags: FLAGS,
   examples: ['snaffle agents run builder "Make an agent that tells me what changed in ~/code/app each morning."'],
-  async run([word = "list", agent = "", ...words], flags) {
-    const forms = new Map(Object.keys(USAGE).map((form) => [form.split(" ")[1]!, form]));
-    const action = await oneOf(word, [...forms.keys()], "agents");
+  async run([action = "list", agent = "", ...words], flags) {
     const rest = words.join(" ").trim();
-    const needed = forms
-      .get(action)!
-      .split(" ")
-      .filter((part) => /^[A-Z]/.test(part)).length;
-    if ([agent.trim(), rest].slice(0, needed).includes("")) throw new UsageError(`Write: snaffle ${forms.get(action)}`);
-    const { json, thread, limit = "1" } = flags;
-    if (!/^[1-9]\d*$/.test(limit)) throw new UsageError("--limit takes a whole number of at least 1.");
+    const { json, thread } = flags;
     if (action === "import") return importFrom(agent || "~/.gumdrops", json);
     if (action === "approve" || action === "refuse") return review(agent, action === "approve", flags.yes);
     if (action === "run") return runAgent(await reachDaemon(), { agent, text: rest, thread, json, fresh: flags.new });

@@ -3,7 +3,8 @@ import type { Choices } from "../../protocol/events.ts";
 import type { Connection, Params } from "../../protocol/methods.ts";
 import { showTerminalUi } from "../../ui/terminal/terminal.ts";
 import { defineSubcommand } from "../cli.ts";
-import { forDaemon, reachDaemon } from "../fronts/detach.ts";
+import { reachDaemon } from "../daemon-control.ts";
+import { forDaemon } from "../fronts/detach.ts";
 import { terminalOptions } from "../fronts/terminal.ts";
 import { FLAGS, openParams } from "./run.ts";
 

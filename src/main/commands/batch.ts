@@ -21,7 +21,7 @@ import { OUT_OF_MONEY } from "../../fleet/shares.ts";
 import { standingsOf } from "../../fleet/status.ts";
 import type { SettingsLayer } from "../../plugin/settings.ts";
 import { viewText } from "../../ui/print/view.ts";
-import { defineSubcommand, type FlagValues, JSON_FLAG, oneOf } from "../cli.ts";
+import { defineSubcommand, type FlagValues, JSON_FLAG } from "../cli.ts";
 import { lacksSandbox, onStopSignals, TASK_FLAGS, taskHost, wholeNumber } from "../fleet.ts";
 import { withSession } from "../local.ts";
 import { printLine, printListing, say } from "../output.ts";
@@ -146,11 +146,9 @@ export default defineSubcommand({
     'snaffle batch tasks.jsonl --jobs 8 --verify "npm test" --max-budget-usd 20 > results.jsonl',
   ],
   async run(args, flags) {
-    const hasAction = args.length > 1 || ACTIONS.some((each) => each === args[0]);
-    const action = hasAction ? await oneOf(args[0]!, ACTIONS, "Before its one file, batch") : undefined;
-    const [file, ...ids] = args.slice(Number(hasAction));
-    if (!file || (ids.length > 0 && action !== "cancel"))
-      throw new UsageError("Name one task file: snaffle batch FILE. --help says more.");
+    const action = ACTIONS.find((each) => each === args[0]);
+    const [file, ...ids] = args.slice(action ? 1 : 0);
+    if (!file) throw new UsageError(`Name the task file: snaffle batch ${action} FILE`);
     const { workspace, settings: given } = await openParams(flags);
     const { max_budget_usd: dollars, ...settings } = given as SettingsLayer;
     const batch = await openBatch(file, placesFor(workspace, process.env), process.env, { name: flags.name, dollars });

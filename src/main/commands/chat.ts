@@ -2,7 +2,6 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf, UsageError, UserError } from "../../base/errors.ts";
 import { formatTime } from "../../base/format.ts";
 import { count, inert } from "../../base/text.ts";
-import { connect } from "../../client/connect.ts";
 import { placesFor } from "../../config/places.ts";
 import { saveSettings } from "../../config/save.ts";
 import { changeSecrets, type StoredSecret } from "../../config/secret-store.ts";
@@ -12,7 +11,7 @@ import type { Connection } from "../../protocol/methods.ts";
 import { notSetUp } from "../../servers/chat/platform.ts";
 import { ownSettings } from "../../servers/own-settings.ts";
 import { defineSubcommand, type FlagValues, JSON_FLAG, oneOf } from "../cli.ts";
-import { ensureDaemon, ownHome, runningDaemon } from "../daemon-control.ts";
+import { connectToDaemon, ensureDaemon, ownHome, runningDaemon } from "../daemon-control.ts";
 import { printJson, printLine } from "../output.ts";
 import { readSecret } from "../read-secret.ts";
 
@@ -44,7 +43,7 @@ const CONNECT_MS = 45_000;
 
 async function withDaemon<Value>(work: (connection: Connection) => Promise<Value>): Promise<Value> {
   if ((await ensureDaemon()).started) printLine("The daemon has started. `snaffle service install` keeps it running.");
-  const connection = await connect({ home: ownHome() });
+  const connection = await connectToDaemon();
   return work(connection).finally(connection.close);
 }
 
@@ -167,32 +166,26 @@ async function list({ chat }: Own, json?: boolean): Promise<number | void> {
 
 export default defineSubcommand({
   usage: {
-    "chat [status]": "How each platform stands, who is allowed, and what was not sent",
-    "chat add PLATFORM": "Connect a bot on telegram, discord or twitch. Its token is typed hidden or piped in",
+    "chat [status|list]": "How each platform stands, who is allowed, and what was not sent",
+    "chat add PLATFORM":
+      "Connect a bot on telegram, discord or twitch. Its token is typed hidden or piped in, and so stays out of your shell's history",
     "chat pair PLATFORM": "Print a code that allows whoever sends it to the bot",
     "chat allow PLATFORM ID": "Allow a user",
     "chat remove PLATFORM [ID]": "Refuse a user again, or remove the platform and its token",
   },
   flags: FLAGS,
   examples: ["snaffle chat add telegram --agent helper", "snaffle chat allow discord 1290000000000000123"],
-  async run([word = "status", name, id, ...rest], flags) {
-    const action = await oneOf(word, ["status", "list", "add", "pair", "allow", "remove"], "snaffle chat");
+  async run([action = "status", name = "", id], flags) {
     const own = await ownSettings(ownHome(), process.env);
     if (action === "status" || action === "list") return list(own, flags.json);
-    const platform = await oneOf(name ?? "", PLATFORMS, `snaffle chat ${action}`);
-    if (action === "add" && id)
-      throw new UsageError(
-        "A token on the command line would stay in your shell's history. Type it when asked, or pipe it in.",
-      );
+    const platform = await oneOf(name, PLATFORMS, `snaffle chat ${action}`);
     if (action === "add") return add(own, platform, flags);
     const settings = own.chat[platform];
     if (!settings) throw new UsageError(notSetUp(platform));
     if (action === "pair")
       return withDaemon(async (connection) => pair(connection, await connected(connection, platform)));
-    if (rest.length > 0 || !/^\d+$/.test(id ?? (action === "remove" ? "0" : "")))
-      throw new UsageError(
-        "Give one user id, which is all digits. `snaffle chat` lists the ids of those who were refused.",
-      );
+    if (id !== undefined && !/^\d+$/.test(id))
+      throw new UsageError("A user id is all digits. `snaffle chat` lists the ids of those who were refused.");
     if (action === "remove") return remove(own, platform, id);
     await save(own, platform, flags.owner ? { owner: id } : { allow: [...new Set([...(settings.allow ?? []), id!])] });
     printLine(`${id} is ${flags.owner ? "the owner" : "allowed"} on ${platform}.`);

@@ -43,8 +43,11 @@ async function candidates(before: string[], word: string): Promise<Candidate[]> 
 }
 
 export default defineSubcommand({
-  usage: { "completion bash|zsh|fish": "Print the script that completes commands and flags in that shell" },
-  flags: { for: { type: "boolean", help: "What the scripts call: list the completions of the words after --" } },
+  usage: {
+    "completion bash|zsh|fish": "Print the script that completes commands and flags in that shell",
+    "completion --for -- [WORD...]": "What that script calls",
+  },
+  flags: { for: { type: "boolean", help: "List the completions of the words after --" } },
   examples: [
     `echo 'eval "$(snaffle completion bash)"' >> ~/.bashrc`,
     `echo 'eval "$(snaffle completion zsh)"' >> ~/.zshrc`,

@@ -13,16 +13,20 @@ import {
 } from "../../config/manage.ts";
 import { placesFor } from "../../config/places.ts";
 import { tomlValue } from "../../config/toml-edit.ts";
-import { defineSubcommand, JSON_FLAG, oneOf, WORKSPACE_FLAG } from "../cli.ts";
-import { printLine, printListing, printTable, say } from "../output.ts";
+import { defineSubcommand, JSON_FLAG, WORKSPACE_FLAG } from "../cli.ts";
+import { printLine, printListing, printTable, printText, say } from "../output.ts";
 
-const OPERANDS = { list: [], get: ["KEY"], set: ["KEY", "VALUE"], unset: ["KEY"], keys: [] };
+/** Text stands bare, so that a script can use it. */
+function textFor(key: string, value: unknown): string {
+  if (typeof value === "string") return value;
+  return isTable(value) && !value.secretRef ? settingLines(key, value) : tomlValue(value);
+}
 
 export default defineSubcommand({
   usage: {
     "config [list]": "Every setting that holds here, and where it came from",
     "config get KEY": "One value, or a table of them. Exits with 1 where it is not set",
-    "config set KEY VALUE": "Save a setting in your config.toml",
+    "config set KEY VALUE": "Save a setting in your config.toml. Write one that has spaces with quotes",
     "config unset KEY": "Remove one",
     "config keys": "Every key that there is",
   },
@@ -37,13 +41,7 @@ export default defineSubcommand({
     `snaffle config set permissions.deny '["Bash(git push:*)"]'`,
     "snaffle config set providers.openai.api_key env:WORK_OPENAI_KEY",
   ],
-  async run([word = "list", ...operands], { json, project, workspace = "." }) {
-    const action = await oneOf(word, ["list", "get", "set", "unset", "keys"], "snaffle config");
-    const [key = "", text = ""] = operands;
-    if (operands.length !== OPERANDS[action].length)
-      throw new UsageError(
-        `Write: snaffle config ${[action, ...OPERANDS[action]].join(" ")}${action === "set" ? ", with quotes around a value that has spaces" : ""}.`,
-      );
+  async run([action = "list", key = "", text = ""], { json, project, workspace = "." }) {
     if (project && action !== "set" && action !== "unset") throw new UsageError("--project goes with set and unset.");
     const places = placesFor(workspace, process.env);
     const load = () => loadStandingConfig({ places, env: process.env });
@@ -59,16 +57,7 @@ export default defineSubcommand({
     if (action === "get") {
       const value = getSetting(await load(), key);
       if (value === undefined) say(`${key} is not set.`);
-      else
-        printListing(json, value, () => ({
-          type: "text",
-          text:
-            typeof value === "string"
-              ? value
-              : isTable(value) && !value.secretRef
-                ? settingLines(key, value)
-                : tomlValue(value),
-        }));
+      else printText(json, value, textFor(key, value));
       return value === undefined ? 1 : 0;
     }
     const scope = project ? "project" : "user";

@@ -10,7 +10,7 @@ import { placesFor } from "../../config/places.ts";
 import type { DaemonStatus } from "../../protocol/methods.ts";
 import { DEFAULT_PORT } from "../../protocol/rpc.ts";
 import { LOG_LEVELS } from "../../servers/log.ts";
-import { defineSubcommand, type FlagValues, JSON_FLAG, oneOf } from "../cli.ts";
+import { defineSubcommand, DURATION_FLAG, type FlagValues, JSON_FLAG, oneOf } from "../cli.ts";
 import { ensureDaemon, ownHome, runningDaemon, stopDaemon } from "../daemon-control.ts";
 import { printJson, printLine, say } from "../output.ts";
 import { holdHeap } from "../tuning.ts";
@@ -30,7 +30,7 @@ export const FLAGS = {
   },
   tcp: { type: "string", value: "PORT", help: "Also serve the protocol on this TCP port" },
   workspace: { type: "string", value: "DIR", help: "Where POST /message works, in place of the current folder" },
-  idle: { type: "string", value: "DURATION", help: "When an unused session leaves memory (2m)" },
+  idle: { ...DURATION_FLAG, help: "When an unused session leaves memory (2m)" },
   json: JSON_FLAG,
 } as const;
 type Flags = FlagValues<typeof FLAGS>;
@@ -42,10 +42,8 @@ function portIn(text: string, name: string): number {
 
 export async function optionsOf(flags: Flags) {
   const { SNAFFLE_PORT, SNAFFLE_LOG_LEVEL } = process.env;
-  const idleMs = toMs(flags.idle ?? "2m");
-  if (!(idleMs > 0)) throw new UsageError(`--idle takes a duration such as 10m, not "${flags.idle}".`);
   return {
-    idleMs,
+    idleMs: toMs(flags.idle ?? "2m"),
     workspace: flags.workspace ?? ".",
     port: portIn(flags.port ?? (SNAFFLE_PORT || String(DEFAULT_PORT)), flags.port ? "--port" : "SNAFFLE_PORT"),
     tcpPort: flags.tcp === undefined ? undefined : portIn(flags.tcp, "--tcp"),
@@ -131,7 +129,7 @@ export default defineSubcommand({
   usage: {
     "daemon start": "Start it in the background, and return once it is ready",
     "daemon run": "Run it in the foreground",
-    "daemon status": "Say how it stands. The exit code is 1 if it is not running",
+    "daemon [status]": "Say how it stands. The exit code is 1 if it is not running",
     "daemon stop": "Interrupt its runs and stop it",
     "daemon restart": "Stop it, then start it with the flags that it had, and any that are given",
   },
@@ -139,7 +137,7 @@ export default defineSubcommand({
   examples: ["snaffle daemon start", "snaffle daemon run --bind 0.0.0.0 --allow-host devbox"],
   async run([action = "status"], flags) {
     await optionsOf(flags);
-    switch (await oneOf(action, ["start", "stop", "restart", "status", "run"], "snaffle daemon")) {
+    switch (action) {
       case "run":
         return runInForeground(flags);
       case "start":

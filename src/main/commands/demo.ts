@@ -1,7 +1,6 @@
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { UsageError } from "../../base/errors.ts";
 import { defineSubcommand } from "../cli.ts";
 import { MODEL, scriptedProvider } from "../demo/model.ts";
 import { FILES } from "../demo/project.ts";
@@ -26,9 +25,7 @@ export default defineSubcommand({
   usage: { demo: "Watch a scripted model fix a test in a throwaway project. It needs no key and no network" },
   flags: { fast: { type: "boolean", help: "Do not pause for reading" } },
   examples: ["snaffle demo", "snaffle demo | less"],
-  async run(args, { fast }) {
-    if (args.length > 0)
-      throw new UsageError("snaffle demo takes no arguments. If that is a prompt, put -- before it.");
+  async run(_, { fast }) {
     const params = { workspace: moveToScratch(), trust: true, settings: { model: MODEL } };
     if (process.stdin.isTTY && process.stdout.isTTY)
       return withHost(await inTerminal(params, !fast), [scriptedProvider(!fast)]);

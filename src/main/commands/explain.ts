@@ -49,7 +49,7 @@ const BAD_LINE: Answer = { decision: "deny", reason: 'The line is not JSON such 
 
 export default defineSubcommand({
   usage: {
-    "explain COMMAND": "What the gate would decide about a shell command, and why",
+    "explain COMMAND...": "What the gate would decide about a shell command, and why",
     "explain < FILE": "The same for JSON lines: {command} in, {decision, reason} out",
   },
   flags: { workspace: FLAGS.workspace, "add-dir": FLAGS["add-dir"], ...GATE_FLAGS, json: JSON_FLAG },

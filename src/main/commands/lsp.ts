@@ -1,7 +1,6 @@
-import { UsageError } from "../../base/errors.ts";
 import { placesFor } from "../../config/places.ts";
 import { addServer, listServers, PRESET_NAMES, removeServer } from "../../features/lsp/manage.ts";
-import { defineSubcommand, JSON_FLAG, oneOf, WORKSPACE_FLAG } from "../cli.ts";
+import { defineSubcommand, JSON_FLAG, WORKSPACE_FLAG } from "../cli.ts";
 import { printLine, printTable } from "../output.ts";
 
 export default defineSubcommand({
@@ -18,8 +17,7 @@ export default defineSubcommand({
     json: JSON_FLAG,
   },
   examples: ["snaffle lsp add python", "snaffle lsp add ruby --language .rb=ruby -- ruby-lsp"],
-  async run([word = "list", name, ...command], { project, language = [], workspace = ".", json }) {
-    const action = await oneOf(word, ["list", "add", "remove"], "snaffle lsp");
+  async run([action = "list", name = "", ...command], { project, language = [], workspace = ".", json }) {
     const places = placesFor(workspace, process.env);
     if (action === "list") {
       const rows = await listServers(places, process.env);
@@ -32,7 +30,6 @@ export default defineSubcommand({
       const none = `None yet. \`snaffle lsp add\` takes ${PRESET_NAMES}.`;
       return printTable(json, rows, ["NAME", "FILES", "STATE", ""], cells, none);
     }
-    if (!name || (action === "remove" && command.length > 0)) throw new UsageError(`Write: snaffle lsp ${action} NAME`);
     const scope = project ? "project" : "user";
     if (action === "remove") return printLine(await removeServer(places, scope, name));
     printLine(await addServer(places, process.env, scope, name, command, language));

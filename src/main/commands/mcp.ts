@@ -9,7 +9,7 @@ import { addServer, removeServer, SCOPES } from "../../features/mcp/manage.ts";
 import { serverCalled, statuses, statusView } from "../../features/mcp/status.ts";
 import { referenceIn } from "../../features/secrets/manage.ts";
 import type { PluginApi } from "../../plugin/plugin.ts";
-import { defineSubcommand, type FlagValues, JSON_FLAG, oneOf, WORKSPACE_FLAG } from "../cli.ts";
+import { defineSubcommand, type FlagValues, JSON_FLAG, WORKSPACE_FLAG } from "../cli.ts";
 import { withSession } from "../local.ts";
 import { printLine, printListing, say } from "../output.ts";
 
@@ -18,9 +18,16 @@ const FLAGS = {
     type: "string",
     short: "s",
     value: "SCOPE",
+    choices: SCOPES,
     help: "local (yours, in this folder; the default), user (yours, everywhere) or project (.mcp.json)",
   },
-  transport: { type: "string", short: "t", value: "KIND", help: "stdio, http or sse" },
+  transport: {
+    type: "string",
+    short: "t",
+    value: "KIND",
+    choices: ["stdio", "http", "sse"],
+    help: "stdio, http or sse",
+  },
   env: { type: "string", short: "e", multiple: true, value: "KEY=VALUE", help: "A variable for its process" },
   header: { type: "string", short: "H", multiple: true, value: "'NAME: VALUE'", help: "A header for its requests" },
   "client-id": { type: "string", value: "ID", help: "An OAuth client that you have registered" },
@@ -46,7 +53,7 @@ async function serverFrom(words: string[], flags: Flags): Promise<Table> {
   while (/^\w+=/.test(words[0] ?? "")) env = [...(env ?? []), words.shift()!];
   const [target, ...args] = words;
   const isUrl = /^https?:\/\//.test(target ?? "");
-  const type = await oneOf(flags.transport ?? (isUrl ? "http" : "stdio"), ["stdio", "http", "sse"], "--transport");
+  const type = flags.transport ?? (isUrl ? "http" : "stdio");
   if (!target || isUrl === (type === "stdio") || (isUrl ? args[0] || env || !URL.canParse(target) : flags.header))
     throw new UsageError(
       "Write: snaffle mcp add NAME [-e KEY=VALUE] -- COMMAND..., or snaffle mcp add NAME URL [-H 'NAME: VALUE']",
@@ -91,14 +98,12 @@ export default defineSubcommand({
     "snaffle mcp add -s user browser -- npx -y @playwright/mcp",
     "snaffle mcp add -t http issues https://example.com/mcp -H 'Authorization: Bearer ${ISSUES_TOKEN}'",
   ],
-  async run([word = "list", name, ...rest], flags) {
-    const action = await oneOf(word, ["list", "add", "add-json", "remove", "login", "logout"], "snaffle mcp");
+  async run([action = "list", name = "", ...rest], flags) {
     if (action === "list")
       return withHub(flags, async (hub) => {
         const rows = await statuses(hub);
         printListing(flags.json, rows, () => statusView(rows));
       });
-    if (!name || (rest[0] && !action.startsWith("add"))) throw new UsageError(`Write: snaffle mcp ${action} NAME`);
     if (action === "login" || action === "logout")
       return withHub(flags, async (hub, api) => {
         const { logIn, logOut } = await import("../../features/mcp/login.ts");
@@ -108,9 +113,9 @@ export default defineSubcommand({
       });
 
     const places = placesFor(flags.workspace ?? ".", process.env);
-    const scope = flags.scope === undefined ? undefined : await oneOf(flags.scope, SCOPES, "--scope");
+    const { scope } = flags;
     if (action === "remove") return printLine(await removeServer(places, scope ? [scope] : SCOPES, name));
-    const server = action === "add" ? await serverFrom(rest, flags) : parseJson(rest.join(" "));
+    const server = action === "add" ? await serverFrom(rest, flags) : parseJson(rest[0]!);
     if (!isTable(server) || !server.command === !server.url)
       throw new UsageError('The JSON must be an object with a "command" or a "url".');
     printLine(await addServer(places, scope ?? "local", name, server));

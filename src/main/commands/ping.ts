@@ -1,6 +1,5 @@
-import { connect } from "../../client/connect.ts";
 import { defineSubcommand } from "../cli.ts";
-import { ownHome } from "../daemon-control.ts";
+import { connectToDaemon } from "../daemon-control.ts";
 import { printLine } from "../output.ts";
 
 export default defineSubcommand({
@@ -8,7 +7,7 @@ export default defineSubcommand({
   flags: {},
   examples: ["snaffle ping || snaffle daemon start"],
   async run() {
-    const connection = await connect({ home: ownHome() });
+    const connection = await connectToDaemon();
     const startedAt = performance.now();
     const { version } = await connection.call("ping", {});
     printLine(`pong from snaffle ${version} in ${(performance.now() - startedAt).toFixed(2)} ms`);

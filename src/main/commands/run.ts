@@ -4,7 +4,7 @@ import { resolve } from "node:path";
 import { UsageError } from "../../base/errors.ts";
 import type { Params } from "../../protocol/methods.ts";
 import { MODE_MEANINGS, PERMISSION_MODES, THINKING_LEVELS } from "../../protocol/names.ts";
-import { defineSubcommand, type FlagValues, oneOf, WORKSPACE_FLAG } from "../cli.ts";
+import { COUNT_FLAG, defineSubcommand, DURATION_FLAG, type FlagValues, WORKSPACE_FLAG } from "../cli.ts";
 
 /** What each of Claude Code's permission modes is here. */
 const CLAUDE_MODES = {
@@ -77,9 +77,14 @@ export const FLAGS = {
   "mcp-config": { type: "string", multiple: true, isAnother: isJsonFile, value: "FILE", help: "More MCP servers" },
   image: { type: "string", multiple: true, value: "FILE", help: "Attach a picture or a PDF" },
   verify: { type: "string", value: "CMD", help: "A check that must pass before the run counts as done" },
-  "max-turns": { type: "string", value: "N", help: "Stop after N model steps" },
-  "max-budget-usd": { type: "string", value: "N", help: "Stop after N US dollars" },
-  timeout: { type: "string", value: "DURATION", help: "Stop after a time, such as 90s or 20m" },
+  "max-turns": { ...COUNT_FLAG, help: "Stop after N model steps" },
+  "max-budget-usd": {
+    type: "string",
+    value: "N",
+    form: [/^(?=.*[1-9])\d*\.?\d+$/, "an amount such as 2.50"],
+    help: "Stop after N US dollars",
+  },
+  timeout: { ...DURATION_FLAG, help: "Stop after a time, such as 90s or 20m" },
   plain: { type: "boolean", help: "Plain lines, for screen readers and simple terminals" },
   "output-format": {
     type: "string",
@@ -98,11 +103,6 @@ export const FLAGS = {
 } as const;
 export type RunFlags = FlagValues<typeof FLAGS>;
 
-function amount(flag: string, text: string | undefined, form: RegExp, example: string): string | undefined {
-  if (text === undefined || (form.test(text) && Number.parseFloat(text) > 0)) return text;
-  throw new UsageError(`--${flag} takes ${example}, not "${text}".`);
-}
-
 /** Rules are parted by commas or spaces, outside their brackets. */
 const splitRules = (lists: string[] | undefined) =>
   lists?.flatMap((list) => list.match(/(?:[^\s,(]|\((?:[^()]|\([^()]*\))*\)?)+/g) ?? []);
@@ -112,14 +112,9 @@ const defined = (values: Record<string, unknown>) =>
 
 export async function openParams(given: RunFlags): Promise<Params<"session.open">> {
   const mode = given["permission-mode"];
-  const flags: RunFlags = {
-    ...(mode !== undefined && CLAUDE_MODES[await oneOf(mode, CLAUDE_MODE_NAMES, "--permission-mode")]),
-    ...given,
-  };
+  const flags: RunFlags = { ...(mode && CLAUDE_MODES[mode]), ...given };
   const modes = PERMISSION_MODES.filter((mode) => flags[mode]);
   if (modes.length > 1) throw new UsageError(`Choose one of ${modes.map((mode) => `--${mode}`).join(" and ")}.`);
-  const steps = amount("max-turns", flags["max-turns"], /^\d+$/, "a whole number above 0");
-  const dollars = amount("max-budget-usd", flags["max-budget-usd"], /^\d*\.?\d+$/, "an amount such as 2.50");
   const missing = flags["add-dir"]?.find((folder) => !existsSync(`${folder}/`));
   if (missing !== undefined) throw new UsageError(`--add-dir takes a folder, and ${resolve(missing)} is not one.`);
   const permissions = defined({
@@ -130,21 +125,16 @@ export async function openParams(given: RunFlags): Promise<Params<"session.open"
   const settings = defined({
     model: flags.model,
     fallback: flags["fallback-model"],
-    thinking: flags.thinking && (await oneOf(flags.thinking, THINKING_LEVELS, "--thinking")),
+    thinking: flags.thinking,
     permission: modes[0],
     permissions: Object.keys(permissions).length > 0 ? permissions : undefined,
     profile: flags.agent,
     bare: flags.bare,
     append_system_prompt: flags["append-system-prompt"],
     verify: flags.verify,
-    max_turns: steps && Number(steps),
-    max_budget_usd: dollars && Number(dollars),
-    timeout: amount(
-      "timeout",
-      flags.timeout,
-      /^(\d+(\.\d+)?|(\d+(\.\d+)?(ms|s|m|h|d))+)$/,
-      "a duration such as 90s, 20m or 1h30m",
-    ),
+    max_turns: flags["max-turns"] && Number(flags["max-turns"]),
+    max_budget_usd: flags["max-budget-usd"] && Number(flags["max-budget-usd"]),
+    timeout: flags.timeout,
     mcp_config:
       flags["mcp-config"] && (await (await import("../../config/mcp.ts")).mcpConfigTexts(flags["mcp-config"])),
     json_schema: flags["json-schema"] && resolve(flags["json-schema"]),

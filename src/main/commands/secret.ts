@@ -4,7 +4,7 @@ import { placesFor } from "../../config/places.ts";
 import { storedSecrets } from "../../config/secret-store.ts";
 import { checkSecretName, removeSecret, storeSecret } from "../../features/secrets/manage.ts";
 import type { Places } from "../../plugin/services.ts";
-import { defineSubcommand, JSON_FLAG, oneOf } from "../cli.ts";
+import { defineSubcommand, JSON_FLAG } from "../cli.ts";
 import { printLine, printTable, say } from "../output.ts";
 import { readSecret } from "../read-secret.ts";
 
@@ -19,13 +19,12 @@ async function set(places: Places, name: string): Promise<number | void> {
 export default defineSubcommand({
   usage: {
     "secret [list]": "The names of the stored secrets",
-    "secret set NAME": "Store a value, typed hidden or piped in",
+    "secret set NAME": "Store a value, typed hidden or piped in, so that it stays out of your shell's history",
     "secret remove NAME": "Delete one",
   },
   flags: { json: JSON_FLAG },
   examples: ["snaffle secret set anthropic", "pass show work/openai | snaffle secret set openai"],
-  async run([word = "list", name, ...rest], { json }) {
-    const action = await oneOf(word, ["list", "set", "remove"], "snaffle secret");
+  async run([action = "list", name = ""], { json }) {
     const places = placesFor(".", process.env);
     if (action === "list") {
       const rows = [...storedSecrets(places).keys()]
@@ -34,11 +33,10 @@ export default defineSubcommand({
       const none = "No secrets yet. `snaffle secret set NAME` stores one.";
       return printTable(json, rows, ["NAME", "REFERENCE"], Object.values, none);
     }
-    if (action === "set" && (rest.length > 0 || name?.includes("=")))
+    if (action === "set" && name.includes("="))
       throw new UsageError(
         "A value on the command line would stay in your shell's history. Run `snaffle secret set NAME` and type it, or pipe it in.",
       );
-    if (name === undefined || rest.length > 0) throw new UsageError(`Write: snaffle secret ${action} NAME`);
     if (action === "set") return set(places, name);
     printLine(await removeSecret(places, name));
   },

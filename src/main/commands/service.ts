@@ -2,7 +2,7 @@ import { existsSync, rmSync } from "node:fs";
 import { UsageError, UserError } from "../../base/errors.ts";
 import { writeAtomically } from "../../base/files.ts";
 import { makePrivateFolder, placesFor } from "../../config/places.ts";
-import { defineSubcommand, oneOf } from "../cli.ts";
+import { defineSubcommand } from "../cli.ts";
 import { runningDaemon } from "../daemon-control.ts";
 import { printJson, printLine, say } from "../output.ts";
 import { isRunning, launch, managerOf, perform } from "../service/control.ts";
@@ -46,22 +46,27 @@ export default defineSubcommand({
     "service uninstall": "Stop it, and remove the service. Your data stays",
     "service start": "Start it",
     "service stop": "Stop it until the next login",
-    "service status": "Say how it stands. The exit code is 1 if it is not running",
+    "service [status]": "Say how it stands. The exit code is 1 if it is not running",
   },
   flags: {
     ...FLAGS,
     "dry-run": { type: "boolean", help: "Print the file and the commands, and change nothing" },
-    manager: { type: "string", value: "NAME", help: "systemd or launchd, in place of this system's" },
+    manager: {
+      type: "string",
+      value: "NAME",
+      choices: ["systemd", "launchd"],
+      help: "systemd or launchd, in place of this system's",
+    },
   },
   examples: ["snaffle service install --dry-run", "snaffle service install --bind 100.64.0.7 --allow-host devbox"],
   async run([given = "status"], { "dry-run": dry, manager: chosen, json, ...flags }) {
-    const action = await oneOf(given, ["install", "uninstall", "start", "stop", "status"], "snaffle service");
+    const action = given as "install" | "uninstall" | "start" | "stop" | "status";
     const [stray] = action === "install" ? [] : Object.keys(flags);
     if (stray) throw new UsageError(`--${stray} is for \`snaffle service install\`.`);
     await optionsOf(flags);
     const { env } = process;
     const places = placesFor(flags.workspace ?? ".", env);
-    const manager = managerOf(chosen === undefined ? chosen : await oneOf(chosen, ["systemd", "launchd"], "--manager"));
+    const manager = managerOf(chosen);
     if (action === "status") return status(manager, json);
 
     const program = programOf(argsOf({ ...flags, workspace: places.workspace }), places, env);

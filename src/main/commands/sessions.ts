@@ -4,7 +4,7 @@ import { emptyTranscript, foldTranscript } from "../../client/transcript.ts";
 import { placesFor } from "../../config/places.ts";
 import { findSession, listSessions, readEvents, removeSession } from "../../session/shelf.ts";
 import { entryText } from "../../ui/print/lines.ts";
-import { defineSubcommand, JSON_FLAG, oneOf, WORKSPACE_FLAG } from "../cli.ts";
+import { defineSubcommand, JSON_FLAG, WORKSPACE_FLAG } from "../cli.ts";
 import { printLine, printTable } from "../output.ts";
 
 function list(home: string, workspace: string | undefined, json: boolean | undefined): void {
@@ -56,7 +56,7 @@ export default defineSubcommand({
   usage: {
     "sessions [list]": "This folder's sessions, the latest first",
     "sessions show [ID]": "A session's transcript, or with --json its events",
-    "sessions search WORDS": "Those in which anyone said this",
+    "sessions search WORDS...": "Those in which anyone said this",
     "sessions export [ID]": "A session as Markdown, one HTML page, ATIF, or a portable file",
     "sessions import FILE": "Make a portable file a session of this folder",
     "sessions remove ID...": "Delete sessions for good",
@@ -66,6 +66,7 @@ export default defineSubcommand({
     format: {
       type: "string",
       value: "FORMAT",
+      choices: ["markdown", "html", "atif", "portable"],
       help: "markdown, html, atif or portable. Otherwise the output's ending decides: .md, .html, .json, .snaffle",
     },
     output: { type: "string", short: "o", value: "FILE", help: "Export to a new file, in place of standard output" },
@@ -76,7 +77,7 @@ export default defineSubcommand({
   async run([action = "list", ...ids], flags) {
     const places = placesFor(flags.workspace ?? ".", process.env);
     const { home, workspace } = places;
-    switch (await oneOf(action, ["list", "show", "search", "export", "import", "remove"], "snaffle sessions")) {
+    switch (action) {
       case "list":
         return list(home, flags.all ? undefined : workspace, flags.json);
       case "show":
@@ -90,9 +91,8 @@ export default defineSubcommand({
           flags,
         );
       case "import":
-        return (await import("../session-files.ts")).importSession(places, ids[0]);
+        return (await import("../session-files.ts")).importSession(places, ids[0]!);
       case "remove":
-        if (ids.length === 0) throw new UsageError("Name the sessions to remove: snaffle sessions remove ID...");
         for (const id of ids.map((wanted) => findSession(home, workspace, wanted))) {
           await removeSession(home, id);
           printLine(`Removed ${id}.`);

@@ -10,9 +10,7 @@ export default defineSubcommand({
   usage: { setup: "Choose a provider, its key and a model, try them, and start working" },
   flags: { workspace: WORKSPACE_FLAG },
   examples: ["snaffle setup"],
-  async run(args, { workspace = "." }) {
-    if (args.length > 0)
-      throw new UsageError("snaffle setup takes no arguments. If that is a prompt, put -- before it.");
+  async run(_, { workspace = "." }) {
     if (!process.stdin.isTTY || !process.stdout.isTTY) throw new UsageError(WITHOUT_A_TERMINAL);
     return (await import("../fronts/terminal.ts")).runTerminal("/setup", { workspace }, {});
   },

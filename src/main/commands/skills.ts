@@ -1,4 +1,3 @@
-import { UsageError } from "../../base/errors.ts";
 import { loadStandingConfig } from "../../config/load.ts";
 import { placesFor } from "../../config/places.ts";
 import { findSkills } from "../../features/skills/find.ts";
@@ -7,7 +6,7 @@ import { removeSkills } from "../../features/skills/remove.ts";
 import { shelvesFor } from "../../features/skills/shelves.ts";
 import { tableOf } from "../../features/skills/table.ts";
 import type { Places } from "../../plugin/services.ts";
-import { defineSubcommand, JSON_FLAG, oneOf, WORKSPACE_FLAG } from "../cli.ts";
+import { defineSubcommand, JSON_FLAG, WORKSPACE_FLAG } from "../cli.ts";
 import { printLine, printListing } from "../output.ts";
 
 async function list(places: Places, json: boolean | undefined): Promise<void> {
@@ -31,12 +30,10 @@ export default defineSubcommand({
     workspace: WORKSPACE_FLAG,
   },
   examples: ["snaffle skills add anthropics/skills pdf", "snaffle skills add ./my-skill --force"],
-  async run([given = "list", ...args], { force, json, workspace = "." }) {
+  async run([action = "list", ...args], { force, json, workspace = "." }) {
     const places = placesFor(workspace, process.env);
-    const action = await oneOf(given, ["list", "add", "remove"], "snaffle skills");
     if (action === "list") return list(places, json);
-    const [source, ...names] = args;
-    if (!source) throw new UsageError("Write snaffle skills add SOURCE [NAME...], or snaffle skills remove NAME...");
+    const [source = "", ...names] = args;
     if (action === "remove") return printLine(removeSkills(places, args));
     const here = { ...places, workspace: process.cwd() };
     printLine(await install(source, { places: here, env: process.env, names, replace: force }));

@@ -77,7 +77,12 @@ export default defineSubcommand({
       value: "LAYER",
       help: `${EVENT_LAYERS.join(", ")}; or the daemon's ${DAEMON_LAYERS.join(", ")}`,
     },
-    direction: { type: "string", value: "in|out", help: "Only what came to snaffle, or went from it" },
+    direction: {
+      type: "string",
+      value: "in|out",
+      choices: ["in", "out"],
+      help: "Only what came to snaffle, or went from it",
+    },
     raw: { type: "boolean", help: "Print the logs' own JSON lines" },
     request: { type: "string", value: "STEP", help: "Print the body of that step's request" },
     workspace: WORKSPACE_FLAG,
@@ -90,17 +95,15 @@ export default defineSubcommand({
         .flatMap((list) => list.split(","))
         .map((layer) => oneOf(layer, [...EVENT_LAYERS, ...DAEMON_LAYERS], "--layer")),
     );
-    const direction = flags.direction && (await oneOf(flags.direction, ["in", "out"], "--direction"));
+    const { direction } = flags;
     const wholeDaemon =
       !wanted && !flags.request && layers.length > 0 && layers.every((layer) => DAEMON_LAYERS.includes(layer));
     const id = wholeDaemon ? undefined : findSession(places.home, places.workspace, wanted ?? "latest");
     if (flags.request) return printLine(String(await requestOf(places, id!, flags.request)));
 
-    const sources = new Map([
-      [
-        daemonLogPath(places.home),
-        (entry: never) => (wholeDaemon || (entry as LogEntry).session === id ? (entry as TraceLine) : undefined),
-      ],
+    const fromDaemon = (entry: LogEntry) => (wholeDaemon || entry.session === id ? (entry as TraceLine) : undefined);
+    const sources = new Map<string, (entry: never) => TraceLine | undefined>([
+      [daemonLogPath(places.home), fromDaemon],
     ]);
     if (id) sources.set(logPath(places.home, id), describer());
     const tails = [...sources].map(([path, describe]) => tail(path, describe));

@@ -29,9 +29,8 @@ export default defineSubcommand({
     workspace: WORKSPACE_FLAG,
   },
   examples: ["snaffle trust", "snaffle trust --revoke"],
-  async run(args, { show, revoke, json, workspace: folder = "." }) {
-    if (args.length > 0 || (show && revoke))
-      throw new UsageError("Write: snaffle trust [--show | --revoke] [--workspace DIR].");
+  async run(_, { show, revoke, json, workspace: folder = "." }) {
+    if (show && revoke) throw new UsageError("Choose one of --show and --revoke.");
     const places = placesFor(folder, process.env);
     const { workspace } = places;
     if (revoke) {

@@ -1,8 +1,7 @@
 import { createInterface } from "node:readline/promises";
-import { UsageError } from "../../base/errors.ts";
 import { inert } from "../../base/text.ts";
 import { placesFor } from "../../config/places.ts";
-import { type Outcome, standing, undoLast } from "../../features/undo/revert/actions.ts";
+import { standing, undoLast } from "../../features/undo/revert/actions.ts";
 import { turnsIn } from "../../features/undo/revert/history.ts";
 import { startOf, turnsWith } from "../../features/undo/store/journal.ts";
 import { openStore } from "../../features/undo/store/store.ts";
@@ -13,6 +12,7 @@ import { findSession, listSessions, readEvents, readHeader } from "../../session
 import { viewText } from "../../ui/print/view.ts";
 import { defineSubcommand, type FlagValues, WORKSPACE_FLAG } from "../cli.ts";
 import { withSession } from "../local.ts";
+import { printOutcome } from "../output.ts";
 
 export const TURN_FLAGS = {
   session: { type: "string", value: "ID", help: "That session's turns, in place of all in this folder" },
@@ -33,20 +33,13 @@ function turnsOfFolder(api: PluginApi): string[] {
 
 /** Runs `work` on the turns that the flags choose. No log is written to, so their session may be open elsewhere. */
 export function withTurns<Value>(
-  args: string[],
   flags: FlagValues<typeof TURN_FLAGS>,
   work: (api: PluginApi, turns: string[]) => Promise<Value>,
 ): Promise<Value> {
-  if (args.length > 0) throw new UsageError(`This works on a whole turn, and takes no "${args[0]}". See --help.`);
   const { home, workspace: here } = placesFor(flags.workspace ?? ".", process.env);
   const id = flags.session === undefined ? undefined : findSession(home, here, flags.session);
   const workspace = id ? readHeader(home, id).workspace : here;
   return withSession({ workspace }, (_, api) => work(api, id ? turnsIn(readEvents(home, id)) : turnsOfFolder(api)));
-}
-
-export function printOutcome({ text, done }: Outcome): number {
-  process[done === "not" ? "stderr" : "stdout"].write(`${inert(text)}\n`);
-  return done === "wholly" ? 0 : 1;
 }
 
 const askOnTerminal: Ask = async ({ title, view, choices }) => {
@@ -68,6 +61,6 @@ export default defineSubcommand({
     ...TURN_FLAGS,
   },
   examples: ["snaffle undo", "snaffle undo --session 3f9a --yes"],
-  run: (args, { yes, force, ...flags }) =>
-    withTurns(args, flags, (api, turns) => undoLast(api, turns, { yes, force, ask: askOnTerminal })).then(printOutcome),
+  run: (_, { yes, force, ...flags }) =>
+    withTurns(flags, (api, turns) => undoLast(api, turns, { yes, force, ask: askOnTerminal })).then(printOutcome),
 });

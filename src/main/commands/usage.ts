@@ -3,7 +3,7 @@ import { formatDay } from "../../base/format.ts";
 import { placesFor } from "../../config/places.ts";
 import { reportOn, reportViews, spendingRecord } from "../../features/usage/report.ts";
 import { viewText } from "../../ui/print/view.ts";
-import { defineSubcommand, JSON_FLAG, oneOf } from "../cli.ts";
+import { defineSubcommand, JSON_FLAG } from "../cli.ts";
 import { printJson, printLine } from "../output.ts";
 import { readRows } from "../spending.ts";
 
@@ -19,15 +19,17 @@ function firstDay(since: string): string {
 export default defineSubcommand({
   usage: { usage: "Tokens, cost and cache hits of every session, and why the cache missed" },
   flags: {
-    by: { type: "string", value: "GROUP", help: "day (the default), model or session" },
+    by: {
+      type: "string",
+      value: "GROUP",
+      choices: ["day", "model", "session"],
+      help: "day (the default), model or session",
+    },
     since: { type: "string", value: "WHEN", help: "From a date such as 2027-01-31, or the last days, such as 7d" },
     json: JSON_FLAG,
   },
   examples: ["snaffle usage --since 7d", "snaffle usage --by model --json"],
-  async run([extra], flags) {
-    if (extra !== undefined)
-      throw new UsageError(`snaffle usage takes no "${extra}". Group with --by day, model or session.`);
-    const by = await oneOf(flags.by ?? "day", ["day", "model", "session"], "--by");
+  run(_, { by = "day", ...flags }) {
     const since = flags.since === undefined ? "" : firstDay(flags.since);
     const rows = readRows(placesFor(".", process.env).home)
       .filter(({ day }) => day >= since)

@@ -2,11 +2,10 @@ import { once } from "node:events";
 import { get } from "node:http";
 import { UsageError, UserError } from "../../base/errors.ts";
 import { isLoopback } from "../../base/http.ts";
-import { connect } from "../../client/connect.ts";
 import { placesFor } from "../../config/places.ts";
 import { openBrowser } from "../../plugin/browser.ts";
 import { defineSubcommand } from "../cli.ts";
-import { ensureDaemon, ownHome } from "../daemon-control.ts";
+import { connectToDaemon, ensureDaemon } from "../daemon-control.ts";
 import { printLine, say } from "../output.ts";
 
 function addressIn(host: string): URL {
@@ -42,7 +41,7 @@ export default defineSubcommand({
     }
     const { env } = process;
     const places = placesFor(".", env);
-    const connection = await connect({ home: ownHome() });
+    const connection = await connectToDaemon();
     const path = await connection.call("web.link", { workspace: places.workspace }).finally(connection.close);
     const link = new URL(path, wanted ?? daemon);
     printLine(link.href);

@@ -4,7 +4,7 @@ import { toMs } from "../../base/duration.ts";
 import { messageOf, UsageError } from "../../base/errors.ts";
 import { count } from "../../base/text.ts";
 import { placesFor } from "../../config/places.ts";
-import { defineSubcommand } from "../cli.ts";
+import { defineSubcommand, DURATION_FLAG } from "../cli.ts";
 import { lacksSandbox, onStopSignals, TASK_FLAGS, taskHost, wholeNumber } from "../fleet.ts";
 import { withSession } from "../local.ts";
 import { say } from "../output.ts";
@@ -30,24 +30,21 @@ export default defineSubcommand({
   flags: {
     jobs: { type: "string", short: "j", value: "N", help: "Tasks at once (4)" },
     grace: {
-      type: "string",
-      value: "DURATION",
+      ...DURATION_FLAG,
+      form: [new RegExp(`^0s?$|${DURATION_FLAG.form[0].source}`), DURATION_FLAG.form[1]],
       help: "How long tasks get to finish after SIGTERM, before they are handed over (10m)",
     },
     ...TASK_FLAGS,
   },
   examples: ["SNAFFLE_DATABASE_URL=postgres://snaffle@db/snaffle snaffle worker --jobs 8"],
-  async run(args, flags) {
+  async run(_args, flags) {
     const url = process.env.SNAFFLE_DATABASE_URL;
-    if (args.length > 0) throw new UsageError("A worker takes no file. Queue one with: snaffle batch FILE");
     if (!url)
       throw new UsageError(
         "Set SNAFFLE_DATABASE_URL to a PostgreSQL database. On one machine, `snaffle batch` needs no worker.",
       );
     const slots = wholeNumber("jobs", flags.jobs ?? "4", 256);
     const { grace = "10m" } = flags;
-    if (!/^(\d+|(\d+(ms|s|m|h))+)$/.test(grace))
-      throw new UsageError(`--grace takes a duration such as 90s, not "${grace}".`);
     const { settings = {} } = await openParams(flags);
     const host = taskHost(flags.trust);
     const empty = join(placesFor("/", host.env).home, "batches");

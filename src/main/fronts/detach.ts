@@ -2,10 +2,9 @@
 import { resolve } from "node:path";
 import { UsageError } from "../../base/errors.ts";
 import { randomId } from "../../base/ids.ts";
-import { connect } from "../../client/connect.ts";
 import { openSession } from "../../client/session.ts";
 import type { Params, SessionStatus } from "../../protocol/methods.ts";
-import { ensureDaemon, ownHome } from "../daemon-control.ts";
+import { reachDaemon } from "../daemon-control.ts";
 
 /** A run's parameters as another process needs them. */
 export const forDaemon = (params: Params<"session.open">): Params<"session.open"> => ({
@@ -14,11 +13,6 @@ export const forDaemon = (params: Params<"session.open">): Params<"session.open"
   env: process.env as Record<string, string>,
   attended: true,
 });
-
-export async function reachDaemon() {
-  await ensureDaemon();
-  return connect({ home: ownHome() });
-}
 
 /** Reaches the daemon first, so that a failure leaves the session where it is. Call the result once this process has closed the session. */
 export async function prepareHandover(

@@ -2,8 +2,7 @@ import { UsageError } from "../../base/errors.ts";
 import { once } from "../../base/once.ts";
 import { EXIT_CODES, SIGNAL_EXIT_CODES } from "../../client/record.ts";
 import type { Params } from "../../protocol/methods.ts";
-import { OUTPUT_FORMATS, print } from "../../ui/print/print.ts";
-import { oneOf } from "../cli.ts";
+import { print } from "../../ui/print/print.ts";
 import type { RunFlags } from "../commands/run.ts";
 import { withSession } from "../local.ts";
 import { restOptimisers } from "../tuning.ts";
@@ -11,7 +10,7 @@ import { readAttachments } from "./attachments.ts";
 import { readPipedInput } from "./stdin.ts";
 
 export async function runPrint(words: string, params: Params<"session.open">, flags: RunFlags): Promise<number> {
-  const format = await oneOf(flags["output-format"] ?? "text", OUTPUT_FORMATS, "--output-format");
+  const format = flags["output-format"] ?? "text";
   const attachments = readAttachments(flags.image);
   const piped = await readPipedInput(words.trim() !== "");
   const prompt = [words, piped].filter((text) => text.trim()).join("\n\n");

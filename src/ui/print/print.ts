@@ -7,8 +7,7 @@ import type { Attachment, Update } from "../../protocol/methods.ts";
 import { endingText } from "./lines.ts";
 import { progressOf } from "./progress.ts";
 
-export const OUTPUT_FORMATS = ["text", "json", "stream-json"] as const;
-export type OutputFormat = (typeof OUTPUT_FORMATS)[number];
+export type OutputFormat = "text" | "json" | "stream-json";
 
 export interface PrintOptions {
   prompt: string;

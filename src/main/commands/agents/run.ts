@@ -8,9 +8,7 @@ import type { Answer, Question } from "../../../protocol/questions.ts";
 import { endingText } from "../../../ui/print/lines.ts";
 import { progressOf } from "../../../ui/print/progress.ts";
 import { viewText } from "../../../ui/print/view.ts";
-import { printLine } from "../../output.ts";
-
-const say = (line: string) => void process.stderr.write(`${line}\n`);
+import { printLine, say } from "../../output.ts";
 
 /** Gives nothing where no terminal is there, or once `signal` says that someone else has answered. */
 export async function askOnTerminal(
@@ -18,9 +16,9 @@ export async function askOnTerminal(
   signal?: AbortSignal,
 ): Promise<Answer | undefined> {
   const { title, reason, view, choices, freeText, secret } = question;
-  say(inert([title, reason, view && viewText(view)].filter(Boolean).join("\n")));
+  say([title, reason, view && viewText(view)].filter(Boolean).join("\n"));
   if (!process.stdin.isTTY || !process.stderr.isTTY || secret) return undefined;
-  choices.forEach(({ label }, index) => say(inert(`  ${index + 1}. ${label}`)));
+  choices.forEach(({ label }, index) => say(`  ${index + 1}. ${label}`));
   const terminal = createInterface({ input: process.stdin, output: process.stderr });
   terminal.on("SIGINT", () => process.kill(process.pid, "SIGINT"));
   const closed = new Promise<undefined>((done) => terminal.on("close", () => done(undefined)));
@@ -42,7 +40,7 @@ export async function runAgent(
 ): Promise<number> {
   const { session } = await connection.call("agents.session", { ...to, fresh });
   const { seq, running, warnings } = await connection.call("session.status", { session });
-  for (const warning of warnings) say(`warning: ${inert(warning)}`);
+  for (const warning of warnings) say(`warning: ${warning}`);
   if (running) say(`It is busy, so this waits its turn. \`snaffle attach ${session.slice(0, 8)}\` shows what it does.`);
   const show = progressOf(say);
   const answered = new Map<string, AbortController>();
