@@ -42,7 +42,8 @@ export const HARNESSES = {
       if (event.type === "model.responded") return { ...step(event.usage), steps: event.aside ? 0 : 1 };
       // A notice that sends the model back ends a step, as a call does.
       if (event.type === "message.added") return { calls: 0 };
-      if (event.type === "tool.finished") return call(event.isError);
+      // What snaffle reads for the model by itself is no call of the model's.
+      if (event.type === "tool.finished" && !event.callId.startsWith("inner_")) return call(event.isError);
       if (event.type === "model.failed") return { errors: 1 };
     },
   },

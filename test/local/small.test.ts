@@ -247,3 +247,17 @@ test("a circle of any length is found, and lines that differ are none", () => {
     { seed: 1 },
   );
 });
+
+test("a tiny window is told once which files there are, and of many files only the top folder", async () => {
+  const project = createProject();
+  project.put("src/deep/buffer.c", "");
+  project.put(".env", "");
+  const few = await project.play([bash("true")], { window: 8192 });
+  expect(few.requests[1].text.match(/buffer\.c|\.env/g)).toEqual(["buffer.c"]);
+  expect((await project.play([], { window: 32_768 })).requests[0].text).not.toContain("buffer.c");
+
+  for (let n = 0; n < 50; n++) project.put(`src/deep/${n}.c`, "");
+  const [, many] = (await project.play([], { window: 8192 })).requests[0].text.split("The workspace holds:");
+  expect(many).toContain("src/");
+  expect(many).not.toContain("deep");
+});

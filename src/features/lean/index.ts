@@ -2,7 +2,7 @@
 import { isLean } from "../../plugin/lean.ts";
 import type { Plugin } from "../../plugin/plugin.ts";
 import { textOf } from "../../protocol/parts.ts";
-import { keysOf, slim } from "./slim.ts";
+import { keysOf, slim, TINY_WINDOW } from "./slim.ts";
 
 const LOOKS_LIKE_CALL = /<\/?tool_call>|<function=|"name":\s*"\w+",\s*"(arguments|parameters)":/;
 const NOT_CALLED =
@@ -18,6 +18,15 @@ export const lean: Plugin = {
 
     api.on("onEpoch", (draft, model) => {
       unlisted = isLean(api.settings, model) ? slim(draft, model.facts.window) : [];
+    });
+
+    api.on("beforeStep", async (turn) => {
+      const isTiny = isLean(api.settings, turn.model) && turn.model.facts.window <= TINY_WINDOW;
+      if (
+        isTiny &&
+        api.session.prompt.messages.every((message) => message.role === "user" && message.source !== "lean")
+      )
+        await (await import("./bearings.ts")).listWorkspace(api, turn);
     });
 
     // A tool that is only left off the list still works, since a skill or a hint may name it.

@@ -2,7 +2,7 @@
 import type { Hooks } from "../../plugin/plugin.ts";
 import type { ToolSpec } from "../../protocol/content.ts";
 
-const TINY_WINDOW = 16_384;
+export const TINY_WINDOW = 16_384;
 
 const LEFT_OUT = ["delegate", "todo", "remember", "lsp"];
 const LEFT_OUT_WHEN_TINY = [...LEFT_OUT, "process", "skill", "find", "web_fetch", "recall"];
