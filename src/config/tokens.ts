@@ -1,9 +1,8 @@
 // Talks to a sign-in service's token endpoint.
-import { once } from "node:events";
-import type { IncomingMessage } from "node:http";
 import { json } from "node:stream/consumers";
 import { messageOf, UsageError, UserError } from "../base/errors.ts";
-import { type Network, openRequest } from "../base/http.ts";
+import { send, unreachable } from "../base/fetch.ts";
+import type { Network } from "../base/http.ts";
 import { oneLine } from "../base/text.ts";
 import type { Places } from "../plugin/services.ts";
 import { isTable, type Table, valueAt } from "./layers.ts";
@@ -16,15 +15,11 @@ const PATIENCE_MS = 20_000;
 export async function post(url: string, body: URLSearchParams | object, network: Network): Promise<Table> {
   const isForm = body instanceof URLSearchParams;
   const headers = { "content-type": isForm ? "application/x-www-form-urlencoded" : "application/json" };
-  const request = await openRequest(
-    new URL(url),
-    { method: "POST", headers, signal: AbortSignal.timeout(PATIENCE_MS) },
-    network,
-  );
-  request.end(isForm ? body.toString() : JSON.stringify(body));
-  const [response] = (await once(request, "response").catch((error: unknown) => {
-    throw new UserError(`${url} cannot be reached (${messageOf(error)}).`);
-  })) as [IncomingMessage];
+  const options = { method: "POST", headers, signal: AbortSignal.timeout(PATIENCE_MS) };
+  const text = isForm ? body.toString() : JSON.stringify(body);
+  const response = await send(new URL(url), { ...options, body: text }, network).catch((error: unknown) => {
+    throw unreachable(new URL(url), error);
+  });
   const answer: unknown = await json(response).catch(() => undefined);
   if (response.statusCode === 200 && isTable(answer)) return answer;
   const cause = [["error_description"], ["error", "message"], ["error"]]

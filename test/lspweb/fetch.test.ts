@@ -118,7 +118,7 @@ test("a private authority is trusted once the settings name it, and the error sa
   const keys = { key: project.text("~/key.pem"), cert: project.text("~/ca.pem") };
   const { port } = await site({ "/": ["Inside", {}] }, (handler) => createTlsServer(keys, handler));
   const urls = [`https://localhost:${port}/`];
-  expect((await fetchAll(urls, { project })).texts[0]).toMatch(/certificate .* is not accepted: self.signed.*ca_file/);
+  expect((await fetchAll(urls, { project })).texts[0]).toMatch(/failed: self.signed certificate.*ca_file/);
   project.put("~/.snaffle/config.toml", 'ca_file = "~/ca.pem"');
   expect((await fetchAll(urls, { project })).texts).toEqual(["Inside"]);
 });

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { thinkTags } from "../../src/providers/chat/think-tags.ts";
 import { CHAT_DONE, chatReply, delta, readArgs, runRaw } from "./servers.ts";
 
 const MODEL = "deepseek/deepseek-v4-pro";
@@ -151,4 +152,14 @@ test("a call in a reply that the service's filter ended is not run", async () =>
     reason: expect.stringContaining("declined"),
   });
   expect(run.project.has("ran")).toBe(false);
+});
+
+test.for([
+  ["\n \n<think>Hm.</think> Yes.", { thinking: "Hm.", text: "Yes." }],
+  ["\n  <thin> air", { thinking: "", text: "\n  <thin> air" }],
+  ["\n ", { thinking: "", text: "\n " }],
+])("the white space that %j opens with goes only before a tag", ([reply, expected]) => {
+  const said = { thinking: "", text: "" };
+  [...reply, undefined].forEach(thinkTags((type, text) => (said[type] += text)));
+  expect(said).toEqual(expected);
 });

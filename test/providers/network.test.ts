@@ -2,7 +2,8 @@ import { execFileSync } from "node:child_process";
 import { createServer, request } from "node:http";
 import { createServer as createTlsServer } from "node:https";
 import { connect } from "node:net";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
+import { fetchVia } from "../../src/base/fetch.ts";
 import { proxyFor } from "../../src/base/http.ts";
 import { createProject, MODELS } from "../support/project.ts";
 import { CHAT_DONE, chatReply, listening, rawServer, readArgs, runRaw, sse } from "./servers.ts";
@@ -76,6 +77,15 @@ test("https goes through the proxy in the settings, with its login and the priva
   project.put("~/.snaffle/config.toml", `ca_file = "~/ca.pem"\nproxy = "http://me:p%40ssword@${proxy.host}"`);
   expect((await ask(project, "https://models.test/v1")).stdout).toBe("Done.\n");
   expect(proxy.seen).toEqual(["models.test:443 me:p@ssword"]);
+});
+
+test("a request that a silent proxy holds up can be stopped", async () => {
+  const stop = new AbortController();
+  const held = [];
+  onTestFinished(() => held[0].destroy());
+  const proxy = createServer().on("connect", (_, socket) => (held.push(socket), stop.abort()));
+  const network = { env: {}, proxy: `http://127.0.0.1:${await listening(proxy)}` };
+  await expect(fetchVia(network)("https://models.test/", { signal: stop.signal })).rejects.toThrow(/aborted/);
 });
 
 test("http goes through the proxy in the environment, step after step", async () => {

@@ -1,11 +1,10 @@
 // One request and its whole answer, within a time and a size.
-import { once } from "node:events";
-import type { IncomingMessage, RequestOptions } from "node:http";
+import type { IncomingMessage } from "node:http";
 import { pipeline } from "node:stream";
 import { createBrotliDecompress, createUnzip } from "node:zlib";
 import { readAtMost } from "../../base/bytes.ts";
-import { codeOf, messageOf, UserError } from "../../base/errors.ts";
-import { isCertificateError, type Network, openRequest } from "../../base/http.ts";
+import { send, type Sending, unreachable } from "../../base/fetch.ts";
+import type { Network } from "../../base/http.ts";
 
 const MOST_SECONDS = 30;
 const MOST_MEGABYTES = 10;
@@ -24,15 +23,14 @@ export interface Download {
   bytes: Buffer;
 }
 
-type Options = RequestOptions & { signal: AbortSignal; body?: string; autoSelectFamily?: boolean };
+type Options = Sending & { signal: AbortSignal; autoSelectFamily?: boolean };
 
-export async function download(url: URL, { body, ...options }: Options, network: Network): Promise<Download> {
+export async function download(url: URL, options: Options, network: Network): Promise<Download> {
   const deadline = AbortSignal.timeout(MOST_SECONDS * 1000);
   const signal = AbortSignal.any([options.signal, deadline]);
-  const request = await openRequest(url, { ...options, headers: { ...HEADERS, ...options.headers }, signal }, network);
+  let response: IncomingMessage | undefined;
   try {
-    const answered = once(request.on("error", () => {}).end(body), "response", { signal });
-    const [response] = (await answered) as [IncomingMessage];
+    response = await send(url, { ...options, headers: { ...HEADERS, ...options.headers }, signal }, network);
     const { statusCode: status = 0, headers } = response;
     const location = status >= 300 && status < 400 ? headers.location : undefined;
     const bytes = location ? Buffer.alloc(0) : await bodyOf(response);
@@ -40,14 +38,9 @@ export async function download(url: URL, { body, ...options }: Options, network:
     signal.throwIfAborted();
     return { status, type: headers["content-type"] ?? "", location, bytes };
   } catch (error) {
-    const cause = deadline.aborted ? `it took over ${MOST_SECONDS} s` : messageOf(error) || codeOf(error);
-    throw new UserError(
-      isCertificateError(error)
-        ? `The certificate of ${url.host} is not accepted: ${cause}. The setting ca_file names a private authority.`
-        : `The request to ${url.host} failed: ${cause}.`,
-    );
+    throw unreachable(url, deadline.aborted ? `it took over ${MOST_SECONDS} s` : error);
   } finally {
-    request.destroy();
+    response?.destroy();
   }
 }
 

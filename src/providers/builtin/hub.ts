@@ -1,6 +1,5 @@
 // Weights from Hugging Face. A file grows under another name, and takes its own once its checksum is right.
 import { createHash } from "node:crypto";
-import { once } from "node:events";
 import { createReadStream, createWriteStream, existsSync, mkdirSync, renameSync, rmSync, statSync } from "node:fs";
 import type { IncomingMessage } from "node:http";
 import { basename, dirname, join } from "node:path";
@@ -8,7 +7,8 @@ import { json } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import { codeOf, messageOf, UserError } from "../../base/errors.ts";
-import { networkOf, openRequest } from "../../base/http.ts";
+import { send } from "../../base/fetch.ts";
+import { networkOf } from "../../base/http.ts";
 import { chooseFiles, isWeights, type Source } from "./choice.ts";
 import { bar, type Job } from "./job.ts";
 
@@ -33,14 +33,8 @@ async function get(job: Job, path: string, range?: string): Promise<IncomingMess
   for (let redirects = 0; ; redirects++) {
     // The hub sends us on to a store, which must not see the token.
     const token = url.origin === origin && api.env.HF_TOKEN?.trim();
-    const headers = {
-      "user-agent": "snaffle",
-      ...(range && { range }),
-      ...(token && { authorization: `Bearer ${token}` }),
-    };
-    const request = await openRequest(url, { headers, signal, timeout: SILENCE_MS }, networkOf(api));
-    request.on("error", () => {}).on("timeout", () => request.destroy(new Error("it has gone silent")));
-    const [response] = (await once(request.end(), "response")) as [IncomingMessage];
+    const headers = { ...(range && { range }), ...(token && { authorization: `Bearer ${token}` }) };
+    const response = await send(url, { headers, signal, timeout: SILENCE_MS }, networkOf(api));
     const status = response.statusCode!;
     if (status < 300) return response;
     response.destroy();

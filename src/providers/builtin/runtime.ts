@@ -11,7 +11,7 @@ import type { Job } from "./job.ts";
 export const VERSION = "3.22.3";
 
 /** On disk, with the library itself. */
-const BYTES = { plain: 100e6, vulkan: 200e6, cuda: 800e6 };
+const MEGABYTES = { plain: 100, vulkan: 200, cuda: 800 };
 const BINARIES: Record<string, string> = {
   "darwin arm64": "mac-arm64-metal",
   "darwin x64": "mac-x64",
@@ -44,7 +44,7 @@ export function runtimeFor({ places, settings }: PluginApi): Runtime {
   return {
     folder: join(places.home, "local", `runtime-${VERSION}-${gpu ? binaries[1] : binary}`),
     packages: ["node-llama-cpp", ...binaries.map((name) => `@node-llama-cpp/${name}`)],
-    bytes: BYTES[gpu || "plain"],
+    bytes: MEGABYTES[gpu || "plain"] * 2 ** 20,
   };
 }
 
