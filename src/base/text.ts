@@ -19,6 +19,12 @@ export function oneLine(text: string, limit = 120): string {
   return flat.length > limit ? `${head(flat, limit - 1)}…` : flat;
 }
 
+/** A program's last words on one line. Some give the cause before their stack trace, and some after it. */
+export function bothEnds(text: string, limit: number): string {
+  const flat = inert(text).trim().replace(/\s+/g, " ");
+  return flat.length > limit ? `${head(flat, limit >> 1)} … ${tail(flat, limit >> 1)}` : flat;
+}
+
 export const count = (amount: number, noun: string): string => `${amount} ${noun}${amount === 1 ? "" : "s"}`;
 
 /** At most `most` items, and then how many more there are. */

@@ -21,7 +21,7 @@ export function answerer({ tools = [tool("echo")], results = {} }, notify = () =
     "tools/call"({ name, arguments: args }) {
       if (name === "hang") return undefined;
       if (name === "crash") {
-        console.error("out of compost");
+        console.error(`Traceback:\n${"  in dig()\n".repeat(200)}out of compost`);
         process.exit(3);
       }
       if (name === "env") return text(args.names.map((each) => `${each}=${process.env[each]}`).join("\n"));

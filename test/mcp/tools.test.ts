@@ -148,7 +148,7 @@ test("a call that times out is cancelled, and a server that crashes is started a
   const run = await project.play([call("mcp__slow__hang"), call("mcp__s__crash"), call("mcp__s__echo")], ALLOW);
   expect(run.result(0).text).toMatch(/no answer for 200ms.*tool_timeout_sec/);
   expect(project.heard("notifications/cancelled")).toHaveLength(1);
-  expect(run.result(1).text).toMatch(/exited \(3\).*out of compost/);
+  expect(run.result(1).text).toMatch(/exited \(3\).*Traceback.*out of compost/);
   expect(run.result(2).text).toBe("echo got {}");
 });
 

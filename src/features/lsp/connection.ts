@@ -1,14 +1,14 @@
 // A server's process, and the protocol's opening and housekeeping.
 import { basename } from "node:path";
-import { PassThrough } from "node:stream";
 import { pathToFileURL } from "node:url";
 import { createMessageConnection, ResponseError } from "vscode-jsonrpc/node";
 import type * as Lsp from "vscode-languageserver-protocol";
 import { UserError } from "../../base/errors.ts";
-import { inert, oneLine, tail } from "../../base/text.ts";
+import { bothEnds, tail } from "../../base/text.ts";
 import { within } from "../../base/wait.ts";
 import { valueAt } from "../../config/layers.ts";
 import type { PluginApi } from "../../plugin/plugin.ts";
+import { startSandboxed } from "../../plugin/sandboxed.ts";
 import { installHint } from "./command.ts";
 import type { Spec } from "./config.ts";
 import { watchLoading } from "./loading.ts";
@@ -45,26 +45,13 @@ export function connect({ api, spec, command, cwd, env }: Launch) {
   let complaint = "";
   let stopped = false;
   let abilities: Lsp.ServerCapabilities = {};
-  const [input, output] = [new PassThrough(), new PassThrough()];
-  const killer = new AbortController();
-  const running = api.exec.run({
-    command: `exec ${command}`,
-    cwd,
-    env,
-    input,
-    signal: killer.signal,
-    onOutput: (chunk) => output.write(chunk),
-    onErrors: (chunk) => (complaint = tail(complaint + chunk, 400)),
-    // Nobody would know what a question from the background was about.
-    limits: {
-      reaches: async (host, port) => (await api.gate.judge([{ kind: "network", host, port }])).decision === "allow",
-    },
-  });
-  const rpc = createMessageConnection(output, input);
+  const { stdin, stdout, stderr, running, kill } = startSandboxed(api, { command, cwd, env });
+  stderr.setEncoding("utf8").on("data", (text: string) => (complaint = tail(complaint + text, 4000)));
+  const rpc = createMessageConnection(stdout, stdin);
   const gone = running
     .finally(() => rpc.dispose())
     .then(({ exitCode }): never => {
-      const said = oneLine(inert(complaint), 400);
+      const said = bothEnds(api.secrets.mask(complaint), 400);
       throw new UserError(
         `The ${spec.name} language server ended${exitCode ? ` with code ${exitCode}` : ""}. ${said}${installHint(spec)}`,
       );
@@ -108,7 +95,7 @@ export function connect({ api, spec, command, cwd, env }: Launch) {
   async function request<Result>(method: string, params: object): Promise<Result> {
     const answer = await within(MOST_SECONDS * 1000, send<Result>(method, params));
     if (answer) return answer.result;
-    killer.abort();
+    kill();
     throw new UserError(`The ${spec.name} language server did not answer in ${MOST_SECONDS} s, and was stopped.`);
   }
 
@@ -127,7 +114,7 @@ export function connect({ api, spec, command, cwd, env }: Launch) {
     tell("initialized", {});
     if (spec.settings) tell("workspace/didChangeConfiguration", { settings: spec.settings });
   });
-  ready.catch(() => killer.abort());
+  ready.catch(kill);
 
   async function shutDown(): Promise<void> {
     await ready;
@@ -152,7 +139,7 @@ export function connect({ api, spec, command, cwd, env }: Launch) {
     async stop(): Promise<void> {
       stopped = true;
       await within(PARTING_MS, shutDown()).catch(() => {});
-      killer.abort();
+      kill();
     },
   };
 }

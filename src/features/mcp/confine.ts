@@ -1,13 +1,13 @@
 // An agent starts its own servers unwatched. Where it could have written a server's code, that code stays in the sandbox.
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { PassThrough } from "node:stream";
 import { attempt } from "../../base/attempt.ts";
 import { messageOf } from "../../base/errors.ts";
 import { isWithin, realPath } from "../../base/files.ts";
 import { shellQuote } from "../../base/text.ts";
 import { isScript } from "../../config/programs.ts";
 import type { PluginApi } from "../../plugin/plugin.ts";
+import { startSandboxed } from "../../plugin/sandboxed.ts";
 import type { Launch } from "./launch.ts";
 import type { Started } from "./stdio.ts";
 
@@ -28,21 +28,11 @@ export function isInReach({ places, exec }: PluginApi, { command, args, cwd }: L
   return code.some((path) => isOpen(path) || isOpen(attempt(() => realPath(path)) ?? path));
 }
 
-export function startConfined({ places, exec, gate }: PluginApi, { command, args, cwd, ownEnv }: Launch): Started {
-  const [stdin, stdout, stderr] = [new PassThrough(), new PassThrough(), new PassThrough()];
-  const killer = new AbortController();
-  const kill = () => killer.abort();
-  const running = exec.run({
-    command: `exec ${[command, ...args].map(shellQuote).join(" ")}`,
-    cwd: exec.boundary.accessTo(cwd) === "hidden" ? places.workspace : cwd,
+export function startConfined(api: PluginApi, { command, args, cwd, ownEnv }: Launch): Started {
+  const { stdin, stdout, stderr, running, kill } = startSandboxed(api, {
+    command: [command, ...args].map(shellQuote).join(" "),
+    cwd: api.exec.boundary.accessTo(cwd) === "hidden" ? api.places.workspace : cwd,
     env: ownEnv,
-    input: stdin,
-    signal: killer.signal,
-    onOutput: (chunk) => stdout.write(chunk),
-    onErrors: (chunk) => stderr.write(chunk),
-    limits: {
-      reaches: async (host, port) => (await gate.judge([{ kind: "network", host, port }])).decision === "allow",
-    },
   });
   const exited = running
     .then(({ exitCode }) => exitCode ?? "ended", messageOf)

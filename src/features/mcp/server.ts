@@ -1,6 +1,6 @@
 // One declared server: its catalogue, and a connection that is made when it is needed and again when it is lost.
 import { messageOf, UserError } from "../../base/errors.ts";
-import { inert, oneLine } from "../../base/text.ts";
+import { bothEnds } from "../../base/text.ts";
 import { unlessAborted } from "../../base/wait.ts";
 import type { Declared } from "../../config/mcp.ts";
 import type { PluginApi } from "../../plugin/plugin.ts";
@@ -81,7 +81,7 @@ export function createServer(api: PluginApi, declared: Declared, onCatalogue: ()
     }
   }
 
-  const words = (fault: unknown) => oneLine(inert(api.secrets.mask(messageOf(fault))), 800);
+  const words = (fault: unknown) => bothEnds(api.secrets.mask(messageOf(fault)), 800);
   const server = {
     name: declared.name,
     prefix: prefixOf(declared.name),

@@ -3,37 +3,26 @@ import { UsageError } from "../../base/errors.ts";
 import { didYouMean } from "../../base/nearest.ts";
 import { count } from "../../base/text.ts";
 import { unlessAborted } from "../../base/wait.ts";
+import type { Declared } from "../../config/mcp.ts";
 import type { Finding, PluginApi } from "../../plugin/plugin.ts";
 import type { View } from "../../protocol/views.ts";
 import type { Hub } from "./hub.ts";
 import type { Server } from "./server.ts";
 
+function rowOf({ name, scope, source }: Declared, state: string, detail: string, tools: string[] = []) {
+  return { name, state, scope, source, detail, tools };
+}
+
 /** Asks each server now, so that none is called connected on old news. */
 export async function statuses({ servers, skipped }: Hub) {
   await Promise.all(servers.map((server) => server.check()));
-  return [
-    ...servers.map(({ declared: { name, scope, source }, catalogue, trouble }) => {
-      const { tools = [], prompts = [], warnings = [] } = catalogue ?? {};
-      const detail =
-        trouble() ?? [`${count(tools.length, "tool")}, ${count(prompts.length, "prompt")}.`, ...warnings].join(" ");
-      return {
-        name,
-        state: trouble() ? "failed" : "connected",
-        scope,
-        source,
-        detail,
-        tools: tools.map((tool) => tool.name),
-      };
-    }),
-    ...skipped.map(([{ name, scope, source }, detail]) => ({
-      name,
-      state: "skipped",
-      scope,
-      source,
-      detail,
-      tools: [],
-    })),
-  ];
+  const asked = servers.map(({ declared, catalogue, trouble }) => {
+    const { tools = [], prompts = [], warnings = [] } = catalogue ?? {};
+    const offers = [`${count(tools.length, "tool")}, ${count(prompts.length, "prompt")}.`, ...warnings].join(" ");
+    const names = tools.map(({ name }) => name);
+    return rowOf(declared, trouble() ? "failed" : "connected", trouble() ?? offers, names);
+  });
+  return [...asked, ...skipped.map(([declared, reason]) => rowOf(declared, "skipped", reason))];
 }
 
 export async function findings(hub: Hub): Promise<Finding[]> {

@@ -6,7 +6,7 @@ import { deserializeMessage, type Transport } from "@modelcontextprotocol/client
 import { attempt } from "../../base/attempt.ts";
 import { codeOf, UserError } from "../../base/errors.ts";
 import { linesOf } from "../../base/lines.ts";
-import { inert, oneLine, tail } from "../../base/text.ts";
+import { tail } from "../../base/text.ts";
 import { within } from "../../base/wait.ts";
 import type { Launch } from "./launch.ts";
 
@@ -58,7 +58,7 @@ export function stdioTransport(child: Started, onFault: (fault: Error) => void):
       if (message) transport.onmessage?.(message);
     }
     const status = (await within(200, exited)) ?? "its output closed";
-    const lastWords = said.trim() && ` It said: ${oneLine(inert(said), 500)}`;
+    const lastWords = said.trim() && ` It said: ${said}`;
     onFault(new UserError(`It has exited (${status}).${lastWords}`));
   }
 
