@@ -167,6 +167,13 @@ test("hooks that fail, hang, flood or are malformed are reported, and the rest g
   expect([...about("TeammateIdle"), ...about("`prompt`")].map(({ state }) => state)).toEqual(["skipped", "skipped"]);
 });
 
+test("exit code 2 is reported where there is nothing to block", async () => {
+  const project = createProject();
+  project.put(USER, hookSettings(["SessionStart", "ls no-such-notes; exit 2"]));
+  const run = await project.play([]);
+  expect([run.code, run.stderr]).toEqual([0, expect.stringMatching(/exited with 2: .*no-such-notes/)]);
+});
+
 test("known secrets reach a hook neither as input nor as variables", async () => {
   const project = createProject();
   project.put(USER, hookSettings(["PostToolUse", "cat > seen; env >> seen"]));

@@ -1,82 +1,29 @@
 // Claude Code's events, at snaffle's moments.
 import { isDeepStrictEqual } from "node:util";
 import { messageOf, UserError } from "../../base/errors.ts";
-import { within } from "../../base/wait.ts";
 import type { Table } from "../../config/layers.ts";
-import type { Declaration, Found } from "../../plugin/found.ts";
-import type { Finding, PluginApi, Turn } from "../../plugin/plugin.ts";
+import type { PluginApi, Turn } from "../../plugin/plugin.ts";
 import type { Call, ToolResult } from "../../plugin/tool.ts";
 import { textOf, textPart, toParts } from "../../protocol/parts.ts";
-import { flawOf, type HookEvent, isFor, type ToolUse, usesOf } from "./match.ts";
-import { type Answer, leavesSandbox, runHook, titleOf } from "./run.ts";
+import { gather, prepareHooks } from "./fire.ts";
+import { type HookEvent, usesOf } from "./match.ts";
+import type { Answer } from "./run.ts";
 
 /** Ends the id of a call with a hook's arguments, which is not reworded again. */
 const REWORDED = "_reworded";
 
 const MOST_BLOCKS = 3;
-const MODES = { manual: "default", ask: "acceptEdits", yolo: "bypassPermissions", strict: "dontAsk" };
-
-/** The hooks that could run when the settings were read. Sub-agents share it, so they too notice a script that has changed since. */
-const fitWhenRead = new WeakMap<Found, Declaration[]>();
-
-const gather = (answers: Answer[], ...keys: Exclude<keyof Answer, "newInput">[]) =>
-  answers.flatMap((answer) => keys.flatMap((key) => answer[key] || [])).join("\n");
 
 export function attachHooks(api: PluginApi): void {
-  const { session, places } = api;
-  const declared = () => api.found.declarations.filter(({ kind }) => kind === "hook");
-  function usable(): Declaration[] {
-    if (!fitWhenRead.has(api.found))
-      fitWhenRead.set(
-        api.found,
-        declared().filter((hook) => !flawOf(hook) && !hook.held()),
-      );
-    return fitWhenRead.get(api.found)!;
-  }
-  usable();
-  const warned = new Set<string>();
-  const background = new Set<Promise<unknown>>();
+  const { session } = api;
   const newInputs = new WeakMap<Call, Table>();
   let turn: Turn | undefined;
   let started = false;
   let blocks = 0;
-
-  function warn(text?: string): void {
-    if (text && !warned.has(text) && warned.add(text)) api.note(text, { level: "warning" });
-  }
-
-  function unawaited(work: Promise<unknown>): void {
-    const settled: Promise<unknown> = work.catch(() => {}).then(() => background.delete(settled));
-    background.add(settled);
-  }
-
-  async function fire(event: HookEvent, about: string | ToolUse | undefined, fields: Table): Promise<Answer[]> {
-    const input = {
-      session_id: session.id,
-      transcript_path: session.path,
-      cwd: places.workspace,
-      permission_mode: api.settings.profile === "plan" ? "plan" : MODES[api.settings.permission],
-      hook_event_name: event,
-      ...fields,
-    };
-    const matching = usable().filter((hook) => hook.name === event && isFor(hook, about, places.workspace));
-    const distinct = new Map(
-      matching.map((hook) => [[hook.plugin?.root, hook.value.command, hook.value.args].join(), hook]),
-    );
-    const answers = await Promise.all(
-      [...distinct.values()].map(async (hook): Promise<Answer> => {
-        const held = hook.held() && `The ${titleOf(hook)} did not run. ${hook.held()}`;
-        // Editing a guard's script must not get the agent past it.
-        if (held) return { warning: held, ask: held };
-        if (!hook.value.async) return runHook(api, hook, input, turn?.signal);
-        unawaited(runHook(api, hook, input).then(({ warning }) => warn(warning)));
-        return {};
-      }),
-    );
-    for (const { warning } of answers) warn(warning);
-    if (gather(answers, "halt")) turn?.abort({ outcome: "blocked", reason: gather(answers, "halt") });
-    return answers;
-  }
+  const { fire, unawaited, finish } = prepareHooks(api, () => turn);
+  const agent = () => ({ agent_id: session.id, agent_type: api.settings.profile });
+  const notify = (type: string, message: string) =>
+    unawaited(fire("Notification", type, { notification_type: type, title: "snaffle", message }));
 
   async function fireFor(event: HookEvent, call: Call, fields: Table = {}): Promise<Answer[]> {
     const answers: Answer[] = [];
@@ -100,15 +47,13 @@ export function attachHooks(api: PluginApi): void {
       if (context && !kept.some((text) => text.includes(`\n${context}\n`))) api.tell(context, { keep: true });
   }
 
-  api.on("onSettings", () => void usable());
   api.on("onInput", async (input) => {
     if (!started) {
       started = true;
       const source = session.prompt.messages.length > 0 ? "resume" : "startup";
-      const agent = { agent_id: session.id, agent_type: api.settings.profile };
       tellToKeep(
         await (session.parent
-          ? fire("SubagentStart", agent.agent_type, agent)
+          ? fire("SubagentStart", api.settings.profile, agent())
           : fire("SessionStart", source, { source })),
       );
     }
@@ -122,8 +67,7 @@ export function attachHooks(api: PluginApi): void {
   session.listen(({ event }) => {
     compacted ||= event?.type === "context.edited" && event.spans.length > 0;
     if (event?.type !== "question.asked") return;
-    const type = event.question.kind === "approval" ? "permission_prompt" : "elicitation_dialog";
-    unawaited(fire("Notification", type, { notification_type: type, title: "snaffle", message: event.question.title }));
+    notify(event.question.kind === "approval" ? "permission_prompt" : "elicitation_dialog", event.question.title);
   });
   api.on("beforeStep", async (current) => {
     turn = current;
@@ -163,11 +107,7 @@ export function attachHooks(api: PluginApi): void {
   api.on("beforeTurnEnd", async (reply, { signal }) => {
     const fields = { stop_hook_active: blocks > 0, last_assistant_message: textOf(reply.parts) };
     const answers = await (session.parent
-      ? fire("SubagentStop", api.settings.profile, {
-          ...fields,
-          agent_id: session.id,
-          agent_type: api.settings.profile,
-        })
+      ? fire("SubagentStop", api.settings.profile, { ...fields, ...agent() })
       : fire("Stop", undefined, fields));
     const said = gather(answers, "block");
     if (!said || signal.aborted) return;
@@ -182,30 +122,12 @@ export function attachHooks(api: PluginApi): void {
   api.on("afterTurn", async ({ report: { outcome, reason } }) => {
     [turn, blocks] = [undefined, 0];
     if (outcome === "error") await fire("StopFailure", "unknown", { error: "unknown", error_details: reason });
-    if (api.attended && !session.parent && outcome !== "interrupted") {
-      const message = "snaffle is waiting for your input";
-      unawaited(fire("Notification", "idle_prompt", { notification_type: "idle_prompt", title: "snaffle", message }));
-    }
+    if (api.attended && !session.parent && outcome !== "interrupted")
+      notify("idle_prompt", "snaffle is waiting for your input");
   });
   api.on("onClose", async () => {
     if (started && !session.parent) await fire("SessionEnd", "other", { reason: "other" });
     // Hooks in the background get a moment to finish.
-    await within(2000, Promise.all(background));
-  });
-
-  api.on("diagnose", () =>
-    declared().map((hook): Finding => {
-      const held = hook.held();
-      const { state, detail } = flawOf(hook) ?? {
-        state: held ? "skipped" : "ok",
-        detail: held ?? (leavesSandbox(api, hook) ? "Runs outside the sandbox." : ""),
-      };
-      return { area: "hooks", name: titleOf(hook), state, detail: `${detail} In ${hook.source}`.trim() };
-    }),
-  );
-  api.on("duringStep", () => {
-    for (const hook of declared())
-      if (flawOf(hook)?.state === "broken")
-        warn(`The ${titleOf(hook)} in ${hook.source} is skipped. ${flawOf(hook)!.detail}`);
+    await finish();
   });
 }

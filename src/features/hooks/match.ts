@@ -3,7 +3,9 @@ import { relative } from "node:path";
 import picomatch from "picomatch";
 import { attempt } from "../../base/attempt.ts";
 import { didYouMean } from "../../base/nearest.ts";
+import { escapeRegExp } from "../../base/text.ts";
 import type { Table } from "../../config/layers.ts";
+import { claudeNamesOf } from "../../plugin/claude-names.ts";
 import type { Declaration } from "../../plugin/found.ts";
 import type { Finding } from "../../plugin/plugin.ts";
 import type { Call } from "../../plugin/tool.ts";
@@ -23,20 +25,6 @@ const EVENTS = [
   "SessionEnd",
 ] as const;
 export type HookEvent = (typeof EVENTS)[number];
-
-const CLAUDE_NAMES: Record<string, string[]> = {
-  read: ["Read"],
-  write: ["Write"],
-  edit: ["Edit", "MultiEdit"],
-  grep: ["Grep"],
-  find: ["Glob"],
-  web_fetch: ["WebFetch"],
-  web_search: ["WebSearch"],
-  delegate: ["Agent", "Task"],
-  todo: ["TodoWrite"],
-  ask: ["AskUserQuestion"],
-  skill: ["Skill"],
-};
 
 /** A list of plain names matches them exactly. Anything else is a regular expression. */
 function patternOf(matcher: unknown): RegExp {
@@ -69,7 +57,7 @@ export interface ToolUse {
 /** Effects decide, so that a guard on Bash or Edit also sees background commands and each file of a patch. */
 export function usesOf({ tool: { name }, args, effects }: Call): ToolUse[] {
   const input = args as Table;
-  const known = CLAUDE_NAMES[name];
+  const known = claudeNamesOf(name);
   const uses = effects.flatMap((effect): ToolUse[] => {
     if (effect.kind === "run") return [{ names: ["Bash", name], input: { ...input, command: effect.command } }];
     if (effect.kind !== (name === "read" ? "read" : "write") || !("path" in effect)) return [];
@@ -90,9 +78,8 @@ function meetsCondition(rule: string, { names, input }: ToolUse, workspace: stri
   if (typeof input.command !== "string") return true;
   // Anywhere in the line, so that a guard is not passed by `cd x && ...`.
   const pieces = pattern.replace(/[: ]\*$/, "").split("*");
-  return new RegExp(
-    `(^|[\\s;&|(\`/])${pieces.map((piece) => piece.replace(/\W/g, "\\$&").replaceAll("\\ ", "\\s+")).join(".*")}(?![\\w-])`,
-  ).test(input.command);
+  const words = pieces.map(escapeRegExp).join(".*").replaceAll(" ", "\\s+");
+  return new RegExp(`(^|[\\s;&|(\`/])${words}(?![\\w-])`).test(input.command);
 }
 
 /** `about` is what the event's matchers look at. Without it, they are ignored. */

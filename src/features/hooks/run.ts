@@ -3,13 +3,14 @@ import { attempt } from "../../base/attempt.ts";
 import { messageOf } from "../../base/errors.ts";
 import { isWithin, realPath } from "../../base/files.ts";
 import { parseJson } from "../../base/json.ts";
-import { head, oneLine, shellQuote } from "../../base/text.ts";
+import { bothEnds, head, oneLine, shellQuote } from "../../base/text.ts";
 import { isTable, type Table } from "../../config/layers.ts";
 import { runFilter } from "../../plugin/filter.ts";
 import type { Declaration } from "../../plugin/found.ts";
 import type { PluginApi } from "../../plugin/plugin.ts";
 
 const MOST_CHARACTERS = 10_000;
+const CAN_BLOCK = /^(UserPromptSubmit|PreToolUse|PostToolUse(Failure)?|(Subagent)?Stop)$/;
 /** Programs that run nothing from the folder that they start in. */
 const INERT =
   /^\s*(jq|echo|printf|date|notify-send|terminal-notifier|osascript -e|afplay|paplay|aplay|say)(\s|$)|^\s*cat\s*$/;
@@ -90,10 +91,11 @@ export async function runHook(api: PluginApi, hook: Declaration, input: Table, s
       signal,
     });
     if (exitCode === 0) return readOutput(hook, stdout);
-    if (exitCode === 2) return { block: `The ${titleOf(hook)} says: ${stderr || "no."}` };
+    if (exitCode === 2 && CAN_BLOCK.test(hook.name) && !hook.value.async)
+      return { block: `The ${titleOf(hook)} says: ${stderr || "no."}` };
     if (exitCode === null) return signal?.aborted ? {} : failed(`was stopped after ${timeout} s.`);
     const hint = unsandboxed || exec.kind === "none" ? "" : " (It ran in the sandbox. hooks.unsandboxed lets it out.)";
-    return failed(`exited with ${exitCode}: ${oneLine([stderr, ...notes].join(" "), 300)}${hint}`);
+    return failed(`exited with ${exitCode}: ${bothEnds(secrets.mask([stderr, ...notes].join(" ")), 400)}${hint}`);
   } catch (error) {
     return failed(`could not run: ${messageOf(error)}`);
   }

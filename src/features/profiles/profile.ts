@@ -1,4 +1,5 @@
 // A profile is a role: some instructions, and limits that snaffle holds it to.
+import { claudeNamesOf } from "../../plugin/claude-names.ts";
 
 export interface Profile {
   name: string;
@@ -45,30 +46,13 @@ export const BUILT_IN: Profile[] = [
   },
 ];
 
-/** Claude Code's names, where ours differ by more than case. */
-const TOOL_NAMES: Record<string, string[] | undefined> = {
-  bash: ["bash", "process"],
-  edit: ["edit", "apply_patch"],
-  multiedit: ["edit", "apply_patch"],
-  write: ["write", "apply_patch"],
-  glob: ["find"],
-  ls: ["find"],
-  webfetch: ["web_fetch"],
-  websearch: ["web_search"],
-  task: ["delegate"],
-  agent: ["delegate"],
-  todowrite: ["todo"],
-  askuserquestion: ["ask"],
-};
-
 /** `mcp__garden` and `mcp__garden__*` name all of a server's tools. */
 function names(written: string, tool: string): boolean {
   const [name, wanted] = [written.toLowerCase().replace(/__\*$/, ""), tool.toLowerCase()];
   // These two only route, and the tool that they reach is checked in its turn.
   if (/^mcp_(search|call)$/.test(tool)) return name.startsWith("mcp__") || name === "*";
-  return (
-    name === "*" || name === wanted || wanted.startsWith(`${name}__`) || TOOL_NAMES[name]?.includes?.(wanted) === true
-  );
+  const others = tool === "process" ? ["bash"] : (claudeNamesOf(tool) ?? []);
+  return ["*", wanted, ...others].some((each) => each.toLowerCase() === name) || wanted.startsWith(`${name}__`);
 }
 
 /** A pattern, as in `Bash(git diff:*)`, cannot be kept to here, so it grants nothing and denies the whole tool. */
