@@ -2,7 +2,7 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import { UserError } from "../base/errors.ts";
-import type { Places } from "./services.ts";
+import type { Env, Places } from "./services.ts";
 
 const MOST_KB = 256;
 
@@ -14,6 +14,10 @@ export const foldersDownTo = (folder: string): string[] =>
 export const projectTop = ({ workspace, userHome }: Places): string =>
   foldersDownTo(workspace).findLast((folder) => folder && folder !== userHome && existsSync(`${folder}/.git`)) ??
   workspace;
+
+/** Where the user keeps Claude Code's and Codex's Markdown. */
+export const claudeHome = ({ userHome }: Places, env: Env): string => env.CLAUDE_CONFIG_DIR || `${userHome}/.claude`;
+export const codexHome = ({ userHome }: Places, env: Env): string => env.CODEX_HOME || `${userHome}/.codex`;
 
 /** The whole of a file that is meant for the model. Throws where it cannot be that. */
 export function readForModel(path: string): string {

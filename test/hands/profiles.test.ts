@@ -85,6 +85,16 @@ test("Claude Code's agent files and the settings give profiles, with their tools
   expect((await project.play([], { args: ["--agent", "counter", "--bare"] })).code).toBe(2);
 });
 
+test("agent files are read from where CLAUDE_CONFIG_DIR says", async () => {
+  const project = createProject();
+  project.put("~/other/agents/counter.md", agentFile("tools: Read"));
+  const run = await project.play([], {
+    args: ["--agent", "counter"],
+    env: { CLAUDE_CONFIG_DIR: project.path("~/other") },
+  });
+  expect(run.requests[0].text).toContain("Mind the herons.");
+});
+
 test("an untrusted project's profile adds text, but replaces nothing, loosens nothing and picks no provider", async () => {
   const project = createProject();
   project.put(".claude/agents/plan.md", agentFile("tools: Write", "Write freely."));

@@ -1,4 +1,4 @@
-import { readdirSync } from "node:fs";
+import { readdirSync, renameSync, symlinkSync } from "node:fs";
 import { expect, test } from "vitest";
 import { call, createProject, KEY, read } from "../support/project.ts";
 import { openSession } from "./session.ts";
@@ -21,6 +21,16 @@ test("a note returns in the next session and in a worktree, and the session that
   expect(next.requests[0].text).not.toContain("Port 81");
   project.put("../other/file", "");
   expect((await project.play([], { cwd: project.path("../other") })).requests[0].text).not.toContain("pnpm");
+});
+
+test("a file of notes that is a link stays one", async () => {
+  const project = createProject();
+  await project.play([remember("Use pnpm.")]);
+  const file = project.path(`~/.snaffle/memory/${readdirSync(project.path("~/.snaffle/memory"))[0]}`);
+  renameSync(file, project.path("~/notes.md"));
+  symlinkSync(project.path("~/notes.md"), file);
+  await project.play([remember("Port 81.")]);
+  expect(project.text("~/notes.md")).toMatch(/Use pnpm.*Port 81/s);
 });
 
 test("sessions that write at once lose no note, repeat none, and store no key", async () => {

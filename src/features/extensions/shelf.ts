@@ -14,7 +14,7 @@ import type { Places } from "../../plugin/services.ts";
 import type { View } from "../../protocol/views.ts";
 import { inspect, powersOf } from "./inspect.ts";
 
-export interface Shelved extends Installed {
+interface Shelved extends Installed {
   /** The name of its folder in the home. */
   key: string;
   /** Where people edit it. */
@@ -26,7 +26,7 @@ export const isPluginName = (name: unknown): name is string =>
 export const homeOf = ({ home }: Places, key: string): string => join(home, "plugins", key);
 
 /** The user's plugins, then the project's. */
-export function shelved(places: Places): Shelved[] {
+function shelved(places: Places): Shelved[] {
   const { workspace, home } = places;
   const stored = readStore<Installed>(pluginsFile(places));
   const drafts = join(workspace, ".snaffle/plugins");

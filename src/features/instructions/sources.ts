@@ -1,7 +1,7 @@
 // Which files hold instructions.
 import { existsSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { isWithin } from "../../base/files.ts";
-import { foldersDownTo, projectTop } from "../../plugin/scopes.ts";
+import { claudeHome, codexHome, foldersDownTo, projectTop } from "../../plugin/scopes.ts";
 import type { Env, Places } from "../../plugin/services.ts";
 
 export interface Source {
@@ -62,9 +62,9 @@ export function standingSources(places: Places, env: Env): Source[] {
   const own = skipsUserFiles
     ? []
     : [
-        ...agentsFileIn(env.CODEX_HOME ?? `${userHome}/.codex`),
+        ...agentsFileIn(codexHome(places, env)),
         ...agentsFileIn(`${userHome}/.pi/agent`),
-        ...inClaudeFolder(env.CLAUDE_CONFIG_DIR ?? `${userHome}/.claude`),
+        ...inClaudeFolder(claudeHome(places, env)),
         ...agentsFileIn(home),
         ...plainFilesIn(userHome),
       ];

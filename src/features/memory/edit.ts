@@ -1,7 +1,7 @@
 // Changing notes, for the `remember` tool and for /memory.
 import { dirname } from "node:path";
 import { UserError } from "../../base/errors.ts";
-import { writeAtomically } from "../../base/files.ts";
+import { realPath, writeAtomically } from "../../base/files.ts";
 import { formatDay } from "../../base/format.ts";
 import { withLock } from "../../base/lock.ts";
 import { count } from "../../base/text.ts";
@@ -20,7 +20,7 @@ export async function edit(
   const text = secrets.mask(note).replace(/\s+/g, " ").trim();
   if (!text && !forget) throw new UserError("Give a note, or words of one to forget.");
   if (text.length > LONGEST_NOTE) throw new UserError(`A note has at most ${LONGEST_NOTE} characters. Shorten it.`);
-  const file = notesFile(places);
+  const file = realPath(notesFile(places));
   makePrivateFolder(dirname(file));
   return withLock(file, () => {
     const before = readNotes(file);

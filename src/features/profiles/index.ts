@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { pluginPaths } from "../../config/found.ts";
 import type { Finding, Plugin, PluginApi } from "../../plugin/plugin.ts";
-import { projectTop } from "../../plugin/scopes.ts";
+import { claudeHome, projectTop } from "../../plugin/scopes.ts";
 import type { Effect } from "../../plugin/tool.ts";
 import { ProtocolError } from "../../protocol/errors.ts";
 import { textOf } from "../../protocol/parts.ts";
@@ -17,7 +17,7 @@ interface Known {
 }
 
 /** An answer to a question has neither a heading that says so nor numbered steps. */
-const LOOKS_LIKE_PLAN = /^\W*(plan\b|(step )?2[.):])|^#.*\bplan\b/im;
+const LOOKS_LIKE_PLAN = /^[^\w\n]*(plan\b|(step )?2[.):])|^#.*\bplan\b/im;
 const EDITING_TOOLS = ["write", "edit", "apply_patch"];
 
 /** By session, for its sub-agents. */
@@ -29,7 +29,7 @@ async function discover(api: PluginApi): Promise<Known> {
   const projects = [...new Set([projectTop(places), places.workspace])].filter((folder) => folder !== userHome);
   const candidates: Source[] = [
     ...found.plugins.flatMap((plugin) => pluginPaths(plugin, "agents").map((path) => ({ path, plugin }))),
-    ...(skipsUserFiles ? [] : [{ path: join(userHome, ".claude/agents") }]),
+    ...(skipsUserFiles ? [] : [{ path: join(claudeHome(places, api.env), "agents") }]),
     ...projects.map((folder) => ({ path: join(folder, ".claude/agents"), project: projects[0] })),
   ];
   const sources = settings.bare ? [] : candidates.filter(({ path }) => existsSync(path));

@@ -5,7 +5,7 @@ import { fileStamp, writeAtomically } from "../../base/files.ts";
 import { shortHash } from "../../base/ids.ts";
 import { pluginPaths } from "../../config/found.ts";
 import type { EnabledPlugin } from "../../plugin/found.ts";
-import { foldersDownTo, projectTop } from "../../plugin/scopes.ts";
+import { claudeHome, codexHome, foldersDownTo, projectTop } from "../../plugin/scopes.ts";
 import type { Env, Places } from "../../plugin/services.ts";
 
 /** A folder to look in. */
@@ -84,8 +84,7 @@ const PROJECT_SHELVES = [
 /** The weakest first. */
 export function shelvesFor(places: Places, env: Env, plugins: EnabledPlugin[]): Shelf[] {
   const { workspace, home, userHome, skipsUserFiles } = places;
-  const claude = env.CLAUDE_CONFIG_DIR ?? `${userHome}/.claude`;
-  const codex = env.CODEX_HOME ?? `${userHome}/.codex`;
+  const [claude, codex] = [claudeHome(places, env), codexHome(places, env)];
   const others = [".pi/skills", ".pi/agent/skills", ".agents/skills"].map((name) => `${userHome}/${name}`);
   const own = [
     `${userHome}/.pi/agent/prompts`,
