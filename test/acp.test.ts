@@ -3,6 +3,7 @@ import { readdirSync } from "node:fs";
 import { Readable, Writable } from "node:stream";
 import { client, methods, ndJsonStream, PROTOCOL_VERSION } from "@agentclientprotocol/sdk";
 import { expect, onTestFinished, test } from "vitest";
+import { contentOf } from "../src/servers/acp/updates.ts";
 import { bash, BIN, call, createProject, edit, until, write } from "./support/project.ts";
 
 const { initialize, session } = methods.agent;
@@ -72,6 +73,13 @@ test("an editor completes a task with an approval, and sees its diff and plan", 
   });
   expect(zed.of("plan")).toMatchObject([{ entries: [{ content: "Change it", status: "in_progress" }] }]);
   expect(zed.asked.map(({ toolCall }) => toolCall.toolCallId)).toEqual([zed.of("tool_call").at(-1).toolCallId]);
+});
+
+test("a diff with carriage returns has its own lines and no others", () => {
+  const files = [{ path: "a.txt", change: "changed", hunks: "@@ -1,2 +1,2 @@\n one\r\n-two\r\n+2\r3\n" }];
+  expect(contentOf({ type: "diff", files }, { workspace: "/" })).toEqual([
+    { type: "diff", path: "/a.txt", oldText: "one\r\ntwo\r\n", newText: "one\r\n2\r3\n" },
+  ]);
 });
 
 test("a mode applies, a rejection holds, and a slash command runs", async () => {

@@ -52,7 +52,8 @@ function diffsOf({ path, change, hunks }: FileDiff, workspace: string): ToolCall
     .split(/^@@.*\n/m)
     .slice(1)
     .map((hunk) => {
-      const without = (sign: string) => hunk.replace(new RegExp(`^[${sign}\\\\].*\n?`, "gm"), "").replace(/^./gm, "");
+      const lines = hunk.split(/(?<=\n)/).filter((line) => line[0] !== "\\");
+      const without = (sign: string) => lines.map((line) => (line[0] === sign ? "" : line.slice(1))).join("");
       return {
         type: "diff",
         path: resolve(workspace, path),
