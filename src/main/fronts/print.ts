@@ -1,12 +1,12 @@
 import { UsageError } from "../../base/errors.ts";
 import { once } from "../../base/once.ts";
+import { readAttachments } from "../../client/attachment.ts";
 import { EXIT_CODES, SIGNAL_EXIT_CODES } from "../../client/record.ts";
 import type { Params } from "../../protocol/methods.ts";
 import { print } from "../../ui/print/print.ts";
 import type { RunFlags } from "../commands/run.ts";
 import { withSession } from "../local.ts";
 import { restOptimisers } from "../tuning.ts";
-import { readAttachments } from "./attachments.ts";
 import { readPipedInput } from "./stdin.ts";
 
 export async function runPrint(words: string, params: Params<"session.open">, flags: RunFlags): Promise<number> {

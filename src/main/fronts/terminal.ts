@@ -1,11 +1,11 @@
 import { version } from "../../../package.json";
 import { UsageError } from "../../base/errors.ts";
+import { readAttachments } from "../../client/attachment.ts";
 import { placesFor } from "../../config/places.ts";
 import type { Params } from "../../protocol/methods.ts";
 import type { FrontCommand } from "../../ui/terminal/commands.ts";
 import { showTerminalUi, type TerminalOptions } from "../../ui/terminal/terminal.ts";
 import type { RunFlags } from "../commands/run.ts";
-import { readAttachments } from "./attachments.ts";
 
 export function terminalOptions(words: string, params: Params<"session.open">, flags: RunFlags): TerminalOptions {
   const { env, stdout } = process;

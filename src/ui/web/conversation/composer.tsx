@@ -5,6 +5,7 @@ import { formatCost } from "../../../base/format.ts";
 import type { Attachment } from "../../../protocol/methods.ts";
 import { textOf } from "../../../protocol/parts.ts";
 import { wordAt } from "../../shared/completion.ts";
+import { percent } from "../../shared/shares.ts";
 import { Button, isComposing } from "../kit/controls.tsx";
 import { Icon } from "../kit/icons.tsx";
 import { act } from "../kit/toasts.tsx";
@@ -41,7 +42,7 @@ function Pickers({ session, run, pickMode }: Actions) {
       {window && contextTokens > 0 && (
         <span class="figures">
           <Button kind="quiet" onClick={() => run("context")}>
-            {Math.round((100 * contextTokens) / window)}% of context{cost ? ` · ${formatCost(cost)}` : ""}
+            {percent(contextTokens, window)} of context{cost ? ` · ${formatCost(cost)}` : ""}
           </Button>
         </span>
       )}
