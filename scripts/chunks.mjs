@@ -4,8 +4,8 @@ import { resolve } from "node:path";
 /** In the order in which a run loads them. A chunk holds these modules and all that they import statically. */
 const STAGES = {
   main: ["src/main/main.ts"],
-  // Many lazy parts share wait.ts, which is too small for a chunk of its own.
-  host: ["src/main/fronts/print.ts", "src/base/wait.ts"],
+  // Many lazy parts share clock.ts. It is too small for a chunk of its own, and must not bring them the terminal's.
+  host: ["src/main/fronts/print.ts", "src/base/clock.ts"],
   terminal: ["src/main/fronts/terminal.ts", "src/ui/terminal/full.ts"],
 };
 

@@ -1,5 +1,7 @@
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
-import { createProject } from "./support/project.ts";
+import { bash, createProject } from "./support/project.ts";
 
 /** Lists Node's own modules that are loaded when the first connection is made, or else at exit. */
 const PROBE = `
@@ -25,4 +27,13 @@ test("the first request waits for none of Node's slow modules", async () => {
 test.for(["--version", "--help"])("%s loads no network code", async (flag) => {
   const loaded = await loadedBy((project, env) => project.snaffle([flag], { env }));
   expect(loaded.filter((name) => /^(http|net|tty|crypto|child_process)$/.test(name))).toEqual([]);
+});
+
+test("a run with -p loads nothing of the terminal UI", async () => {
+  const project = createProject();
+  await project.play([bash("touch made")]);
+  // Each chunk that was loaded leaves a file in the code cache.
+  const cached = readdirSync(join(project.home, "cache/code"), { recursive: true }).join("\n");
+  expect(cached).toContain("/runner-");
+  expect(cached).not.toContain("/terminal-");
 });
