@@ -28,7 +28,7 @@ const HOOK_MANAGERS = [
   ".overcommit.yml",
 ];
 
-function repositoryAt(folder: string): Repository | undefined {
+export function repositoryAt(folder: string): Repository | undefined {
   const entry = join(folder, ".git");
   const bare = readText(join(folder, "HEAD")) !== undefined && readText(join(folder, "config")) !== undefined;
   const pointer = readText(entry)

@@ -2,6 +2,7 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { isWithin } from "../../base/files.ts";
+import { digest as sha256 } from "../../base/ids.ts";
 import type { Effect } from "../../plugin/tool.ts";
 import { type Concern, grave, routine } from "./concern.ts";
 import {
@@ -50,9 +51,7 @@ export interface Circumstances {
   followLinks: boolean;
 }
 
-/** `node:crypto` loads here, on the rare paths that need it. */
-export const digest = (text: string): string =>
-  process.getBuiltinModule("node:crypto").createHash("sha256").update(text).digest("hex").slice(0, 24);
+export const digest = (text: string): string => sha256(text).slice(0, 24);
 
 const digests = new WeakMap<Line, string>();
 export function digestOf(line: Line): string {

@@ -2,11 +2,20 @@
 import { basename } from "node:path";
 import { type Concern, grave, hardline } from "../concern.ts";
 import type { Terrain } from "../paths.ts";
-import { hasFlag, type Invocation, type NamedPath, operandsOf, pathFrom, setOf, valueOf } from "../shell/invocation.ts";
+import {
+  hasFlag,
+  type Invocation,
+  type NamedPath,
+  operandsOf,
+  pathFrom,
+  setOf,
+  UNKNOWN,
+  valueOf,
+} from "../shell/invocation.ts";
 import { foundBy } from "../shell/wrappers.ts";
 import { DEVICE } from "./dangers.ts";
 import { SHOWS_CONTENT, TEXT_ONLY } from "./readers.ts";
-import { removalOf, wipeOf } from "./removal.ts";
+import { historyLossOf, removalOf, wipeOf } from "./removal.ts";
 import { PATTERN_VALUED, searchLeakOf } from "./searches.ts";
 
 /** They change each file that they are given. */
@@ -68,6 +77,8 @@ export function namedPaths(call: Invocation): NamedPath[] {
   return call.redirects.concat(fromArguments()).filter(({ path }) => !STREAM.test(path));
 }
 
+const listsFiles = ({ name, args }: Invocation) => name === "find" || (name === "git" && args[0] === "ls-files");
+
 export function fileDangerOf(call: Invocation, paths: NamedPath[], terrain: Terrain): Concern | undefined {
   const { name, args, cwd } = call;
   const device = paths.find(({ path, use }) => use === "write" && DEVICE.test(path));
@@ -77,8 +88,13 @@ export function fileDangerOf(call: Invocation, paths: NamedPath[], terrain: Terr
     words.map((word) => wipeOf(word, cwd, terrain, verb)).find(Boolean);
   switch (name) {
     case "rm":
-    case "unlink":
-      return removalOf(call, operands, hasFlag(args, "-r", "-R") || args.some((arg) => arg.startsWith("--r")), terrain);
+    case "unlink": {
+      const recursive = hasFlag(args, "-r", "-R") || args.some((arg) => arg.startsWith("--r"));
+      // `rm $(find ...)` is `find ... | xargs rm`.
+      const lister = operands.includes(UNKNOWN) ? call.feeds.find(listsFiles) : undefined;
+      const listed = lister && removalOf(call, lister.name === "find" ? foundBy(lister) : [UNKNOWN], true, terrain);
+      return removalOf(call, operands, recursive, terrain) ?? listed ?? historyLossOf(operands, cwd);
+    }
     case "truncate":
       return call.bulk ? removalOf(call, operandsOf(args, ["-s", "--size"]), false, terrain) : undefined;
     case "patch":
@@ -104,9 +120,11 @@ export function fileDangerOf(call: Invocation, paths: NamedPath[], terrain: Terr
       return removalOf(call, [`${operands.at(-1)}/`], true, terrain);
     case "mv":
       if (operands.at(-1) === "/dev/null") return grave("It moves files to /dev/null, which loses them.");
-      return firstWipe(
-        operands.slice(0, -1).filter((word) => !word.endsWith("*") || word === "/*"),
-        "move away",
+      return (
+        firstWipe(
+          operands.slice(0, -1).filter((word) => !word.endsWith("*") || word === "/*"),
+          "move away",
+        ) ?? historyLossOf(operands.slice(0, -1), cwd)
       );
     case "chmod":
     case "chown":

@@ -3,7 +3,7 @@ import type { Concern, Finding } from "../concern.ts";
 import type { Terrain } from "../paths.ts";
 import { hasFlag, type Invocation, isKnown, type NamedPath, setOf } from "../shell/invocation.ts";
 import { invocationsIn } from "../shell/walk.ts";
-import { dangerOf } from "./dangers.ts";
+import { dangerOf, downloadsOf } from "./dangers.ts";
 import { CHANGES, COPIES, fileDangerOf, namedPaths } from "./files.ts";
 import { gitFinding, type GitState } from "./git.ts";
 import { isInterpreter } from "./interpreters.ts";
@@ -24,10 +24,12 @@ const SYSTEM_PROGRAM = /^(\/usr)?(\/local|\/opt\/homebrew)?\/s?bin\/[^/]+$|^[^/]
 
 export function partsOf(line: string, cwd: string, terrain: Terrain): Part[] {
   const git: GitState = {};
+  const downloaded = new Set<string>();
   return invocationsIn(line, cwd, terrain.places, terrain.env).map((call) => {
     const paths = namedPaths(call);
     const finding = call.name === "git" ? gitFinding(call, git) : (remoteFinding(call) ?? localFinding(call));
-    const concerns = [fileDangerOf(call, paths, terrain), dangerOf(call), finding.concern];
+    const concerns = [fileDangerOf(call, paths, terrain), dangerOf(call, downloaded), finding.concern];
+    for (const path of downloadsOf(call, paths)) downloaded.add(path);
     // `./ls`, or `ls` after a change to PATH, may be any program.
     const genuine = SYSTEM_PROGRAM.test(call.words[0] ?? "") && !call.altered && !call.runner;
     return Object.assign(finding, {

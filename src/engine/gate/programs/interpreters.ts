@@ -20,11 +20,13 @@ export const isInterpreter = (name: string): boolean => INTERPRETER.test(name);
 export const runsInput = ({ args }: Invocation): boolean =>
   args[0] === "-" || (operandsOf(args).length === 0 && !args.some((arg) => /^-[cempr]|^--(version|help)/.test(arg)));
 
-function oneLinerOf(call: Invocation): string | undefined {
+export function oneLinerOf(call: Invocation): string | undefined {
   if (!isInterpreter(call.name)) return undefined;
   const flag = call.args.findIndex((arg) => /^(-[a-zA-Z]*[ceE]|-[pr]|--eval|--print|eval)$/.test(arg));
   return flag >= 0 ? call.args[flag + 1] : runsInput(call) ? call.input : undefined;
 }
+
+export const withoutStrings = (code: string): string => code.replace(new RegExp(STRING, "g"), '""');
 
 const unquoted = (literal: string) => literal.replace(/^("""|'''|.)([^]*)\1$/, "$2").replace(/\\(["'\\])/g, "$1");
 

@@ -27,19 +27,20 @@ const REMOTES = tableOf<Remote>({
   "terraform tofu terragrunt": cloud(
     /^(-\S+ )*(plan|apply|destroy|import|refresh|state|(un)?taint|output|force-unlock|workspace|run)/,
   ),
-  pulumi: cloud(),
+  "pulumi kamal eb nomad neonctl pscale surge": cloud(),
   vercel: cloud(/^(?!dev|build)/),
-  "netlify wrangler firebase serverless sls cdk sam sst eas supabase": cloud(
+  "netlify wrangler firebase serverless sls cdk sam sst eas supabase cdktf amplify convex cap cf": cloud(
     /\b(deploy|publish|destroy|delete|remove|rollback|secrets?|login|submit|push|bootstrap)\b|--(remote|linked)/,
   ),
   "npm pnpm yarn bun lerna changeset": registry(
     /^(-\S+ ([^-\s]\S* )?|(npm|changeset|recursive|workspace \S+) ){0,6}(publish|unpublish|deprecate)( |$)|^(dist-tag (add|rm)|owner|access|token|login|adduser|whoami)\b/,
   ),
-  "cargo gem poetry uv hatch flit pdm twine vsce ovsx jsr deno dart flutter mix nuget dotnet pod": registry(
+  "maturin cargo gem poetry uv hatch flit pdm twine vsce ovsx jsr deno dart flutter mix nuget dotnet pod": registry(
     /^((nuget|trunk) |hex\.|pub )?(publish|unpublish|upload|push|yank|delete|owner)( |$)/,
   ),
   "mvn mvnw gradle gradlew": registry(/(^| )(deploy|release:perform|(\S*:)?publish(?!\w*MavenLocal)\w*)( |$)/),
   "semantic-release release-it np gh-pages": registry(/^/),
+  mkdocs: registry(/^gh-deploy/),
   goreleaser: registry(/^(?!check|build|init|.*--snapshot)/),
   "sudo doas su pkexec": { needs: "another user's rights" },
   "systemctl launchctl service crontab at shutdown reboot halt poweroff osascript security secret-tool": system(),

@@ -20,6 +20,10 @@ const GENERATED_FILE = /\.(py[co]|o|class|log|te?mp|rej|swp|tsbuildinfo|egg-info
 const SYSTEM =
   /^\/(bin|boot|dev|etc|home|lib\w*|opt|root|s?bin|usr|var|Users|System|Library|Applications)$|^\/(home|Users)\/[^/]+$/;
 const EVERYTHING = /^(\.?\*+|\*\.\*|\.\[[!^]\.\]\*|\.\?\?\*)$/;
+/** Such as `src/*.ts`, which names no file in particular. */
+const SOURCE_GLOB = /^(\.\/)?((src|lib|app|tests?)\/([^*]*\/)?\*\.|([^/*]+\/)*\*\*\/)/;
+/** Undo keeps no copy of these. A stale lock is not among them. */
+const HISTORY = /\/\.git(\/(index|HEAD|packed-refs|(objects|refs|logs)(\/(?!.*\.lock$).*)?))?$/;
 
 /** The folder that a path wipes: `a/*` leaves no more of `a` than `a` does. */
 function wiped(path: string): string {
@@ -84,7 +88,7 @@ export function removalOf(
   const lost: string[] = [];
   for (const word of targets) {
     const sweeps = EVERYTHING.test(basename(word));
-    if (word === "" || !(recursive || sweeps || call.bulk)) continue;
+    if (word === "" || !(recursive || sweeps || call.bulk || SOURCE_GLOB.test(word))) continue;
     const wipe = recursive || sweeps ? wipeOf(word, call.cwd, terrain) : undefined;
     if (wipe) return wipe;
     if (call.adrift && (EVERYTHING.test(word.replace(/^\.\//, "")) || word === "."))
@@ -99,4 +103,9 @@ export function removalOf(
   return grave(
     `It removes ${named.join(", ")}${lost.length > 5 ? " and more" : ""}, which is not a build, dependency or temp folder.`,
   );
+}
+
+export function historyLossOf(targets: string[], cwd: string): Concern | undefined {
+  const word = targets.find((each) => HISTORY.test(pathFrom(cwd, each)));
+  return word === undefined ? undefined : grave(`It takes ${shown(word)} away from git, which undo cannot put right.`);
 }

@@ -2,7 +2,7 @@
 import { mkdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf, UsageError } from "../../../base/errors.ts";
-import { readText, writeAtomically } from "../../../base/files.ts";
+import { fileStamp, readText, writeAtomically } from "../../../base/files.ts";
 import type { Places } from "../../../plugin/services.ts";
 import { parseRule, type Rule } from "./syntax.ts";
 
@@ -23,7 +23,7 @@ const isEntry = ({ project, decision, rule, hooks = [] }: Entry) =>
 
 export function policyFor({ home, workspace }: Places) {
   const path = join(home, "policy.toml");
-  let known: { stamp?: string; rules: Rule[] } = { rules: [] };
+  let known = { stamp: "", rules: [] as Rule[] };
 
   async function entries(): Promise<Entry[]> {
     const { parse } = await import("smol-toml");
@@ -55,8 +55,7 @@ export function policyFor({ home, workspace }: Places) {
   return {
     /** The same list until the file changes, as it does when another session saves an answer. */
     async rules() {
-      const stats = statSync(path, { throwIfNoEntry: false });
-      const stamp = stats && `${stats.ino} ${stats.mtimeMs} ${stats.size}`;
+      const stamp = fileStamp(statSync(path, { throwIfNoEntry: false }));
       if (stamp === known.stamp) return known.rules;
       const rules = (await entries())
         .filter(({ project }) => project === workspace)

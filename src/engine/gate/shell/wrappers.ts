@@ -31,12 +31,16 @@ const PREFIXES = tableOf<[valued: string, operands?: number]>({
 
 /** Runners also do things of their own, such as fetching a package. Each has the subcommand that runs one, if any. */
 const RUNNERS = tableOf({
-  "npx bunx pnpx uvx sudo doas pkexec strace ltrace valgrind xvfb-run cross-env dotenv corepack": /^/,
+  "npx bunx pnpx uvx sudo doas pkexec strace ltrace valgrind xvfb-run cross-env dotenv corepack shx": /^/,
   "npm bun": /^(exec|x)$/,
   "pnpm yarn": /^(exec|dlx)$/,
   "uv poetry pipenv pipx pdm hatch conda mamba micromamba rye": /^run$/,
   "bundle mise asdf": /^(exec|x)$/,
 });
+/** pnpm, Yarn and Bun also run a package's program by its bare name. Other words may be scripts, or commands of their own. */
+const PACKAGE_PROGRAMS = setOf(
+  "rimraf del-cli shx drizzle-kit wrangler vercel netlify firebase serverless sls cdk sst convex gh-pages",
+);
 const RUNNER_VALUED = `-p --package -u -g -C -e -o -n -w --user --with --python --from --filter -F --dir --prefix
   --workspace --project --directory --env-file --extra --group --name`.split(/\s+/);
 const XARGS_VALUED = "-I -n -P -L -d -E -s -a -j --max-args --max-procs --delimiter --arg-file --jobs".split(" ");
@@ -56,6 +60,7 @@ export function innerOf(call: Invocation): Inner[] {
   const runner = RUNNERS.get(name);
   if (runner) {
     const rest = afterFlags(args, RUNNER_VALUED);
+    if (/^(pnpm|yarn|bun)$/.test(name) && PACKAGE_PROGRAMS.has(rest[0] ?? "")) return [{ words: rest, runner: words }];
     if (!runner.test(rest[0] ?? "")) return [];
     const inner = runner.test("") ? rest : afterFlags(rest.slice(1), RUNNER_VALUED);
     const script = args[0] === "-c" ? args[1] : undefined;
@@ -89,16 +94,8 @@ export function innerOf(call: Invocation): Inner[] {
       const start = args.findIndex((arg) => /^(-[xX]|--exec(-batch)?)$/.test(arg));
       return start < 0 ? [] : [{ words: [...args.slice(start + 1), UNKNOWN], bulk: true, runner: words }];
     }
-    case "git": {
-      const [action, ...rest] = afterFlags(args, ["-C", "-c"]);
-      const script =
-        action === "rebase"
-          ? valueOf(rest, "-x", "--exec")
-          : action === "submodule" && rest.includes("foreach")
-            ? afterFlags(rest.slice(rest.indexOf("foreach") + 1)).join(" ")
-            : undefined;
-      return script ? [{ script, runner: words }] : [];
-    }
+    case "git":
+      return gitScripts(args).map((script) => ({ script, runner: words }));
     default:
       if (name.startsWith("python") && args[0] === "-m" && PYTHON_PROGRAMS.has(args[1] ?? ""))
         return [{ words: args.slice(1), runner: words }];
@@ -107,6 +104,16 @@ export function innerOf(call: Invocation): Inner[] {
 }
 
 const command = (words: string[]): Inner[] => (words.length > 0 ? [{ words }] : []);
+
+function gitScripts(args: string[]): string[] {
+  const [action, ...rest] = afterFlags(args, ["-C", "-c"]);
+  const alias = args.find((arg) => arg.startsWith(`alias.${action}=`))?.replace(/^[^=]*=/, "");
+  if (alias) return [[alias.startsWith("!") ? alias.slice(1) : `git ${alias}`, ...rest.map(shellQuote)].join(" ")];
+  if (action === "rebase") return [valueOf(rest, "-x", "--exec") ?? []].flat();
+  if (action === "bisect" && rest[0] === "run") return [rest.slice(1).map(shellQuote).join(" ")];
+  const each = action === "submodule" ? rest.indexOf("foreach") : -1;
+  return each < 0 ? [] : [afterFlags(rest.slice(each + 1)).join(" ")];
+}
 
 function withAssignments(words: string[]): Inner[] {
   const start = words.findIndex((word) => !ASSIGNMENT.test(word));
@@ -130,15 +137,21 @@ export function noteWritten({ name, args, cwd, input, redirects }: Invocation, w
   for (const path of [...files, ...redirects.map((to) => to.path)]) written.set(path, input);
 }
 
-/** A script that the same line has written. */
-export function writtenScript({ name, args, words, cwd }: Invocation, written: Map<string, string>): Inner[] {
+/** The file that a shell is given to run, or that is run by its path. */
+export function scriptOf({ name, args, words, cwd }: Invocation) {
   const byShell = (SHELLS.has(name) && !hasFlag(args, "-n")) || name === "source" || name === ".";
   const [file = "", ...rest] = byShell ? operandsOf(args) : words;
-  const script = written.size > 0 && (byShell || file.includes("/")) ? written.get(pathFrom(cwd, file)) : undefined;
-  if (script === undefined || (!byShell && /^#!(?!.*sh\b)/.test(script))) return [];
+  return byShell || file.includes("/") ? { path: pathFrom(cwd, file), args: rest, byShell } : undefined;
+}
+
+/** A script that the same line has written. */
+export function writtenScript(call: Invocation, written: Map<string, string>): Inner[] {
+  const file = written.size > 0 ? scriptOf(call) : undefined;
+  const script = file && written.get(file.path);
+  if (!file || script === undefined || (!file.byShell && /^#!(?!.*sh\b)/.test(script))) return [];
   // A script that runs itself is walked once.
-  written.delete(pathFrom(cwd, file));
-  return [{ script, args: rest, guessed: true, runner: words }];
+  written.delete(file.path);
+  return [{ script, args: file.args, guessed: true, runner: call.words }];
 }
 
 function shellScript({ name, args, input }: Invocation): Inner[] {
