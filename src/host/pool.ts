@@ -75,7 +75,10 @@ export function createPool(options: HostOptions) {
     const timer = setInterval(() => {
       const idle = session.seq === lastSeq && !agent.inUse();
       lastSeq = session.seq;
-      if (idle) unload(session.id, asleep).catch(() => {});
+      if (!idle) return;
+      // Closing takes a while, and by the next tick the id may be that of the session opened again.
+      clearInterval(timer);
+      unload(session.id, asleep).catch(() => {});
     }, idleMs / 2).unref();
     return () => {
       clearInterval(timer);
