@@ -2,6 +2,7 @@
 import { setMaxListeners } from "node:events";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { inParallel } from "../base/queue.ts";
 import { claimLog } from "../host/claim.ts";
 import { logPath, newSessionId } from "../session/shelf.ts";
 import type { Batch, Crew, Job } from "./batch.ts";
@@ -47,19 +48,15 @@ export function localCrew({ git, places, folder, ledger, dollars }: Batch, host:
         return ended;
       }
 
-      const waiting = jobs.values();
-      async function fillSlot(): Promise<void> {
-        for (const job of waiting) {
-          let ended = ledger.ended.get(job.key)?.ended;
-          if (!ended && (signal.aborted || !hasMoney)) continue;
-          onProgress(++running, ledger.spent);
-          ended ??= await run(job).catch((error: unknown) => endedBy(error, job.start.commit));
-          hasMoney &&= !ranOutOfMoney(ended);
-          onProgress(--running, ledger.spent);
-          await onEnded(job, ended);
-        }
-      }
-      await Promise.all(Array.from({ length: Math.min(slots, jobs.length) }, fillSlot)).finally(checkouts.close);
+      await inParallel(jobs, slots, async (job) => {
+        let ended = ledger.ended.get(job.key)?.ended;
+        if (!ended && (signal.aborted || !hasMoney)) return;
+        onProgress(++running, ledger.spent);
+        ended ??= await run(job).catch((error: unknown) => endedBy(error, job.start.commit));
+        hasMoney &&= !ranOutOfMoney(ended);
+        onProgress(--running, ledger.spent);
+        await onEnded(job, ended);
+      }).finally(checkouts.close);
       return hasMoney ? undefined : "money";
     },
   };

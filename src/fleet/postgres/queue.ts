@@ -5,6 +5,7 @@ import { steadyNow } from "../../base/clock.ts";
 import { UserError } from "../../base/errors.ts";
 import { writeAtomically } from "../../base/files.ts";
 import { once } from "../../base/once.ts";
+import { inParallel } from "../../base/queue.ts";
 import { blobFolder, logPath } from "../../session/shelf.ts";
 import type { Batch, Crew, Job } from "../batch.ts";
 import type { Start } from "../git/repository.ts";
@@ -174,21 +175,14 @@ export function remoteCrew(
         if (steadyNow() - startedAt > 10_000 && runs.every(({ worker }) => !worker)) sayWaiting();
         const known = new Set(runs.map(({ key }) => key));
         for (const key of pending.keys()) if (!known.has(key)) pending.delete(key);
-        const over = runs
-          .filter(({ key, state }) => pending.has(key) && state !== "waiting" && state !== "running")
-          .values();
-        async function collectAll(): Promise<void> {
-          for (const { id, key, state } of over) {
-            if (signal.aborted) return;
-            const job = pending.get(key)!;
-            if (state === "unfunded") stoppedBy = "money";
-            if (state === "finished" || state === "failed") await onEnded(job, await collect(database, batch, job, id));
-            pending.delete(key);
-          }
-        }
-        // All must have stopped before the next poll, or two would collect one run.
-        for (const each of await Promise.allSettled(Array.from({ length: COLLECTED_AT_ONCE }, collectAll)))
-          if (each.status === "rejected") throw each.reason;
+        const over = runs.filter(({ key, state }) => pending.has(key) && state !== "waiting" && state !== "running");
+        await inParallel(over, COLLECTED_AT_ONCE, async ({ id, key, state }) => {
+          if (signal.aborted) return;
+          const job = pending.get(key)!;
+          if (state === "unfunded") stoppedBy = "money";
+          if (state === "finished" || state === "failed") await onEnded(job, await collect(database, batch, job, id));
+          pending.delete(key);
+        });
       }
 
       while (!detach && pending.size > 0 && !signal.aborted) {

@@ -6,6 +6,7 @@ import { ifExists, messageOf, UserError } from "../../../base/errors.ts";
 import { fileStamp, isWithin, realPath } from "../../../base/files.ts";
 import { asText, openGit } from "../../../base/git.ts";
 import { randomId } from "../../../base/ids.ts";
+import { inParallel } from "../../../base/queue.ts";
 import { oneLine } from "../../../base/text.ts";
 import type { Services } from "../../../plugin/plugin.ts";
 
@@ -67,23 +68,19 @@ export const stampsFile = ({ base }: Worktree): string => join(base, ".git");
 async function fill(tree: Worktree, from: string, names: string[]): Promise<void> {
   const stamps: [string, string?][] = [];
   const made = new Set<string>();
-  const waiting = names.values();
-  async function work(): Promise<void> {
-    for (const name of waiting) {
-      const entry = entryAt(from, name);
-      let source = join(from, name);
-      for (const target of entry ? [join(tree.base, name), join(tree.path, name)] : []) {
-        const folder = entry!.isDirectory() ? target : dirname(target);
-        if (!made.has(folder)) mkdirSync(folder, { recursive: true });
-        made.add(folder);
-        if (entry!.isSymbolicLink()) symlinkSync(readlinkSync(source), target);
-        else if (entry!.isFile()) await copyFile(source, target, constants.COPYFILE_FICLONE | constants.COPYFILE_EXCL);
-        source = target;
-      }
-      if (entry && !entry.isDirectory()) stamps.push([name, stampOf(source)]);
+  await inParallel(names, COPIES_AT_ONCE, async (name) => {
+    const entry = entryAt(from, name);
+    let source = join(from, name);
+    for (const target of entry ? [join(tree.base, name), join(tree.path, name)] : []) {
+      const folder = entry!.isDirectory() ? target : dirname(target);
+      if (!made.has(folder)) mkdirSync(folder, { recursive: true });
+      made.add(folder);
+      if (entry!.isSymbolicLink()) symlinkSync(readlinkSync(source), target);
+      else if (entry!.isFile()) await copyFile(source, target, constants.COPYFILE_FICLONE | constants.COPYFILE_EXCL);
+      source = target;
     }
-  }
-  await Promise.all(Array.from({ length: COPIES_AT_ONCE }, work));
+    if (entry && !entry.isDirectory()) stamps.push([name, stampOf(source)]);
+  });
   writeFileSync(stampsFile(tree), JSON.stringify(stamps));
 }
 
