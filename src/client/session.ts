@@ -1,7 +1,7 @@
 // One session, as a front sees it. This runs in a browser too.
 import { UserError } from "../base/errors.ts";
 import { randomId } from "../base/ids.ts";
-import type { TurnReport } from "../protocol/events.ts";
+import type { Event, TurnReport } from "../protocol/events.ts";
 import type { Attachment, Connection, MethodName, Params, Result, SessionStatus, Update } from "../protocol/methods.ts";
 
 type SessionMethod = { [Name in MethodName]: Params<Name> extends { session: string } ? Name : never }[MethodName];
@@ -18,6 +18,19 @@ export interface SessionClient {
 
 /** People meet the `plan` profile as one more mode. */
 export const modeOf = ({ profile, permission }: SessionStatus) => (profile === "plan" ? "plan" : permission);
+
+/** Is shown a session's events in order, and gives the one that settles an input: the end of its turn, or its being dropped. */
+export function followInput(inputId: string) {
+  let [queued, admitted] = [false, false];
+  return (event: Event) => {
+    queued ||= event.type === "input.queued" && event.id === inputId;
+    admitted ||= event.type === "message.added" && event.inputId === inputId;
+    if (event.type === "input.dropped" && event.id === inputId) return event;
+    if (event.type !== "turn.ended" || !queued) return undefined;
+    // Input that came as a turn was winding up is taken by the next, which follows only a turn that ended well.
+    return admitted || (event.outcome !== "done" && event.outcome !== "blocked") ? event : undefined;
+  };
+}
 
 export async function openSession(connection: Connection, params: Params<"session.open">): Promise<SessionClient> {
   const opened = await connection.call("session.open", params);
@@ -42,18 +55,14 @@ export async function openSession(connection: Connection, params: Params<"sessio
     },
     run(text, attachments) {
       const inputId = randomId();
-      let [queued, admitted] = [false, false];
+      const follow = followInput(inputId);
       let stop: () => void;
       return new Promise<TurnReport>((resolve, reject) => {
         stop = listen(({ event, failure }) => {
           if (failure) reject(new UserError(failure));
-          if (event?.type === "input.queued" && event.id === inputId) queued = true;
-          if (event?.type === "input.dropped" && event.id === inputId)
-            reject(new UserError("The message was taken back before the model saw it."));
-          if (event?.type === "message.added" && event.inputId === inputId) admitted = true;
-          if (event?.type !== "turn.ended" || !queued) return;
-          // Input that came as a turn was winding up is taken by the next, which follows only a turn that ended well.
-          if (admitted || (event.outcome !== "done" && event.outcome !== "blocked")) resolve(event);
+          const last = event && follow(event);
+          if (last?.type === "turn.ended") resolve(last);
+          else if (last) reject(new UserError("The message was taken back before the model saw it."));
         });
         call("session.send", { inputId, text, attachments }).catch(reject);
       }).finally(() => stop());

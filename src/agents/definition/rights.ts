@@ -64,7 +64,7 @@ const NARROWS: { [Name in Key]-?: (next: Rights[Name], before: Rights[Name]) => 
 };
 const KEYS = Object.keys(NARROWS) as Key[];
 
-export const rightsIn = (definition: Rights): Rights =>
+const rightsIn = (definition: Rights): Rights =>
   Object.fromEntries(KEYS.map((key) => [key, definition[key]])) as unknown as Rights;
 
 const widened = (next: Rights, before: Rights) =>

@@ -1,6 +1,7 @@
 // Takes one run through a session. The session's log says how far it has come, so a new daemon can do the same again.
 import { formatMs } from "../../base/duration.ts";
 import { UserError } from "../../base/errors.ts";
+import { followInput } from "../../client/session.ts";
 import type { Agent } from "../../host/agent.ts";
 import type { Ending } from "../../plugin/plugin.ts";
 import type { Event, TurnReport } from "../../protocol/events.ts";
@@ -12,19 +13,11 @@ export const timedOut = (ms: number): Ending => ({
   reason: `The run reached its timeout of ${formatMs(ms)}.`,
 });
 
-/** Is shown a log's events in order, and gives the report once one of them has settled the input. */
-function follow(inputId: string): (event: Event) => TurnReport | undefined {
-  let [queued, admitted] = [false, false];
-  return (event) => {
-    queued ||= event.type === "input.queued" && event.id === inputId;
-    admitted ||= event.type === "message.added" && event.inputId === inputId;
-    if (event.type === "input.dropped" && event.id === inputId)
-      return emptyReport({ outcome: "interrupted", reason: "The message was taken back." });
-    if (event.type !== "turn.ended" || !queued) return;
-    const { type: _type, seq: _seq, at: _at, ...report } = event;
-    // Input that came as a turn was winding up is taken by the next, which follows only a turn that ended well.
-    if (admitted || (report.outcome !== "done" && report.outcome !== "blocked")) return report;
-  };
+/** `last` is the event that settled the input. */
+function reportOf(last: Event): TurnReport {
+  if (last.type !== "turn.ended") return emptyReport({ outcome: "interrupted", reason: "The message was taken back." });
+  const { type: _type, seq: _seq, at: _at, ...report } = last;
+  return report;
 }
 
 async function send(agent: Agent, { id, text, attachments, title, source = "user" }: Run): Promise<void> {
@@ -37,18 +30,18 @@ async function send(agent: Agent, { id, text, attachments, title, source = "user
 /** `signal` interrupts it. */
 export async function takeTurn(agent: Agent, run: Run, timeout: number, signal: AbortSignal): Promise<TurnReport> {
   const { session } = agent.engine;
-  const step = follow(run.id);
+  const follow = followInput(run.id);
   const wasSent = session.standing.inputIds.has(run.id);
   for (const event of wasSent ? session.events() : []) {
-    const report = step(event);
-    if (report) return report;
+    const last = follow(event);
+    if (last) return reportOf(last);
   }
 
   let stopListening!: () => void;
   const settled = new Promise<TurnReport>((resolve, reject) => {
     stopListening = session.listen(({ event, failure }) => {
-      const report = event && step(event);
-      if (report) resolve(report);
+      const last = event && follow(event);
+      if (last) resolve(reportOf(last));
       if (failure) reject(new UserError(failure));
     });
   });

@@ -34,11 +34,9 @@ const holdsApiKey = (values: unknown): boolean =>
     ([name, value]) => (API_KEY_NAME.test(name) && Boolean(value)) || holdsApiKey(value),
   );
 
-export interface DaemonState extends Omit<Keeper, "idleMs"> {
+interface DaemonState extends Omit<Keeper, "idleMs"> {
   /** The sessions that were in memory when the last daemon died. */
   wereAwake: string[];
-  /** What a session last ran with, even one that cannot be recalled. */
-  settingsOf(id: string): OpenParams["settings"];
 }
 
 export function openState(home: string, env: Env): DaemonState {
@@ -91,6 +89,7 @@ export function openState(home: string, env: Env): DaemonState {
       const inherited = entry.inherited.flatMap((name) => (env[name] === undefined ? [] : [[name, env[name]]]));
       return { ...entry.params, env: { ...Object.fromEntries(inherited), ...entry.params.env } };
     },
+    // Even of one that cannot be recalled.
     settingsOf: (id) => sessions.get(id)?.params.settings,
   };
 }
