@@ -32,12 +32,6 @@ export function decodeFile(bytes: Buffer): TextFile {
   return { text: all.slice(mark.length), encode: (text) => encodeUtf8(mark + text) };
 }
 
-/** For bytes `start` to `end`, which are whole lines of a file that is not UTF-16, or else all of it. */
-export function decodePart(bytes: Buffer, start: number, end: number): TextFile {
-  const part = bytes.subarray(start, end);
-  return start === 0 ? decodeFile(part) : { text: decodeUtf8(part), encode: encodeUtf8 };
-}
-
 export function decodeUtf8(bytes: Buffer): string {
   if (isUtf8(bytes)) return bytes.toString();
   return bytes.toString("latin1").replace(SEQUENCE_OR_BYTE, (found) => {
@@ -47,7 +41,7 @@ export function decodeUtf8(bytes: Buffer): string {
   });
 }
 
-function encodeUtf8(text: string): Buffer {
+export function encodeUtf8(text: string): Buffer {
   if (text.isWellFormed()) return Buffer.from(text);
   const spelledOut = text.replace(/[^\0-\x7f\udc80-\udcff]+/gu, (run) => Buffer.from(run).toString("latin1"));
   // Latin-1 writes the low byte of each unit, which for a stray is the byte that it stands for.

@@ -1,13 +1,12 @@
 // The plans for `write` and `edit`.
 import { isUtf8 } from "node:buffer";
-import { attempt } from "../../../base/attempt.ts";
 import { UserError } from "../../../base/errors.ts";
 import { count } from "../../../base/text.ts";
-import { asShown, decodeFile, decodePart, isBinary, type TextFile } from "../text.ts";
+import { asShown, decodeFile, isBinary, type TextFile } from "../text.ts";
 import type { Change, Plan } from "./change.ts";
-import { aroundMatches } from "./excerpt.ts";
+import { aroundMatches, excerptOf, linesAbove, type Part } from "./excerpt.ts";
 import { nearestText } from "./match.ts";
-import { type Replaced, replaceText } from "./replace.ts";
+import { replaceText } from "./replace.ts";
 import { endingAt, rewrite } from "./rewrite.ts";
 
 const NOT_ASCII = /[^\0-\x7f\udc80-\udcff]/u;
@@ -48,33 +47,17 @@ export function planEdit(plan: Plan, { file_path, old_string, new_string, replac
     throw new UserError("Not changed: old_string and new_string are the same. Put the changed text in new_string.");
   const [old, fresh] = [old_string.toWellFormed(), new_string.toWellFormed()];
   const bytes = plan.bytesOf(change);
-  const replaced =
-    editExcerpt(change, bytes, old, fresh, replace_all) ?? editWhole(change, bytes, old, fresh, replace_all);
+  // Whether new text suits the encoding depends on the whole file.
+  const part: Part = NOT_ASCII.test(fresh) && !isUtf8(bytes) ? [0, bytes.length] : aroundMatches(bytes, old);
+  const file = excerptOf(bytes, part);
+  const replaced = replaceText(file.text, old, fresh, replace_all, linesAbove(bytes, part));
   if (!replaced) {
     const remedy = hint(plan, change, old_string.split("\n")) || " Read the file, and copy old_string from it.";
     throw new UserError(`Not changed: old_string is not in the file.${remedy}`);
   }
+  setText(change, file, replaced.text);
   const where = replaced.matches > 1 ? count(replaced.matches, "place") : `line ${replaced.line}`;
   return `Edited ${where}.${replaced.loose ? " old_string differed in spacing or quotes, so new_string was fitted to the file." : ""}`;
-}
-
-function editWhole(change: Change, bytes: Buffer, old: string, fresh: string, all?: boolean): Replaced | undefined {
-  const file = decodeFile(bytes);
-  const replaced = replaceText(file.text, old, fresh, all);
-  if (replaced) setText(change, file, replaced.text);
-  return replaced;
-}
-
-/** A short cut for exact matches. A slip, a refusal, or new text that may not suit the encoding needs the whole file. */
-function editExcerpt(change: Change, bytes: Buffer, old: string, fresh: string, all?: boolean): Replaced | undefined {
-  const excerpt = (!NOT_ASCII.test(fresh) || isUtf8(bytes)) && aroundMatches(bytes, old.split("\n"));
-  if (!excerpt) return undefined;
-  const { start, end, linesAbove } = excerpt;
-  const part = decodePart(bytes, start, end);
-  const replaced = attempt(() => replaceText(part.text, old, fresh, all));
-  if (!replaced || replaced.loose) return undefined;
-  change.after = Buffer.concat([bytes.subarray(0, start), part.encode(replaced.text), bytes.subarray(end)]);
-  return { ...replaced, line: linesAbove + replaced.line };
 }
 
 export function setText(change: Change, file: TextFile, text: string): void {

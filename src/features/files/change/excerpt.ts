@@ -1,53 +1,69 @@
-// The lines of a file that a change concerns. To make a large file into text costs far more than to search its bytes.
-import { countNewlines, utf16Of } from "../text.ts";
+// The lines of a large file that a change concerns. To make all of it into text costs far more than to search its bytes.
+import { countNewlines, decodeFile, decodeUtf8, encodeUtf8, type TextFile, utf16Of } from "../text.ts";
 
 const NEWLINE = 10;
 const BLOCK_BYTES = 2 ** 16;
+/** Kept on each side of a match, to show how the file is indented. */
+const SAMPLE_BYTES = 2 ** 14;
+/** No slip that an edit forgives changes such a word. One may end an escape, or take an accent. */
+const STEADY_WORD = /(?<![\\\w])\w+(?![\w\x80-\uffff])/g;
+const MOST_WORDS = 50;
 
-/** Bytes `start` to `end` of a file. They are whole lines, and `linesAbove` come before them. */
-export interface Excerpt {
-  start: number;
-  end: number;
-  linesAbove: number;
+/** Bytes `start` to `end` of a file: all of it, or whole lines of one that is not UTF-16. */
+export type Part = [start: number, end: number];
+
+/** Its `encode` gives the whole file. */
+export function excerptOf(bytes: Buffer, [start, end]: Part): TextFile {
+  const part = bytes.subarray(start, end);
+  const file = start === 0 ? decodeFile(part) : { text: decodeUtf8(part), encode: encodeUtf8 };
+  if (part.length === bytes.length) return file;
+  return {
+    text: file.text,
+    encode: (text) => Buffer.concat([bytes.subarray(0, start), file.encode(text), bytes.subarray(end)]),
+  };
+}
+
+export function linesAbove(bytes: Buffer, [start]: Part): number {
+  let lines = 0;
+  for (let at = 0; at < start; at += BLOCK_BYTES)
+    lines += countNewlines(bytes.toString("latin1", at, Math.min(start, at + BLOCK_BYTES)));
+  return lines;
 }
 
 /** Widens bytes `from` to `to` to whole lines, and then by `margin` lines each way. */
-function linesAround(bytes: Buffer, from: number, to: number, margin: number): Excerpt {
+function linesAround(bytes: Buffer, from: number, to: number, margin: number): Part {
   let [above, below] = [from, to - 1];
   for (let line = 0; line <= margin; line++) {
     above = above > 0 ? bytes.lastIndexOf(NEWLINE, above - 1) : -1;
-    if (below < bytes.length) below = bytes.indexOf(NEWLINE, below + 1);
-    if (below < 0) below = bytes.length;
+    below = bytes.indexOf(NEWLINE, below + 1);
+    if (below < 0) below = bytes.length - 1;
   }
-  const start = above + 1;
-  let linesAbove = 0;
-  for (let at = 0; at < start; at += BLOCK_BYTES)
-    linesAbove += countNewlines(bytes.toString("latin1", at, Math.min(start, at + BLOCK_BYTES)));
-  return { start, end: Math.min(bytes.length, below + 1), linesAbove };
+  return [above + 1, below + 1];
 }
 
-/** The lines that hold every exact match of `said`. Undefined where the bytes do not show any. */
-export function aroundMatches(bytes: Buffer, said: string[]): Excerpt | undefined {
-  // One line, since the file's line endings may not be the model's.
-  const clue = Buffer.from(said.reduce((longest, line) => (line.length > longest.length ? line : longest)));
-  const first = utf16Of(bytes) || /[\r\ufffd]/.test(said.join("")) ? -1 : bytes.indexOf(clue);
-  if (first < 0) return undefined;
-  return linesAround(bytes, first, bytes.lastIndexOf(clue) + clue.length, said.length);
-}
-
-/** How many bytes are the same, up to `most`, to within a block. `blockAt` gives a file's block at a distance from one end. */
-function sharedBytes(files: [Buffer, Buffer], most: number, blockAt: (bytes: Buffer, at: number) => Buffer): number {
-  let at = 0;
-  while (at + BLOCK_BYTES <= most && blockAt(files[0], at).equals(blockAt(files[1], at))) at += BLOCK_BYTES;
-  return at;
+/** Holds every match of `old`, exact or not, since each lies between the first and the last place of each of its words. */
+export function aroundMatches(bytes: Buffer, old: string): Part {
+  const margin = old.split(/\n|\\n/).length;
+  let [start, end] = [0, bytes.length];
+  for (const word of utf16Of(bytes) ? [] : [...new Set(old.match(STEADY_WORD))].slice(0, MOST_WORDS)) {
+    if (end - start <= BLOCK_BYTES) break;
+    const part = bytes.subarray(start, end);
+    const first = part.indexOf(word);
+    if (first < 0) return [0, 0];
+    const [from, to] = linesAround(part, first - SAMPLE_BYTES, part.lastIndexOf(word) + SAMPLE_BYTES, margin);
+    [start, end] = [start + from, start + to];
+  }
+  return [start, end];
 }
 
 /** The lines of `before` outside which `after` is the same. */
-export function aroundChanges(before: Buffer, after: Buffer, margin: number): Excerpt {
+export function aroundChanges(before: Buffer, after: Buffer, margin: number): Part {
   const most = utf16Of(before) || utf16Of(after) ? 0 : Math.min(before.length, after.length);
-  const top = sharedBytes([before, after], most, (bytes, at) => bytes.subarray(at, at + BLOCK_BYTES));
-  const bottom = sharedBytes([before, after], most - top, (bytes, at) =>
-    bytes.subarray(bytes.length - at - BLOCK_BYTES, bytes.length - at),
-  );
+  const isSame = (blockOf: (bytes: Buffer) => Buffer) => blockOf(before).equals(blockOf(after));
+  let [top, bottom] = [0, 0];
+  const fromTop = (bytes: Buffer) => bytes.subarray(top, top + BLOCK_BYTES);
+  const fromBottom = (bytes: Buffer) => bytes.subarray(-bottom - BLOCK_BYTES, bytes.length - bottom);
+  while (top + BLOCK_BYTES <= most && isSame(fromTop)) top += BLOCK_BYTES;
+  while (top + bottom + BLOCK_BYTES <= most && isSame(fromBottom)) bottom += BLOCK_BYTES;
   return linesAround(before, top, before.length - bottom, margin);
 }

@@ -7,6 +7,8 @@ import { endingAt, rewrite } from "./rewrite.ts";
 import { indentOf, unescaped } from "./slips.ts";
 
 const LISTED_MATCHES = 10;
+/** Each takes some hundred bytes of memory. */
+const MOST_MATCHES = 1_000_000;
 
 export interface Replaced {
   text: string;
@@ -17,29 +19,27 @@ export interface Replaced {
   loose: boolean;
 }
 
-/** Undefined where nothing matches. Throws where too much does. */
-export function replaceText(text: string, old: string, fresh: string, all = false): Replaced | undefined {
+/** Undefined where nothing matches. Throws where too much does. `text` may be an excerpt, with `above` lines before it. */
+export function replaceText(text: string, old: string, fresh: string, all = false, above = 0): Replaced | undefined {
+  const lineIn = (within: string) => (span: Span) => above + countNewlines(within.slice(0, span.start)) + 1;
   // A carriage return is meant literally where it ends no line, or where line endings are all that is to change.
   if (old.includes("\r") && (/\r(?!\n)/.test(old) || asShown(old) === asShown(fresh)) && text.includes(old)) {
-    const spans = allowed(text, exactSpans(text, old, !all), all);
-    return {
-      text: spliced(text, spans, () => fresh),
-      matches: spans.length,
-      line: lineAt(text, spans[0]!),
-      loose: false,
-    };
+    const spans = allowed(exactSpans(text, old, !all), lineIn(text), all);
+    const replaced = spliced(text, spans, () => fresh);
+    return { text: replaced, matches: spans.length, line: lineIn(text)(spans[0]!), loose: false };
   }
-  if (old.includes("\r\n")) return replaceText(text, asShown(old), asShown(fresh), all);
+  if (old.includes("\r\n")) return replaceText(text, asShown(old), asShown(fresh), all, above);
 
   const shown = asShown(text);
   const [said, wanted] = [old.split("\n"), fresh.split("\n")];
   const at = shown.indexOf(old);
   const loose = at < 0 || (!all && isUnderIndented(shown, at, said, wanted));
   const lines = loose ? shown.split("\n") : [];
-  const spans = loose ? allowed(shown, looseSpans(lines, said)) : allowed(shown, exactSpans(shown, old, !all), all);
+  const lineOf = lineIn(shown);
+  const spans = loose ? allowed(looseSpans(lines, said), lineOf) : allowed(exactSpans(shown, old, !all), lineOf, all);
   const [first] = spans;
   if (!first) {
-    const replaced = replaceRespelled(text, old, fresh);
+    const replaced = replaceRespelled(text, old, fresh, above);
     return replaced && { ...replaced, loose: true };
   }
 
@@ -60,23 +60,24 @@ export function replaceText(text: string, old: string, fresh: string, all = fals
       last = { actual, ending, rewritten: rewrite({ actual, said, wanted, ending, reindent }) };
     return last.rewritten;
   });
-  return { text: replaced, matches: spans.length, line: lineAt(shown, first), loose };
+  return { text: replaced, matches: spans.length, line: lineOf(first), loose };
 }
 
 /** For slips that change the length of the text, which a loose match cannot forgive. */
-function replaceRespelled(text: string, old: string, fresh: string): Replaced | undefined {
+function replaceRespelled(text: string, old: string, fresh: string, above: number): Replaced | undefined {
+  const retry = (said: string, wanted: string, within = text) => replaceText(within, said, wanted, false, above);
   if (!old.includes("\n") && /\\[nt"']/.test(old) && unescaped(old).length < old.length)
-    return replaceText(text, unescaped(old), fresh.includes("\n") ? fresh : unescaped(fresh));
+    return retry(unescaped(old), fresh.includes("\n") ? fresh : unescaped(fresh));
   if (old.includes("\n") && text.includes("\r") && !text.includes("\n"))
-    return replaceText(text, old.replaceAll("\n", "\r"), fresh.replace(/\r?\n/g, "\r"));
+    return retry(old.replaceAll("\n", "\r"), fresh.replace(/\r?\n/g, "\r"));
   // An accent may be part of its letter, or follow it.
   const form = ["NFC", "NFD"].find(
     (each) => old.normalize(each) !== old && asShown(text).includes(old.normalize(each)),
   );
-  if (form) return replaceText(text, old.normalize(form), fresh.normalize(form));
+  if (form) return retry(old.normalize(form), fresh.normalize(form));
   if (text.endsWith("\n") || !old.endsWith("\n") || !old.trim()) return undefined;
   // The model cannot see that the last line has no newline.
-  const replaced = replaceText(text + endingAt(text, text.length), old, fresh);
+  const replaced = retry(old, fresh, text + endingAt(text, text.length));
   return replaced && { ...replaced, text: replaced.text.replace(/\r?\n$/, "") };
 }
 
@@ -93,11 +94,13 @@ function isUnderIndented(text: string, at: number, said: string[], wanted: strin
 }
 
 /** The matches, which must be no more than one unless `all`. That is undefined for loose ones, which it does not cover. */
-function allowed(text: string, found: Iterable<Span>, all?: boolean): Span[] {
+function allowed(found: Iterable<Span>, lineOf: (span: Span) => number, all?: boolean): Span[] {
   const spans: Span[] = [];
-  for (const span of found) if (spans.push(span) > LISTED_MATCHES && !all) break;
+  for (const span of found) if (spans.push(span) > (all ? MOST_MATCHES : LISTED_MATCHES)) break;
+  if (spans.length > MOST_MATCHES)
+    throw new UserError("Not changed: old_string matches over a million places. Use a command such as sed.");
   if (spans.length <= 1 || all) return spans;
-  const lines = [...new Set(spans.slice(0, LISTED_MATCHES).map((span) => lineAt(text, span)))].join(", ");
+  const lines = [...new Set(spans.slice(0, LISTED_MATCHES).map(lineOf))].join(", ");
   const times = spans.length > LISTED_MATCHES ? `over ${LISTED_MATCHES}` : spans.length;
   throw new UserError(
     all === undefined
@@ -105,8 +108,6 @@ function allowed(text: string, found: Iterable<Span>, all?: boolean): Span[] {
       : `Not changed: old_string matches ${times} places (lines ${lines}). Add context, or set replace_all.`,
   );
 }
-
-const lineAt = (text: string, { start }: Span): number => countNewlines(text.slice(0, start)) + 1;
 
 /** From offsets in the text as shown to offsets in the file's own, which has its carriage returns. */
 function inFile(text: string, spans: Span[]): Span[] {

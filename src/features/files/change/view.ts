@@ -2,9 +2,9 @@ import { relative } from "node:path";
 import { CONTEXT_LINES, hunksBetween } from "../../../base/diff.ts";
 import { isWithin } from "../../../base/files.ts";
 import type { FileDiff, View } from "../../../protocol/views.ts";
-import { asShown, decodePart, isBinary } from "../text.ts";
+import { asShown, isBinary } from "../text.ts";
 import type { Change } from "./change.ts";
-import { aroundChanges } from "./excerpt.ts";
+import { aroundChanges, excerptOf, linesAbove } from "./excerpt.ts";
 
 const NOTHING = Buffer.alloc(0);
 /** From the first change to the last. To compare more would take seconds. */
@@ -22,11 +22,11 @@ export const diffView = (changes: Change[], workspace: string): View => ({
 
 function compare(before: Buffer = NOTHING, after: Buffer = NOTHING): Pick<FileDiff, "hunks" | "note"> {
   if (isBinary(before) || isBinary(after)) return { hunks: "", note: "A binary file" };
-  const { start, end, linesAbove } = aroundChanges(before, after, CONTEXT_LINES);
+  const [start, end] = aroundChanges(before, after, CONTEXT_LINES);
   if (end - start > MOST_COMPARED_BYTES) return TOO_LONG;
-  const textOf = (bytes: Buffer) => asShown(decodePart(bytes, start, end + bytes.length - before.length).text);
+  const textOf = (bytes: Buffer) => asShown(excerptOf(bytes, [start, end + bytes.length - before.length]).text);
   const [old, fresh] = [textOf(before), textOf(after)];
   if (old === fresh) return { hunks: "", note: old ? "Only line endings change" : "An empty file" };
-  const hunks = hunksBetween(old, fresh, linesAbove);
+  const hunks = hunksBetween(old, fresh, linesAbove(before, [start, end]));
   return hunks ? { hunks } : TOO_LONG;
 }
