@@ -15,7 +15,7 @@ import type { Started } from "./stdio.ts";
  * Nobody can list what a program loads, so this goes by where it starts and by what it is given to run: each script,
  * and the first path among its arguments. A later path, such as a folder to serve, is data.
  */
-export function isInReach({ places, exec }: PluginApi, { command, args, cwd }: Launch): boolean {
+export async function needsSandbox({ places, exec }: PluginApi, { command, args, cwd }: Launch): Promise<boolean> {
   const isOpen = (path: string) => {
     const access = exec.boundary.accessTo(path);
     // A read-only folder in the workspace still finds its packages in the folders above it.
@@ -25,7 +25,8 @@ export function isInReach({ places, exec }: PluginApi, { command, args, cwd }: L
     words.filter((word) => word.includes("/") || existsSync(resolve(cwd, word))).map((word) => resolve(cwd, word));
   const given = pathsIn(args.flatMap((arg) => arg.split(/["'\s;&|()<>=`]+/)).filter(Boolean));
   const code = [cwd, ...pathsIn([command]), ...given.slice(0, 1), ...[...given, ...pathsIn(args)].filter(isScript)];
-  return code.some((path) => isOpen(path) || isOpen(attempt(() => realPath(path)) ?? path));
+  const isInReach = code.some((path) => isOpen(path) || isOpen(attempt(() => realPath(path)) ?? path));
+  return isInReach && (await exec.sandbox()) !== "none";
 }
 
 export function startConfined(api: PluginApi, { command, args, cwd, ownEnv }: Launch): Started {

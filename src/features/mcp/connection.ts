@@ -21,7 +21,7 @@ import { unlessAborted, within } from "../../base/wait.ts";
 import type { Declared } from "../../config/mcp.ts";
 import type { PluginApi } from "../../plugin/plugin.ts";
 import type { ToolContext } from "../../plugin/tool.ts";
-import { isInReach, startConfined } from "./confine.ts";
+import { needsSandbox, startConfined } from "./confine.ts";
 import { elicit } from "./elicit.ts";
 import { serverFetch } from "./http.ts";
 import { resolveLaunch } from "./launch.ts";
@@ -60,7 +60,8 @@ export async function connect(api: PluginApi, declared: Declared, { signal, onCh
   const questions = new Set<AbortController>();
   let fault: Error | undefined;
   let transport: Transport;
-  const start = () => (declared.unwatched && isInReach(api, launch) ? startConfined(api, launch) : startServer(launch));
+  const isConfined = !url && declared.unwatched && (await needsSandbox(api, launch));
+  const start = () => (isConfined ? startConfined(api, launch) : startServer(launch));
 
   async function open(way: "usual" | "sse" | "modern"): Promise<Client> {
     signal.throwIfAborted();
