@@ -2,14 +2,11 @@ import { chmodSync, readdirSync, rmSync, statSync, truncateSync, utimesSync } fr
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { bash, createProject, read, until, write } from "../support/project.ts";
-import { JSON_OUT, meanwhile, ok, storeOf, treeOf } from "./support.ts";
+import { JSON_OUT, meanwhile, ok, packsOf, storedText, storeOf, treeOf } from "./support.ts";
 
 const MB = 1024 * 1024;
 const YOLO = { args: ["--yolo"] };
 // Comparisons of a `.git` leave out `hooks`, which the sandbox makes where it is missing, to mount it read-only.
-const copiesOf = (project) =>
-  readdirSync(join(storeOf(project), "copies")).map((name) => join(storeOf(project), "copies", name));
-const storedBytes = (project) => copiesOf(project).reduce((sum, path) => sum + statSync(path).size, 0);
 
 test("with its store gone, undo says that it cannot, and changes nothing", async () => {
   const project = createProject();
@@ -24,7 +21,7 @@ test("with copies gone, undo names the file, and removes nothing that may be its
   const project = createProject();
   project.put("a.txt", "precious\n");
   await project.play([bash("mv a.txt b.txt")]);
-  for (const copy of copiesOf(project)) rmSync(copy);
+  for (const copy of packsOf(storeOf(project))) rmSync(copy);
   const run = await project.snaffle(["undo", "--yes"]);
   expect([run.code, project.text("b.txt")]).toEqual([1, "precious\n"]);
   expect(run.stdout).toContain("a.txt: its copy is gone");
@@ -105,8 +102,8 @@ test("a home folder with 40 GB of data keeps to the budget, says what it skips, 
   expect(run.stderr).toMatch(/Snapshots skip \d+ paths \(data\//);
   expect(undone.stdout).toContain("data/huge.bin: there is no copy: it is over undo.max_file_mb");
   expect([project.text("~/notes.txt"), project.has("~/moved.bin")]).toEqual(["old\n", true]);
-  expect(storedBytes(project)).toBeLessThan(4 * MB);
-  expect(copiesOf(project).map(project.text)).not.toContain("PRIVATE-KEY");
+  expect(storedText(project).length).toBeLessThan(4 * MB);
+  expect(storedText(project)).not.toContain("PRIVATE-KEY");
   expect(readdirSync(join(storeOf(project), "turns")).filter((name) => !/\.(jsonl|undone)$/.test(name))).toEqual([]);
 });
 
@@ -114,7 +111,7 @@ test("over the budget, the oldest turns go and the newest still undo", async () 
   const project = createProject();
   project.put("~/.snaffle/config.toml", "[undo]\nmax_store_mb = 1\n");
   for (let turn = 0; turn < 7; turn++) await project.play([bash(`yes ${turn} | head -c 150000 > a.txt`)]);
-  expect(storedBytes(project)).toBeLessThan(MB);
+  expect(storedText(project).length).toBeLessThan(MB);
   expect(readdirSync(join(storeOf(project), "turns")).length).toBeLessThan(7);
   await ok(project, "undo", "--yes");
   expect(project.text("a.txt")).toBe("5\n".repeat(75_000));
@@ -163,7 +160,7 @@ test("a large project borrows from git only true bytes, runs nothing of the repo
   const [before, repository] = [treeOf(project.workspace), treeOf(project.path(".git"), "hooks")];
 
   await project.play([bash("for each in *.txt *.rot many/7.txt; do echo x >> $each; done; rm many/8.txt")]);
-  expect(copiesOf(project).length).toBeLessThan(30);
+  expect(storedText(project).match(/filler/g).length).toBeLessThan(30);
   expect(treeOf(project.path(".git"), "hooks")).toEqual(repository);
   rmSync(project.path(".git"), { recursive: true });
   await ok(project, "undo", "--yes");

@@ -38,10 +38,18 @@ export async function takeCensus(project, files = 520) {
   const filled = Date.now();
   await until(() => Date.now() > filled + 50);
   await project.play([bash("true")]);
-  expect(readdirSync(storeOf(project))).toContain("census-1");
+  expect(readdirSync(storeOf(project))).toContain("census-2");
 }
 
 export const storeOf = ({ home }) => `${home}/undo/${readdirSync(`${home}/undo`)[0]}`;
+
+export const packsOf = (store) => readdirSync(`${store}/copies`).map((name) => `${store}/copies/${name}`);
+
+/** The bytes of all copies. */
+export const storedText = (project) =>
+  packsOf(storeOf(project))
+    .map((pack) => readFileSync(pack, "latin1"))
+    .join("");
 
 export const numbered = (count, replaced = {}) =>
   Array.from({ length: count }, (_, at) => `${replaced[at + 1] ?? `line ${at + 1}`}\n`).join("");

@@ -3,7 +3,7 @@ import { inert } from "../../base/text.ts";
 import { placesFor } from "../../config/places.ts";
 import { standing, undoLast } from "../../features/undo/revert/actions.ts";
 import { turnsIn } from "../../features/undo/revert/history.ts";
-import { startOf, turnsWith } from "../../features/undo/store/journal.ts";
+import { startOf, storedTurns } from "../../features/undo/store/journal.ts";
 import { openStore } from "../../features/undo/store/store.ts";
 import { IN_WORKTREE } from "../../features/undo/turns.ts";
 import type { PluginApi } from "../../plugin/plugin.ts";
@@ -22,7 +22,7 @@ export const TURN_FLAGS = {
 /** The store knows every session's turns, but only the logs know of later ones that have no snapshots. */
 function turnsOfFolder(api: PluginApi): string[] {
   const { home, workspace } = api.places;
-  const turns = new Set(turnsWith(openStore(api.places), "jsonl"));
+  const turns = new Set(storedTurns(openStore(api.places)));
   const newest = startOf(standing(api, [...turns]).at(-1) ?? "0");
   for (const { id, updatedAt } of listSessions(home, workspace)) {
     if (updatedAt < newest) break;

@@ -1,5 +1,5 @@
 // Which folders are looked into, and which files are too large to copy.
-import { accessSync, constants, readFileSync } from "node:fs";
+import { accessSync, constants, existsSync, readFileSync } from "node:fs";
 import { dirname } from "node:path";
 import ignore, { type Ignore } from "ignore";
 import { isWithin } from "../../../base/files.ts";
@@ -57,15 +57,15 @@ export function coverageFor({ places, settings, exec }: Pick<Services, "places" 
   return {
     isIgnored,
 
-    /** Why a folder is not looked into. */
-    skips(path: string, name: string): string | undefined {
+    /** Why a folder is not looked into. One that was looked into before and is `unchanged` need not be probed again. */
+    skips(path: string, name: string, unchanged: boolean): string | undefined {
       if (REPOSITORIES.has(name)) return "it is a repository's own data";
       if (path === home || isHidden(path)) return PRIVATE;
-      if (!mayRead(path, constants.X_OK)) return "it cannot be read";
+      if (!unchanged && !mayRead(path, constants.X_OK)) return "it cannot be read";
       const regenerated =
         DEPENDENCIES.has(name) ||
         (OUTPUT.has(name) && isIgnored(`${path}/`)) ||
-        MARKERS.some((marker) => statOf(inFolder(path, marker)));
+        (!unchanged && MARKERS.some((marker) => existsSync(onDisk(inFolder(path, marker)))));
       return regenerated ? REGENERATED : undefined;
     },
 

@@ -4,25 +4,31 @@ import { dirname } from "node:path";
 import { messageOf } from "../../../base/errors.ts";
 import { isWithin } from "../../../base/files.ts";
 import type { Release } from "../../../base/lock.ts";
+import { once } from "../../../base/once.ts";
 import { createQueue } from "../../../base/queue.ts";
 import type { PluginApi } from "../../../plugin/plugin.ts";
-import { headOf, pin } from "../store/git.ts";
+import { headOf } from "../store/git.ts";
 import {
   appendLine,
+  byPath,
   claimTurn,
+  endTurn,
   fileOf,
   JOURNAL_FORMAT,
   type Line,
+  pinTurn,
   type Recorded,
   removeTurn,
   versionsIn,
 } from "../store/journal.ts";
-import { statOf, toRaw } from "../store/paths.ts";
+import { shown, statOf, toRaw } from "../store/paths.ts";
 import { runnerFor } from "../store/programs.ts";
+import { keepToBudget } from "../store/prune.ts";
 import { MB, openStore } from "../store/store.ts";
-import { type Change, look, surelySame, type Version } from "../store/version.ts";
-import { closeJournal, filesChanged, keepToBudget } from "./closing.ts";
+import { type Change, isFileOrLink, look, surelySame } from "../store/version.ts";
+import { REGENERATED } from "./coverage.ts";
 import { createSnapshots } from "./snapshots.ts";
+import { entriesIn } from "./tree.ts";
 
 /** While a command runs, the journal's time is kept this fresh. After a kill, that says when the command ended. */
 export const HEARTBEAT_MS = 100;
@@ -46,7 +52,7 @@ export function createRecorder(api: PluginApi, { id, prompt, mark, warnOnce }: T
   const store = openStore(api.places);
   const budget = api.settings.undo.max_store_mb * MB;
   const journalPath = fileOf(store, id, "jsonl");
-  const snapshots = createSnapshots(api, store, fileOf(store, id, "state"));
+  const snapshots = createSnapshots(api, store);
   const changes: Recorded[] = [];
   const commandTimes: [start: number, end: number][] = [];
   /** Why there are no snapshots, from some point of the turn on. */
@@ -60,6 +66,10 @@ export function createRecorder(api: PluginApi, { id, prompt, mark, warnOnce }: T
   const inLine = createQueue();
 
   const write = (entry: Line) => appendLine(journalPath, entry);
+  /** Once this is done, a kill loses nothing. */
+  const baseline = once(async () => appendLine(fileOf(store, id, "state"), await snapshots.baseline()));
+  const note = (seen: Change[]) => seen.length > 0 && appendLine(fileOf(store, id, "state"), seen);
+  const capture = (path: string) => (failure ? look(path) : snapshots.capture(path));
 
   /** Snapshot work runs one piece at a time. A failure does not stop the agent: it is told, and undo then declines. */
   function safely<Value>(work: () => Value | Promise<Value>): Promise<Value | undefined> {
@@ -95,13 +105,7 @@ export function createRecorder(api: PluginApi, { id, prompt, mark, warnOnce }: T
   async function catchUp(byCommand = commandsRunning > 0): Promise<void> {
     const found = await snapshots.catchUp();
     if (byCommand) record(found, "command");
-    snapshots.note(found);
-  }
-
-  function capture(path: string, before?: Version): Version | undefined {
-    const after = look(path);
-    if (after?.kind === "file" && !failure) snapshots.keep({ path, before, after });
-    return after;
+    note(found);
   }
 
   /** Runs a file tool. It names what it writes, so it need not wait for the baseline. */
@@ -121,7 +125,7 @@ export function createRecorder(api: PluginApi, { id, prompt, mark, warnOnce }: T
       return await call();
     } finally {
       const found = writes
-        .map(({ path, before }) => ({ path, before, after: capture(path, before) }))
+        .map(({ path, before }) => ({ path, before, after: capture(path) }))
         .filter(({ before, after }) => !surelySame(before, after));
       if (failure) record(found, "tool");
       else await safely(() => record(found, "tool"));
@@ -133,7 +137,7 @@ export function createRecorder(api: PluginApi, { id, prompt, mark, warnOnce }: T
     await begin();
     const first = commands++ === 0;
     await safely(async () => {
-      await snapshots.baseline();
+      await baseline();
       const warning = first && snapshots.warning();
       if (warning) warnOnce(warning);
       if (first) head = headOf(workspace);
@@ -157,7 +161,7 @@ export function createRecorder(api: PluginApi, { id, prompt, mark, warnOnce }: T
   /** Looks at everything. What raised no event is put down to a command if its time says so. */
   const reconcile = () =>
     safely(async () => {
-      await snapshots.baseline();
+      await baseline();
       await catchUp();
       const missed = await snapshots.rescan();
       const duringCommand = ({ path, after }: Change) => {
@@ -165,10 +169,10 @@ export function createRecorder(api: PluginApi, { id, prompt, mark, warnOnce }: T
         return at !== undefined && commandTimes.some(([start, end]) => at >= start && at <= end + 1);
       };
       record(missed.filter(duringCommand), "command");
-      snapshots.note(missed);
+      note(missed);
     });
 
-  const pinChanges = () => safely(() => pin(store, runnerFor(api), versionsIn(changes), budget / 2));
+  const pinChanges = () => safely(() => pinTurn(store, runnerFor(api), id, changes, budget / 2));
 
   /** Closes the journal, and gives the files that the agent changed. */
   async function end(): Promise<string[]> {
@@ -176,15 +180,22 @@ export function createRecorder(api: PluginApi, { id, prompt, mark, warnOnce }: T
       if (calls === 0) return [];
       if (commands > 0) await reconcile();
       await pinChanges();
-      const files = filesChanged(store, changes);
+      const changed = [...byPath(store, changes)];
       await safely(async () => {
         const headMoved = commands > 0 && headOf(workspace) !== head;
-        if (!closeJournal(store, id, changes, headMoved, commands > 0 ? snapshots : undefined)) mark(false);
-        await keepToBudget(store, budget, snapshots);
+        const uncovered = commands > 0 ? entriesIn(snapshots.tree, ({ why }) => why === REGENERATED) : [];
+        if (changed.length > 0 || headMoved) {
+          endTurn(store, id, { headMoved, uncovered: uncovered.map(({ path }) => path) });
+        } else {
+          removeTurn(store, id);
+          mark(false);
+        }
+        await keepToBudget(store, budget);
       });
       // A journal with a gap would restore the wrong thing.
       if (failure && release) removeTurn(store, id);
-      return files;
+      const files = changed.filter(([, runs]) => versionsIn(runs).some(isFileOrLink));
+      return files.map(([path]) => shown(path, workspace)).sort();
     } finally {
       snapshots.close();
       release?.();

@@ -1,8 +1,10 @@
-// Which entries may have changed, by inotify. Its events are queued before the writer's call returns,
-// so once they are read, nothing that was done before is missing.
+// Which entries may have changed, without looking at each: by inotify, and by `find` on other cores.
 import { type FSWatcher, statfsSync, watch } from "node:fs";
+import { basename, dirname } from "node:path";
+import { attempt } from "../../../base/attempt.ts";
 import { codeOf } from "../../../base/errors.ts";
-import { onDisk } from "../store/paths.ts";
+import { onDisk, toRaw } from "../store/paths.ts";
+import { inParts, type Run } from "../store/programs.ts";
 
 /** ext, XFS, Btrfs, ZFS, F2FS, bcachefs, tmpfs and overlays. Others, such as NFS, do not report every change. */
 const LOCAL = [0xef53, 0x58465342, 0x9123683e, 0x2fc12fc1, 0xf2f52010, 0xca451a4e, 0x01021994, 0x794c7630];
@@ -17,12 +19,30 @@ let eventsHeard = 0;
 export type Suspects = Map<string, Set<string> | undefined>;
 export type Watcher = ReturnType<typeof createWatcher>;
 
-export function isLocal(folder: string): boolean {
-  try {
-    return process.platform === "linux" && LOCAL.includes(statfsSync(onDisk(folder)).type);
-  } catch {
-    return false;
-  }
+/** Whether its changes are all reported, and dated by this machine's clock. */
+export const isLocal = (folder: string): boolean =>
+  process.platform === "linux" && attempt(() => LOCAL.includes(statfsSync(onDisk(folder)).type)) === true;
+
+/** A program's argument must be UTF-8. */
+export const suitsFind = (folder: string): boolean => toRaw(onDisk(folder).toString()) === folder;
+
+/** Runs GNU `find` on the folders, part by part. A part on which it fails has no output. */
+export const findIn = (run: Run, folders: string[], args: string[], take: (part: string[], output?: string) => void) =>
+  inParts(folders, 100, async (part) => {
+    const { ok, output } = await run("find", [...part.map((folder) => onDisk(folder).toString()), ...args]);
+    take(part, ok ? output.toString("latin1") : undefined);
+  });
+
+/** The files directly in these folders that have changed since `time`. Where `find` fails, any may have. */
+export async function changedSince(run: Run, time: number, folders: string[]): Promise<Suspects> {
+  const suspects: Suspects = new Map();
+  const test = `-mindepth 1 -maxdepth 1 ! -type d -newerct @${(time / 1000).toFixed(3)} -print0`.split(" ");
+  await findIn(run, folders, test, (part, output) => {
+    if (output === undefined) return part.forEach((folder) => suspects.set(folder, undefined));
+    for (const path of output.split("\0").slice(0, -1))
+      suspects.set(dirname(path), (suspects.get(dirname(path)) ?? new Set<string>()).add(basename(path)));
+  });
+  return suspects;
 }
 
 let resumedAt = 0;
@@ -35,6 +55,7 @@ export async function nextTurnOfLoop(): Promise<void> {
   resumedAt = Date.now();
 }
 
+/** Events are queued before the writer's call returns, so once they are read, nothing that was done before is missing. */
 export function createWatcher(wanted: boolean) {
   const watches = new Map<string, FSWatcher>();
   let working = wanted && process.platform === "linux";
@@ -53,14 +74,13 @@ export function createWatcher(wanted: boolean) {
   }
 
   function add(folder: string): void {
-    if (!working) return;
+    if (!working || watches.has(folder)) return;
     try {
-      if (watches.size >= MOST_WATCHES || !LOCAL.includes(statfsSync(onDisk(folder)).type)) return close();
+      if (watches.size >= MOST_WATCHES) return close();
       const added = watch(onDisk(folder), { persistent: false, encoding: "latin1" }, (_event, name) => {
         eventsHeard++;
         if (name) suspects.set(folder, (suspects.get(folder) ?? new Set<string>()).add(name));
       });
-      remove(folder);
       watches.set(folder, added.on("error", close));
     } catch (error) {
       if (codeOf(error) !== "ENOENT") close();

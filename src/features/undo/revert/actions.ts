@@ -6,7 +6,7 @@ import { count } from "../../../base/text.ts";
 import type { PluginApi } from "../../../plugin/plugin.ts";
 import type { Ask } from "../../../plugin/services.ts";
 import type { FileDiff } from "../../../protocol/views.ts";
-import { fileOf, type Journal, readUndoing, writeUndoing } from "../store/journal.ts";
+import { fileOf, type Journal, readJournal, readUndoing, writeUndoing } from "../store/journal.ts";
 import { shown } from "../store/paths.ts";
 import { MB, openStore, type Store } from "../store/store.ts";
 import type { Change } from "../store/version.ts";
@@ -120,7 +120,7 @@ export async function redoLast(api: PluginApi, turns: string[]): Promise<Outcome
   const store = openStore(api.places);
   const nothing: Outcome = { text: "Nothing to redo.", done: "not" };
   if (!turns.some((id) => isUndone(store, id))) return nothing;
-  return withLock(store.folder, async () => {
+  return withLock(store.folder, () => {
     // Of turns undone in one go, the oldest was undone last.
     const [last] = turns
       .flatMap((id) => {
@@ -129,17 +129,16 @@ export async function redoLast(api: PluginApi, turns: string[]): Promise<Outcome
       })
       .sort((a, b) => b.at - a.at);
     if (!last) return nothing;
-    const title = titleOf(last.id, await loadTurn(api, store, last.id));
+    const title = titleOf(last.id, readJournal(store, last.id));
     const result = applyPlan(store, planFor(api, store, last.changes, false));
     if (isStuck(result))
       return { text: [...outcomeLines(store, "Redid", title, result), toFinish("redo")].join("\n"), done: "partly" };
     rmSync(fileOf(store, last.id, "undone"));
     const unplaced = new Set(result.left.map(({ path }) => path));
-    const copies = last.changes.flatMap(({ path, before }) =>
-      unplaced.has(path) && before?.copy && store.has(before.copy)
-        ? `${shown(path, store.workspace)} as it was before the undo: ${store.pathOf(before.copy)}`
-        : [],
-    );
+    const copies = last.changes.flatMap(({ path, before }) => {
+      const copy = unplaced.has(path) && store.unpack(before);
+      return copy ? `${shown(path, store.workspace)} as it was before the undo: ${copy}` : [];
+    });
     const text = [...outcomeLines(store, "Redid", title, result), ...copies].join("\n");
     return { text, done: result.left.every(isHarmless) ? "wholly" : "partly" };
   });

@@ -1,28 +1,30 @@
 // Finds turns, and reads their journals, a killed turn's too.
-import { existsSync, rmSync } from "node:fs";
+import { existsSync } from "node:fs";
+import { attempt } from "../../../base/attempt.ts";
 import { UserError } from "../../../base/errors.ts";
 import type { Event } from "../../../protocol/events.ts";
 import { HEARTBEAT_MS } from "../record/recorder.ts";
 import { createSnapshots } from "../record/snapshots.ts";
-import { pin } from "../store/git.ts";
+import { restoreTree } from "../record/tree.ts";
 import {
   appendLine,
   claimTurn,
+  endTurn,
   fileOf,
   type Journal,
   lastWrittenAt,
   type Line,
+  pinTurn,
   readJournal,
   readState,
   type Recorded,
   startOf,
-  turnsWith,
-  versionsIn,
+  storedTurns,
 } from "../store/journal.ts";
 import { statOf } from "../store/paths.ts";
 import { runnerFor, type Surroundings } from "../store/programs.ts";
 import type { Store } from "../store/store.ts";
-import { type Change, look } from "../store/version.ts";
+import { type Change } from "../store/version.ts";
 import { emptyPast, foldPast } from "../turns.ts";
 
 /** The turns of a log that changed files, from event `from` on. A rewound turn's changes may still be on disk. */
@@ -34,31 +36,30 @@ export function turnsIn(events: Iterable<Event>, from = 0): string[] {
 
 export const isUndone = (store: Store, id: string): boolean => existsSync(fileOf(store, id, "undone"));
 
-/** What has changed since the call began that was running when snaffle was killed. */
-async function changesSince(api: Surroundings, store: Store, { id, open }: Journal): Promise<Change[]> {
-  const known = open && !open.writes ? readState(store, id) : undefined;
-  const snapshots = createSnapshots(api, store, fileOf(store, id, "state"), known ?? new Map());
-  if (known) return snapshots.rescan();
-  return (open?.writes ?? []).map(({ path, before }) => {
-    const after = look(path);
-    if (after?.kind === "file") snapshots.keep({ path, before, after });
-    return { path, before, after };
-  });
+/** What has changed since the call began that was running when snaffle was killed, if that can still be known. */
+async function changesSince(api: Surroundings, store: Store, { id, open }: Journal): Promise<Change[] | undefined> {
+  if (!open) return [];
+  if (open.writes) {
+    const { capture } = createSnapshots(api, store, new Map());
+    return open.writes.map(({ path, before }) => ({ path, before, after: capture(path) }));
+  }
+  const state = readState(store, id);
+  const tree = state && attempt(() => restoreTree(store, state.census, state.changes));
+  return tree && createSnapshots(api, store, tree).rescan();
 }
 
-async function closeKilledTurn(api: Surroundings, store: Store, journal: Journal): Promise<void> {
+/** Gives the journal as it then is. */
+async function closeKilledTurn(api: Surroundings, store: Store, journal: Journal): Promise<Journal | undefined> {
   const diedBy = lastWrittenAt(store, journal.id) + 2 * HEARTBEAT_MS;
-  const found = (await changesSince(api, store, journal)).filter(({ before, after }) => !store.same(before, after));
+  const found = (await changesSince(api, store, journal))?.filter(({ before, after }) => !store.same(before, after));
+  if (!found) return undefined;
   const afterKill = new Set(found.map(({ path }) => path).filter((path) => (statOf(path)?.ctimeMs ?? 0) > diedBy));
   const changes = found
     .filter(({ path }) => !afterKill.has(path))
     .map((change): Recorded => ({ ...change, by: "command" }));
-  const lines: Line[] = [
-    { type: "called", changes },
-    { type: "ended", afterKill: [...afterKill] },
-  ];
-  for (const line of lines) appendLine(fileOf(store, journal.id, "jsonl"), line);
-  rmSync(fileOf(store, journal.id, "state"), { force: true });
+  appendLine(fileOf(store, journal.id, "jsonl"), { type: "called", changes } satisfies Line);
+  endTurn(store, journal.id, { afterKill: [...afterKill] });
+  return readJournal(store, journal.id);
 }
 
 /** Drops what a file tool of another session wrote while one of this turn's commands ran. */
@@ -66,7 +67,7 @@ function withoutOthersWrites(store: Store, { id, changes }: Journal): Recorded[]
   const key = ({ path, after }: Change) => `${path}\0${after?.stamp}`;
   const overlaps = (other: string) =>
     other !== id && startOf(other) <= lastWrittenAt(store, id) && lastWrittenAt(store, other) >= startOf(id);
-  const theirs = turnsWith(store, "jsonl")
+  const theirs = storedTurns(store)
     .filter(overlaps)
     .flatMap((other) => readJournal(store, other)?.changes ?? []);
   const written = new Set(theirs.filter(({ by }) => by === "tool").map(key));
@@ -75,17 +76,14 @@ function withoutOthersWrites(store: Store, { id, changes }: Journal): Recorded[]
 
 /** A finished turn's journal, with every borrowed copy fetched, or `undefined` where it has none. */
 export async function loadTurn(api: Surroundings, store: Store, id: string): Promise<Journal | undefined> {
-  if (!readJournal(store, id)) return undefined;
+  if (!existsSync(fileOf(store, id, "jsonl"))) return undefined;
   const release = await claimTurn(store, id);
   if (!release) throw new UserError("The agent is still working on this turn. Wait for it to end, or interrupt it.");
   try {
-    let journal = readJournal(store, id);
-    if (journal && !journal.ending) {
-      await closeKilledTurn(api, store, journal);
-      journal = readJournal(store, id);
-    }
+    const written = readJournal(store, id);
+    const journal = written && !written.ending ? await closeKilledTurn(api, store, written) : written;
     if (!journal) return undefined;
-    await pin(store, runnerFor(api), versionsIn(journal.changes));
+    await pinTurn(store, runnerFor(api), id, journal.changes);
     return { ...journal, changes: withoutOthersWrites(store, journal) };
   } finally {
     release();

@@ -38,7 +38,7 @@ const CONFLICT = "someone else has changed it too, and the changes clash";
 /** Why this version could not be put back. */
 function lack(store: Store, version: Version | undefined): string | undefined {
   if (version?.kind === "skipped") return version.why;
-  if (version?.kind !== "file" || (version.copy && store.has(version.copy))) return undefined;
+  if (version?.kind !== "file" || (version.copy && store.packs.has(version.copy))) return undefined;
   return version.copy ? "its copy is gone from the store" : `there is no copy: ${version.why}`;
 }
 

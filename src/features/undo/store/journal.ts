@@ -1,15 +1,18 @@
 // What each turn changed: a file of JSON lines beside the copies. The session's log holds only the turn's id,
 // so another process can undo a turn without writing to that log.
 import { appendFileSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { ifExists, UserError } from "../../../base/errors.ts";
 import { writeAtomically } from "../../../base/files.ts";
 import { parseJson } from "../../../base/json.ts";
 import { type Release, tryLock } from "../../../base/lock.ts";
+import type { Census } from "./census.ts";
+import { pin } from "./git.ts";
+import type { Run } from "./programs.ts";
 import type { Store } from "./store.ts";
-import type { Change, Folders, Version } from "./version.ts";
+import type { Change, Version } from "./version.ts";
 
-export const JOURNAL_FORMAT = 1;
+export const JOURNAL_FORMAT = 2;
 
 export interface Recorded extends Change {
   /** A file tool's change is certainly the agent's, and one made while a command ran is probably so. */
@@ -21,6 +24,7 @@ export type Line =
   /** Written ahead of a call, so that what it did can be found after a kill. */
   | { type: "calling"; writes?: Change[] }
   | { type: "called"; changes: Recorded[] }
+  | { type: "pinned"; copies: [borrowed: string, own: string][] }
   | { type: "ended"; headMoved?: boolean; uncovered?: string[]; afterKill?: string[] };
 
 export interface Journal {
@@ -42,7 +46,8 @@ export interface Undoing {
 export const startOf = (id: string): number => parseInt(id);
 
 /**
- * `state` lists every file while commands may run, and `undone` exists while the turn is taken back.
+ * While commands may run, `state` has the turn's census and then each change since, whoever made it.
+ * `undone` exists while the turn is taken back.
  * That is `stuck` after an undo that the disk did not let finish.
  * `reviewed` has the hunks that the user reverted or brought back between this turn and the next.
  */
@@ -50,14 +55,16 @@ const FILES = ["jsonl", "state", "undone", "stuck", "reviewed"] as const;
 export const fileOf = (store: Store, id: string, kind: (typeof FILES)[number]): string =>
   join(store.turns, `${id}.${kind}`);
 
+export const filesOf = (store: Store, id: string): string[] => FILES.map((kind) => fileOf(store, id, kind));
+
 /** The oldest first. */
-export function turnsWith(store: Store, kind: (typeof FILES)[number]): string[] {
+export function storedTurns(store: Store): string[] {
   const names = ifExists(() => readdirSync(store.turns)) ?? [];
-  return names.flatMap((name) => (name.endsWith(`.${kind}`) ? name.slice(0, -kind.length - 1) : [])).sort();
+  return names.flatMap((name) => (name.endsWith(".jsonl") ? basename(name, ".jsonl") : [])).sort();
 }
 
 export function removeTurn(store: Store, id: string): void {
-  for (const kind of [...FILES, "jsonl.lock"]) rmSync(join(store.turns, `${id}.${kind}`), { force: true });
+  for (const path of [...filesOf(store, id), `${fileOf(store, id, "jsonl")}.lock`]) rmSync(path, { force: true });
 }
 
 /** A running turn holds this lock. */
@@ -86,59 +93,43 @@ function readLines<Value>(path: string): Value[] | undefined {
 
 export function readJournal(store: Store, id: string): Journal | undefined {
   const [first, ...lines] = readLines<Line>(fileOf(store, id, "jsonl")) ?? [];
-  if (first?.type !== "began") return undefined;
+  if (first?.type !== "began" || first.format < JOURNAL_FORMAT) return undefined;
   if (first.format > JOURNAL_FORMAT)
     throw new UserError("A newer snaffle took these snapshots. Update snaffle to use them.");
-  const last = lines.at(-1);
+  const changes = lines.flatMap((line) => (line.type === "called" ? line.changes : []));
+  for (const line of lines) if (line.type === "pinned") useOwnCopies(changes, line.copies);
+  const last = lines.findLast(({ type }) => type !== "pinned");
   return {
     id,
     prompt: first.prompt,
-    changes: lines.flatMap((line) => (line.type === "called" ? line.changes : [])),
+    changes,
     open: last?.type === "calling" ? last : undefined,
     ending: last?.type === "ended" ? last : undefined,
   };
 }
 
-/** A line of a `state` file: the entries of a folder that were set or, without a version, removed. */
-export function stateLine(folder: string, entries: Iterable<[name: string, version: Version | undefined]>): string {
-  // Rows, because there may be hundreds of thousands.
-  const rows = [];
-  for (const [name, each] of entries)
-    rows.push(each ? [name, each.kind, each.mode, each.stamp, each.copy, each.why, each.racy] : [name]);
-  return `\n${JSON.stringify([folder, rows])}`;
+function useOwnCopies(changes: Change[], copies: [borrowed: string, own: string][]): void {
+  const own = new Map(copies);
+  for (const version of versionsIn(changes)) if (version?.copy) version.copy = own.get(version.copy) ?? version.copy;
 }
 
-type Row = [
-  name: string,
-  kind?: Version["kind"],
-  mode?: number,
-  stamp?: string,
-  copy?: string,
-  why?: string,
-  racy?: true,
-];
-type StateLine = [folder: string, rows: Row[]];
+/** Gives a turn's changes copies of the store's own in place of borrowed ones, up to `room` bytes. */
+export async function pinTurn(store: Store, run: Run, id: string, changes: Change[], room = Infinity): Promise<void> {
+  const copies = await pin(store, run, versionsIn(changes), room);
+  if (copies.length === 0) return;
+  appendLine(fileOf(store, id, "jsonl"), { type: "pinned", copies } satisfies Line);
+  useOwnCopies(changes, copies);
+}
 
-const versionIn = ([, kind, mode, stamp, copy, why, racy]: Row): Version | undefined =>
-  kind && { kind, mode: mode!, stamp: stamp!, copy: copy ?? undefined, why: why ?? undefined, racy: racy ?? undefined };
+/** The journal's last line. A turn that has one needs no state. */
+export function endTurn(store: Store, id: string, ending: Omit<NonNullable<Journal["ending"]>, "type">): void {
+  appendLine(fileOf(store, id, "jsonl"), { type: "ended", ...ending } satisfies Line);
+  rmSync(fileOf(store, id, "state"), { force: true });
+}
 
-/** The entries of a line that removes none. */
-export const entriesIn = (line: string): [name: string, version: Version][] =>
-  (JSON.parse(line) as StateLine)[1].map((row) => [row[0], versionIn(row)!]);
-
-export function readState(store: Store, id: string): Folders | undefined {
-  const lines = readLines<StateLine>(fileOf(store, id, "state"));
-  const folders: Folders = new Map();
-  for (const [folder, rows] of lines ?? []) {
-    const entries = folders.get(folder) ?? new Map<string, Version>();
-    folders.set(folder, entries);
-    for (const row of rows) {
-      const version = versionIn(row);
-      if (version) entries.set(row[0], version);
-      else entries.delete(row[0]);
-    }
-  }
-  return lines && folders;
+export function readState(store: Store, id: string): { census: Census; changes: Change[] } | undefined {
+  const [census, ...changes] = readLines<Census | Change[]>(fileOf(store, id, "state")) ?? [];
+  return census && "folders" in census ? { census, changes: (changes as Change[][]).flat() } : undefined;
 }
 
 export const readReviewed = (store: Store, id: string): Change[] =>

@@ -1,65 +1,43 @@
 // Keeps a store within its budget.
-import { readdirSync, rmSync } from "node:fs";
-import {
-  isRunning,
-  readJournal,
-  readReviewed,
-  readState,
-  readUndoing,
-  removeTurn,
-  turnsWith,
-  versionsIn,
-} from "./journal.ts";
-import { roomFor, type Store } from "./store.ts";
-import type { Version } from "./version.ts";
+import { readText } from "../../../base/files.ts";
+import { censusPath } from "./census.ts";
+import { filesOf, isRunning, removeTurn, storedTurns } from "./journal.ts";
+import { packsIn } from "./packs.ts";
+import type { Store } from "./store.ts";
 
 const MOST_TURNS = 300;
 /** Pruning goes this far below a limit, so that it is not due again at once. */
 const SLACK = 0.8;
+/** The census has half of the budget, and its packs hold outdated copies too. What it loses is copied afresh. */
+const CENSUS_SHARE = 0.6;
 
-const copiesOf = (versions: (Version | undefined)[]) => versions.flatMap((version) => version?.copy ?? []);
-
-function copiesUsedBy(store: Store, id: string): string[] {
-  const journal = readJournal(store, id);
-  const changes = [
-    journal?.changes,
-    journal?.open?.writes,
-    readUndoing(store, id)?.changes,
-    readUndoing(store, id, "stuck")?.changes,
-    readReviewed(store, id),
-  ].flatMap((each) => each ?? []);
-  const state = [...(readState(store, id)?.values() ?? [])].flatMap((entries) => [...entries.values()]);
-  return copiesOf([...versionsIn(changes), ...state]);
-}
-
-export const isOverBudget = (store: Store, budget: number): boolean =>
-  turnsWith(store, "jsonl").length > MOST_TURNS ||
-  readdirSync(store.copies).reduce((sum, copy) => sum + roomFor(copy), 0) > budget;
+const sum = (numbers: number[]) => numbers.reduce((total, each) => total + each, 0);
+const packsNamedIn = (paths: string[]) => paths.flatMap((path) => [...packsIn(readText(path) ?? "")]);
 
 /** Running turns stay. Then, as far as there is room, the files as they are now, and turns from the newest back. */
-export async function prune(store: Store, budget: number, present: string[]): Promise<void> {
+export async function keepToBudget(store: Store, budget: number): Promise<void> {
+  const [turns, unwanted] = [storedTurns(store), store.packs.lengths()];
+  if (turns.length <= MOST_TURNS && sum([...unwanted.values()]) <= budget) return;
   const running: string[] = [];
-  for (const id of turnsWith(store, "jsonl")) if (await isRunning(store, id)) running.push(id);
-  const stored = new Set(readdirSync(store.copies));
-  const kept = new Set<string>();
-  let room = budget * SLACK;
+  for (const id of turns) if (await isRunning(store, id)) running.push(id);
+  let used = 0;
 
-  function keep(copies: string[], always: boolean): boolean {
-    const more = [...new Set(copies)].filter((copy) => stored.has(copy) && !kept.has(copy));
-    const needed = more.reduce((sum, copy) => sum + roomFor(copy), 0);
-    if (needed > room && !always) return false;
-    room -= needed;
-    for (const copy of more) kept.add(copy);
+  function keep(packs: string[], share: number): boolean {
+    const needed = sum([...new Set(packs)].map((pack) => unwanted.get(pack) ?? 0));
+    if (needed > 0 && used + needed > budget * share) return false;
+    used += needed;
+    for (const pack of packs) unwanted.delete(pack);
     return true;
   }
 
-  for (const id of running) keep(copiesUsedBy(store, id), true);
-  for (const copy of present) keep([copy], false);
+  for (const id of running) keep(packsNamedIn(filesOf(store, id)), Infinity);
+  const censusShare = Math.min(SLACK, CENSUS_SHARE + used / budget);
+  for (const pack of packsNamedIn([censusPath(store)])) keep([pack], censusShare);
   let full = false;
-  for (const [age, id] of turnsWith(store, "jsonl").reverse().entries()) {
+  for (const [age, id] of turns.toReversed().entries()) {
     if (running.includes(id)) continue;
-    full ||= age >= MOST_TURNS * SLACK || !keep(copiesUsedBy(store, id), false);
+    full ||= age >= MOST_TURNS * SLACK || !keep(packsNamedIn(filesOf(store, id)), SLACK);
     if (full) removeTurn(store, id);
   }
-  for (const copy of stored) if (!kept.has(copy)) rmSync(store.pathOf(copy), { force: true });
+  for (const pack of unwanted.keys()) store.packs.remove(pack);
 }

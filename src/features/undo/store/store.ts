@@ -1,4 +1,4 @@
-// One workspace's copies of files. A copy is named after the file's stamp, so finding it takes neither a read nor a hash.
+// One workspace's copies of files.
 import {
   closeSync,
   constants,
@@ -7,7 +7,7 @@ import {
   mkdirSync,
   openSync,
   readdirSync,
-  readFileSync,
+  readSync,
   rmSync,
   statSync,
   writeFileSync,
@@ -17,19 +17,16 @@ import { codeOf, ifExists } from "../../../base/errors.ts";
 import { readText } from "../../../base/files.ts";
 import { randomId, shortHash } from "../../../base/ids.ts";
 import type { Places } from "../../../plugin/services.ts";
+import { openPacks } from "./packs.ts";
 import { onDisk } from "./paths.ts";
 import { modeOf, sizeOf, stampOf, surelySame, type Version } from "./version.ts";
 
 export const MB = 1024 * 1024;
-const BLOCK = 4096;
 const ABANDONED_MS = 14 * 86_400_000;
 const READ_IN_PLACE = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;
 
-export const roomFor = (stampOrCopy: string): number => Math.ceil((sizeOf(stampOrCopy) + 1) / BLOCK) * BLOCK;
-
 /** File times move in ticks: a few milliseconds, or two seconds where they are whole seconds. */
 export const tickOf = (ctimeMs: number): number => (ctimeMs % 1000 === 0 ? 2100 : 25);
-const isRacy = (ctimeMs: number) => Date.now() - ctimeMs < tickOf(ctimeMs);
 
 /** Removes a few stores whose workspace is long gone. Each new store does so, which keeps their number down. */
 function removeAbandoned(parent: string): void {
@@ -40,26 +37,24 @@ function removeAbandoned(parent: string): void {
   for (const folder of folders.filter(isAbandoned).slice(0, 3)) rmSync(folder, { recursive: true, force: true });
 }
 
+/** As long as `fstat` said, so that the bytes are those that the stamp stands for. */
+function readUpTo(file: number, size: number): Buffer {
+  const bytes = Buffer.allocUnsafe(size);
+  let length = 0;
+  for (let more = 1; more > 0 && length < size; length += more)
+    more = readSync(file, bytes, length, size - length, length);
+  return bytes.subarray(0, length);
+}
+
 export type Store = ReturnType<typeof openStore>;
 
 export function openStore({ home, workspace }: Pick<Places, "home" | "workspace">) {
   const folder = join(home, "undo", shortHash(workspace) + shortHash(`/${workspace}`));
   const copies = join(folder, "copies");
   const turns = join(folder, "turns");
-  const pathOf = (copy: string) => `${copies}/${copy}`;
+  const packs = openPacks(copies);
 
-  /** A copy that a kill cut short has the wrong size. */
-  const has = (copy: string) => statSync(pathOf(copy), { throwIfNoEntry: false })?.size === sizeOf(copy);
-
-  function put(copy: string, bytes: Uint8Array): string {
-    if (!has(copy)) writeFileSync(pathOf(copy), bytes, { mode: 0o600 });
-    return copy;
-  }
-
-  function read(version: Version | undefined): Buffer | undefined {
-    const copy = version?.copy;
-    return copy && has(copy) ? ifExists(() => readFileSync(pathOf(copy))) : undefined;
-  }
+  const read = (version: Version | undefined) => (version?.copy ? packs.get(version.copy) : undefined);
 
   function copyFile(path: string, version: Version, previous?: Version): void {
     const file = openSync(onDisk(path), READ_IN_PLACE);
@@ -67,12 +62,12 @@ export function openStore({ home, workspace }: Pick<Places, "home" | "workspace"
       const stat = fstatSync(file);
       if (!stat.isFile()) return void (version.why = "it was replaced while it was being copied");
       // Without inode numbers, a stamp does not even tell one file from another.
-      const racy = isRacy(stat.ctimeMs) || stat.ino === 0;
-      const bytes = readFileSync(file);
-      const stamp = stampOf(Object.assign(stat, { size: bytes.length }));
+      if (Date.now() - stat.ctimeMs < tickOf(stat.ctimeMs) || stat.ino === 0) version.racy = true;
+      const bytes = readUpTo(file, stat.size);
       const unchanged = previous?.copy && sizeOf(previous.copy) === bytes.length && read(previous)?.equals(bytes);
-      const copy = unchanged ? previous.copy : put(stamp + (racy ? `-${randomId()}` : ""), bytes);
-      Object.assign(version, { mode: modeOf(stat), stamp, copy }, racy && { racy });
+      version.mode = modeOf(stat);
+      version.stamp = stampOf(stat);
+      version.copy = unchanged ? previous.copy : packs.put(bytes);
     } finally {
       closeSync(file);
     }
@@ -81,11 +76,8 @@ export function openStore({ home, workspace }: Pick<Places, "home" | "workspace"
   return {
     workspace,
     folder,
-    copies,
     turns,
-    pathOf,
-    has,
-    put,
+    packs,
     read,
 
     /** Call it before writing. */
@@ -96,16 +88,11 @@ export function openStore({ home, workspace }: Pick<Places, "home" | "workspace"
       removeAbandoned(dirname(folder));
     },
 
-    /** Gives a file's version the copy that an earlier turn made, if there is one. */
-    find(version: Version): boolean {
-      if (has(version.stamp)) version.copy = version.stamp;
-      return version.copy !== undefined;
-    },
-
-    /** Copies a file, and fills in its version's `copy`, or else `why`. */
+    /** Fills in a file's `copy`, or else `why`. It shares the copy of a `previous` version with the same bytes. */
     keep(path: string, version: Version, previous?: Version): void {
       try {
-        copyFile(path, version, previous);
+        if (previous?.copy && surelySame(previous, version) && packs.has(previous.copy)) version.copy = previous.copy;
+        else copyFile(path, version, previous);
       } catch (error) {
         version.why = `copying it failed with ${codeOf(error)}`;
       }
@@ -113,8 +100,15 @@ export function openStore({ home, workspace }: Pick<Places, "home" | "workspace"
 
     /** A version for bytes that no file holds yet. */
     invent(bytes: Uint8Array, mode: number): Version {
-      const copy = put(`${bytes.length}-${randomId()}${randomId()}`, bytes);
+      const copy = packs.put(bytes);
       return { kind: "file", mode, stamp: copy, copy };
+    },
+
+    /** The path of a file with a version's bytes, for people to open. It goes at the next pruning. */
+    unpack(version: Version | undefined): string | undefined {
+      const [bytes, path] = [read(version), join(copies, `file-${randomId()}`)];
+      if (bytes) writeFileSync(path, bytes, { mode: 0o600 });
+      return bytes && path;
     },
 
     /** The same kind, mode and bytes. */

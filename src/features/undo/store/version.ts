@@ -23,16 +23,15 @@ export interface Change {
   after?: Version;
 }
 
-/** Each folder's entries, by name. */
-export type Folders = Map<string, Map<string, Version>>;
-
-type Stamped = Pick<Stats, "size" | "ino" | "ctimeMs" | "mtimeMs">;
-
-/** The inode is cut to 32 bits, as in git's index. Times are split into small numbers, which print much faster. */
-export function stampOf({ size, ino, ctimeMs, mtimeMs }: Stamped): string {
-  const changed = Math.floor(ctimeMs);
-  return [size, ino >>> 0, Math.floor(changed / 1000), changed % 1000, changed - Math.floor(mtimeMs)].join("-");
+/** Seconds, then milliseconds with no leading zero. A pattern can cut the times that git and `find` print down to this. */
+function timeOf(ms: number): string {
+  const seconds = Math.floor(ms / 1000);
+  return `${seconds}-${Math.floor(ms - seconds * 1000) || ""}`;
 }
+
+/** The inode is cut to 32 bits, as in git's index. */
+export const stampOf = ({ size, ino, ctimeMs, mtimeMs }: Stats): string =>
+  [size, ino >>> 0, timeOf(ctimeMs), timeOf(mtimeMs)].join("-");
 
 /** Stamps and the names of copies both begin with the size. */
 export const sizeOf = (stampOrCopy: string): number => parseInt(stampOrCopy);
@@ -42,6 +41,8 @@ export const fileIdentity = ({ stamp }: Version): string => stamp.split("-", 2).
 export const folderIdentity = ({ ino, birthtimeMs }: Stats): string => `${ino}@${birthtimeMs}`;
 
 export const isFileOrLink = (version?: Version): boolean => version?.kind === "file" || version?.kind === "link";
+
+export const lacksCopy = ({ kind, copy }: Version): boolean => kind === "file" && !copy;
 
 export const modeOf = (stat: Stats): number => stat.mode & 0o7777;
 

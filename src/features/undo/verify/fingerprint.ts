@@ -1,6 +1,7 @@
 // Names the state of the workspace's files: the same paths, modes and bytes give the same name.
 import { createHash } from "node:crypto";
 import type { Snapshots } from "../record/snapshots.ts";
+import { entriesIn, wake } from "../record/tree.ts";
 import { blobOf } from "../store/git.ts";
 import type { Store } from "../store/store.ts";
 import { isFileOrLink, type Version } from "../store/version.ts";
@@ -23,7 +24,8 @@ function contentOf(store: Store, version: Version): string {
 export function fingerprint(store: Store, { tree, coverage }: Snapshots): string {
   const rootLength = Buffer.byteLength(store.workspace);
   const lines: string[] = [];
-  for (const { path, after: version } of tree.findAll(isFileOrLink)) {
+  for (const folder of tree.values()) wake(store, folder);
+  for (const { path, after: version } of entriesIn(tree, isFileOrLink)) {
     const borrowed = version.copy && blobOf(version.copy);
     if (!borrowed && coverage.isIgnored(path)) continue;
     lines.push(
