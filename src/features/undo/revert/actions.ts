@@ -70,14 +70,8 @@ export async function undoTurns(
     journals.push(journal);
   }
 
-  const preview = yes
-    ? undefined
-    : planFor(
-        api,
-        store,
-        journals.flatMap(({ changes }) => changes),
-        force,
-      );
+  const all = journals.flatMap(({ changes }) => changes);
+  const preview = !yes && planFor(api, store, all, force);
   if (preview && needsAsking(preview)) {
     const title = journals.length === 1 ? titleOf(turns[0]!, journals[0]) : count(journals.length, "turn");
     const question = questionFor(store, title, preview);
@@ -89,7 +83,7 @@ export async function undoTurns(
     force ||= answer.choice === "force";
   }
 
-  return withLock(store.folder, () => {
+  return withLock(store.folder, async () => {
     const lines: string[] = [];
     let whole = true;
     for (const journal of journals.toReversed().filter(({ id }) => !isUndone(store, id))) {
@@ -99,7 +93,7 @@ export async function undoTurns(
       const stuck = fileOf(store, journal.id, "stuck");
       writeUndoing(store, journal.id, [...(readUndoing(store, journal.id, "stuck")?.changes ?? []), ...steps]);
       rmSync(stuck, { force: true });
-      const result = applyPlan(store, plan);
+      const result = await applyPlan(store, plan);
       whole &&= result.left.every(isHarmless);
       lines.push(
         ...outcomeLines(store, "Undid", titleOf(journal.id, journal), result),
@@ -120,7 +114,7 @@ export async function redoLast(api: PluginApi, turns: string[]): Promise<Outcome
   const store = openStore(api.places);
   const nothing: Outcome = { text: "Nothing to redo.", done: "not" };
   if (!turns.some((id) => isUndone(store, id))) return nothing;
-  return withLock(store.folder, () => {
+  return withLock(store.folder, async () => {
     // Of turns undone in one go, the oldest was undone last.
     const [last] = turns
       .flatMap((id) => {
@@ -130,7 +124,7 @@ export async function redoLast(api: PluginApi, turns: string[]): Promise<Outcome
       .sort((a, b) => b.at - a.at);
     if (!last) return nothing;
     const title = titleOf(last.id, readJournal(store, last.id));
-    const result = applyPlan(store, planFor(api, store, last.changes, false));
+    const result = await applyPlan(store, planFor(api, store, last.changes, false));
     if (isStuck(result))
       return { text: [...outcomeLines(store, "Redid", title, result), toFinish("redo")].join("\n"), done: "partly" };
     rmSync(fileOf(store, last.id, "undone"));

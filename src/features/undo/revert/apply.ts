@@ -1,37 +1,29 @@
 // Carries out a plan's steps.
-import {
-  chmodSync,
-  lchownSync,
-  mkdirSync,
-  renameSync,
-  rmdirSync,
-  rmSync,
-  symlinkSync,
-  unlinkSync,
-  writeFileSync,
-} from "node:fs";
+import { chmodSync, lchownSync, mkdirSync, rmdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { rename, unlink } from "node:fs/promises";
 import { dirname } from "node:path";
 import { codeOf, isDiskFault, messageOf } from "../../../base/errors.ts";
 import { randomId } from "../../../base/ids.ts";
 import { isCache } from "../record/coverage.ts";
 import { inFolder, isInPlace, namesIn, onDisk, statOf } from "../store/paths.ts";
+import { inParts } from "../store/programs.ts";
 import type { Store } from "../store/store.ts";
-import { look, type Version } from "../store/version.ts";
-import type { Plan, Step } from "./plan.ts";
+import { type Version, versionOf } from "../store/version.ts";
+import type { Left, Plan, Step } from "./plan.ts";
 
 const isFolder = (version?: Version) => version?.kind === "folder";
 
 /** Made beside the path and renamed onto it, so that no link is written through and no reader sees half a file. */
-function place(store: Store, path: string, version: Version): void {
-  const owner = statOf(path) ?? statOf(dirname(path))!;
+async function place(store: Store, path: string, version: Version): Promise<void> {
+  const owner = process.getuid?.() === 0 && (statOf(path) ?? statOf(dirname(path)));
   const draft = onDisk(inFolder(dirname(path), `.snaffle-${randomId()}.tmp`));
   try {
     if (version.kind === "folder") mkdirSync(draft, 0o700);
     else if (version.kind === "link") symlinkSync(onDisk(version.stamp), draft);
     else writeFileSync(draft, store.read(version)!, { flag: "wx", mode: 0o600 });
-    if (process.getuid?.() === 0) lchownSync(draft, owner.uid, owner.gid);
+    if (owner) lchownSync(draft, owner.uid, owner.gid);
     if (version.kind === "file") chmodSync(draft, version.mode);
-    renameSync(draft, onDisk(path));
+    await rename(draft, onDisk(path));
   } catch (error) {
     rmSync(draft, { force: true, recursive: true });
     throw error;
@@ -44,38 +36,52 @@ function removeFolder(path: string): void {
   rmdirSync(onDisk(path));
 }
 
+function holds(path: string, version: Version | undefined): boolean {
+  const stat = statOf(path);
+  const now = stat && versionOf(path, stat);
+  return now?.kind === version?.kind && now?.stamp === version?.stamp;
+}
+
 /** Gives the plan as it turned out: a step that failed is moved to `left`. */
-export function applyPlan(store: Store, { steps, left }: Plan): Plan {
-  const failed = new Map<string, string>();
-  const stuck = new Set<string>();
-  function attempt({ path }: Step, work: () => void): void {
+export async function applyPlan(store: Store, { steps, left }: Plan): Promise<Plan> {
+  const failed = new Map<string, Left>();
+  async function attempt(path: string, expected: Version | undefined, work: () => unknown): Promise<unknown> {
+    const fail = (why: string, stuck = false) => failed.set(path, { path, why, stuck });
     try {
-      if (!isInPlace(path)) failed.set(path, "its folder is gone");
-      if (!failed.has(path)) work();
+      if (failed.has(path)) return;
+      if (!isInPlace(path)) return fail("its folder is gone");
+      return holds(path, expected) ? await work() : fail("it changed just now");
     } catch (error) {
-      if (isDiskFault(error)) stuck.add(path);
-      failed.set(path, `writing it failed with ${codeOf(error) ?? messageOf(error)}`);
+      return fail(`writing it failed with ${codeOf(error) ?? messageOf(error)}`, isDiskFault(error));
     }
   }
-
-  const shallowestFirst = steps.toSorted((a, b) => a.path.length - b.path.length);
-  for (const step of shallowestFirst.toReversed()) {
-    const { path, before, after } = step;
-    const now = look(path);
-    if (now?.kind !== before?.kind || now?.stamp !== before?.stamp) failed.set(path, "it changed just now");
-    else if (before && (!after || isFolder(before) !== isFolder(after)))
-      attempt(step, () => (isFolder(before) ? removeFolder(path) : unlinkSync(onDisk(path))));
-  }
-  for (const step of shallowestFirst) {
-    const { path, before, after } = step;
-    if (after && !(isFolder(before) && isFolder(after))) attempt(step, () => place(store, path, after));
-  }
-  // Last, because a folder's mode may forbid writing in it.
-  for (const step of shallowestFirst.toReversed())
-    if (isFolder(step.after)) attempt(step, () => chmodSync(onDisk(step.path), step.after!.mode));
-
-  return {
-    steps: steps.filter(({ path }) => !failed.has(path)),
-    left: [...left, ...Array.from(failed, ([path, why]) => ({ path, why, stuck: stuck.has(path) }))],
+  const inOrder = async (some: Step[], work: (step: Step) => Promise<unknown>) => {
+    for (const step of some) await work(step);
   };
+  // Freeing a file's blocks can mean a wait for the disk.
+  const sideBySide: typeof inOrder = (some, work) => inParts(some, 1, (part) => inOrder(part, work));
+
+  const mustGo = ({ before, after }: Step) => before && (!after || isFolder(before) !== isFolder(after));
+  const remove = ({ path, before }: Step) =>
+    attempt(path, before, () => (isFolder(before) ? removeFolder(path) : unlink(onDisk(path))));
+  const make = (step: Step) =>
+    attempt(step.path, mustGo(step) ? undefined : step.before, () => place(store, step.path, step.after!));
+
+  const deepestFirst = steps.toSorted((a, b) => b.path.length - a.path.length);
+  const going = deepestFirst.filter(mustGo);
+  const [goingFiles, goingFolders] = [
+    going.filter(({ before }) => !isFolder(before)),
+    going.filter(({ before }) => isFolder(before)),
+  ];
+  const folders = deepestFirst.filter(({ after }) => isFolder(after));
+  const newFolders = folders.filter(({ before }) => !isFolder(before)).reverse();
+  const files = steps.filter(({ after }) => after && !isFolder(after));
+  await sideBySide(goingFiles, remove);
+  await inOrder(goingFolders, remove);
+  await inOrder(newFolders, make);
+  await sideBySide(files, make);
+  // Last, because a folder's mode may forbid writing in it.
+  await inOrder(folders, ({ path, after }) => attempt(path, after, () => chmodSync(onDisk(path), after!.mode)));
+
+  return { steps: steps.filter(({ path }) => !failed.has(path)), left: [...left, ...failed.values()] };
 }

@@ -101,9 +101,12 @@ function dropBlocked(store: Store, changes: Change[], steps: Map<string, Step>, 
     const goes = (name: string) => steps.has(inFolder(path, name)) && !steps.get(inFolder(path, name))!.after;
     if (!namesIn(path).every((name) => goes(name) || isCache(name))) leave(path, HOLDS_MORE);
   }
+  const above = new Set(deepestFirst.map(({ path }) => dirname(path)));
+  const present = new Set([...above].filter((path) => look(path)?.kind === "folder"));
   for (const { path, after } of deepestFirst.reverse()) {
-    const folder = steps.has(dirname(path)) ? steps.get(dirname(path))!.after : look(dirname(path));
-    if (after && folder?.kind !== "folder") leave(path, "its folder is gone");
+    const planned = steps.get(dirname(path));
+    const hasFolder = planned ? planned.after?.kind === "folder" : present.has(dirname(path));
+    if (after && !hasFolder) leave(path, "its folder is gone");
   }
 }
 

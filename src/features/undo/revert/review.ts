@@ -109,18 +109,14 @@ export function setHunk(api: PluginApi, turn: string | undefined, id: string, wa
     const folders = changes.filter(
       ({ path, before, after }) => before?.kind === "folder" && !after && isWithin(change.path, path),
     );
-    const { steps, left } = applyPlan(store, planFlip!(hunk, folders));
+    const { steps, left } = await applyPlan(store, planFlip!(hunk, folders));
     if (left[0]) throw refusal(left[0].why);
     for (const { path, before, after } of steps)
       appendLine(fileOf(store, turns.at(-1)!.id, "reviewed"), { path, before, after });
     const did = wanted === "reverted" ? "reverted" : "brought back";
     const shown = hunk.text && `\n${fenced(head(hunk.text, MOST_TOLD_CHARACTERS), "diff")}`;
-    api.tell(
-      `The user ${did} this change of yours to ${file.path}. Read the file again before you rely on it.${shown}`,
-      {
-        keep: true,
-      },
-    );
+    const news = `The user ${did} this change of yours to ${file.path}. Read the file again before you rely on it.`;
+    api.tell(news + shown, { keep: true });
     api.note(`You ${did} a change to ${file.path}.`);
   });
 }
