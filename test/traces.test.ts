@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { readFileSync, rmSync } from "node:fs";
+import { appendFileSync, readFileSync, rmSync } from "node:fs";
 import sharp from "sharp";
 import { expect, test } from "vitest";
 import { runDaemon } from "./support/daemon.ts";
@@ -76,6 +76,15 @@ test("search finds what was said, and not the log's own words", async () => {
     [],
     [],
   ]);
+});
+
+test("a damaged log hides no other from a search", async () => {
+  const project = createProject();
+  const played = (prompt) => project.play([], { prompt, args: ["--output-format", "json"] });
+  await played("Find the needle.");
+  appendFileSync((await played("Something else.")).record().session_path, "needle, damaged\n");
+  const { stdout } = await project.snaffle(["sessions", "search", "--json", "needle"]);
+  expect(JSON.parse(stdout).map(({ match }) => match)).toEqual(["Find the needle."]);
 });
 
 test("the page marks each changed line, also one that looks like a file's heading", async () => {

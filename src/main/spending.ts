@@ -9,14 +9,16 @@ import type { Event } from "../protocol/events.ts";
 import { logPath, storedIds } from "../session/shelf.ts";
 import { readLines } from "../session/store.ts";
 
+type SessionRow = Row & { session: string };
+
 /** Each log's rows, so that only a log that has changed is read again. It can be deleted at any time. */
 interface Index {
   /** The format, and the time zone that the days are in. */
   version: string;
-  logs: Record<string, { stamp: string; rows: Row[] }>;
+  logs: [id: string, stamp: string, rows: SessionRow[]][];
 }
 
-const INDEX_VERSION = ["1", ...[0, 6].map((month) => new Date(2027, month).getTimezoneOffset())].join(" ");
+const INDEX_VERSION = ["2", ...[0, 6].map((month) => new Date(2027, month).getTimezoneOffset())].join(" ");
 
 /** Most of a log is tool output, which is not worth parsing. A damaged line must not hide the rest. */
 function* talliedEvents(path: string): Generator<Event> {
@@ -26,17 +28,18 @@ function* talliedEvents(path: string): Generator<Event> {
   }
 }
 
-export function readRows(home: string): (Row & { session: string })[] {
+export function readRows(home: string): SessionRow[] {
   const indexPath = join(home, "cache", "usage.json");
   const stored = parseJson(readText(indexPath) ?? "") as Index | undefined;
-  const known = stored?.version === INDEX_VERSION ? stored.logs : {};
-  const logs: Index["logs"] = {};
-  for (const id of storedIds(home)) {
+  const known = new Map(stored?.version === INDEX_VERSION ? stored.logs.map((log) => [log[0], log]) : []);
+  const logs = storedIds(home).map((id): Index["logs"][number] => {
     const stamp = fileStamp(statSync(logPath(home, id), { throwIfNoEntry: false }));
-    logs[id] = known[id]?.stamp === stamp ? known[id] : { stamp, rows: tally(talliedEvents(logPath(home, id))) };
-  }
+    const log = known.get(id);
+    if (log?.[1] === stamp) return log;
+    return [id, stamp, tally(talliedEvents(logPath(home, id))).map((row) => ({ ...row, session: id }))];
+  });
   // In a home that cannot be written, the next listing is just as slow.
-  if (Object.keys({ ...known, ...logs }).some((id) => logs[id] !== known[id]))
+  if (logs.length !== known.size || logs.some((log) => log !== known.get(log[0])))
     attempt(() => writeAtomically(indexPath, JSON.stringify({ version: INDEX_VERSION, logs }), 0o600));
-  return Object.entries(logs).flatMap(([session, { rows }]) => rows.map((row) => ({ ...row, session })));
+  return logs.flatMap((log) => log[2]);
 }

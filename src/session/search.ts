@@ -1,13 +1,22 @@
 // Finding words in stored sessions.
 import { spawnSync } from "node:child_process";
-import { basename, dirname } from "node:path";
+import { basename } from "node:path";
 import { rgPath } from "@vscode/ripgrep";
+import { attempt } from "../base/attempt.ts";
 import { escapeRegExp, oneLine } from "../base/text.ts";
 import type { Event } from "../protocol/events.ts";
 import type { SessionSummary } from "../protocol/methods.ts";
-import { listSessions, logPath, readEvents } from "./shelf.ts";
+import { endingOf, folderIn, readEvents, summariesOf } from "./shelf.ts";
 
 const CONTEXT = 40;
+const FLAGS = [
+  "--no-config",
+  "--no-ignore",
+  "--files-with-matches",
+  "--max-depth=1",
+  "--ignore-case",
+  "--fixed-strings",
+];
 
 function saidIn(event: Event): string[] {
   if (event.type !== "message.added" && event.type !== "model.responded" && event.type !== "tool.finished") return [];
@@ -31,23 +40,19 @@ export function* searchSessions(
   workspace?: string,
 ): Generator<SessionSummary & { match: string }> {
   // ripgrep rules out most logs at once. It cannot tell what was said from the system prompt and the JSON around it.
-  const flags = [
-    "--no-config",
-    "--no-ignore",
-    "--files-with-matches",
-    "--max-depth=1",
-    "--ignore-case",
-    "--fixed-strings",
+  const args = [
+    ...FLAGS,
+    `--glob=*${endingOf(workspace)}.jsonl`,
+    "--",
+    JSON.stringify(words).slice(1, -1),
+    folderIn(home),
   ];
-  const { stdout } = spawnSync(
-    rgPath,
-    [...flags, "--", JSON.stringify(words).slice(1, -1), dirname(logPath(home, ""))],
-    { encoding: "utf8", maxBuffer: Infinity },
-  );
-  const candidates = new Set(stdout.split("\n").map((path) => basename(path, ".jsonl")));
+  const { stdout } = spawnSync(rgPath, args, { encoding: "utf8", maxBuffer: Infinity });
+  const candidates = stdout.split("\n").flatMap((path) => basename(path, ".jsonl") || []);
   const pattern = new RegExp(escapeRegExp(words), "i");
-  for (const summary of listSessions(home, workspace, (id) => candidates.has(id))) {
-    const match = summary.workspace && firstMatch(readEvents(home, summary.id), pattern);
+  for (const summary of summariesOf(home, candidates, workspace)) {
+    // One damaged log must not hide the others.
+    const match = summary.workspace && attempt(() => firstMatch(readEvents(home, summary.id), pattern));
     if (match) yield { ...summary, match };
   }
 }

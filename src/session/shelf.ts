@@ -16,14 +16,15 @@ import { readLines } from "./store.ts";
 
 const LOG = ".jsonl";
 
-const folderIn = (home: string) => join(home, "sessions");
-export const logPath = (home: string, id: string): string => join(folderIn(home), id + LOG);
+export const folderIn = (home: string): string => join(home, "sessions");
+export const logPath = (home: string, id: string): string => join(home, "sessions", id + LOG);
 export const blobFolder = (home: string, id: string): string => join(folderIn(home), id);
 /** A given name is in the log too. This copy spares a listing from reading every log to its end. */
 const titlePath = (home: string, id: string) => join(blobFolder(home, id), "title");
 
 /** An id ends in a hash of its workspace, so that finding a folder's sessions opens no other log. */
-export const newSessionId = (workspace: string): string => `${randomId()}-${shortHash(workspace)}`;
+export const endingOf = (workspace?: string): string => (workspace ? `-${shortHash(workspace)}` : "");
+export const newSessionId = (workspace: string): string => randomId() + endingOf(workspace);
 
 export const readEvents = (home: string, id: string): Generator<Event> =>
   parseEvents(readLines(logPath(home, id)), logPath(home, id));
@@ -34,14 +35,14 @@ export function storedIds(home: string): string[] {
 }
 
 /** Sessions in which someone has said something, the latest first. Each log is opened only once it is reached. */
-export function* listSessions(
-  home: string,
-  workspace?: string,
-  wanted = (_id: string) => true,
-): Generator<SessionSummary> {
-  const ending = workspace ? `-${shortHash(workspace)}` : "";
-  const stored = storedIds(home)
-    .filter((id) => id.endsWith(ending) && wanted(id))
+export function listSessions(home: string, workspace?: string, wanted = (_id: string) => true) {
+  const ending = endingOf(workspace);
+  const ids = storedIds(home).filter((id) => id.endsWith(ending) && wanted(id));
+  return summariesOf(home, ids, workspace);
+}
+
+export function* summariesOf(home: string, ids: string[], workspace?: string): Generator<SessionSummary> {
+  const stored = ids
     .map((id) => ({ id, updatedAt: statSync(logPath(home, id), { throwIfNoEntry: false })?.mtimeMs ?? 0 }))
     .sort((a, b) => b.updatedAt - a.updatedAt);
   for (const { id, updatedAt } of stored) {
@@ -71,7 +72,7 @@ function summarise(home: string, id: string, updatedAt: number): SessionSummary 
           parent: event.parent,
         };
       if (event.type !== "input.queued") continue;
-      const [given] = existsSync(titlePath(home, id)) ? readLines(titlePath(home, id)) : [];
+      const [given] = readLines(titlePath(home, id));
       return { ...summary, title: oneLine(given ?? textOf(event.parts), 100) };
     }
   } catch (error) {
