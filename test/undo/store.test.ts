@@ -87,6 +87,21 @@ test("a turn that is killed in a command can be undone, without what the user di
   expect(repositories()).toEqual(untouched);
 });
 
+test("a killed turn whose copies are gone is not undone, and no file is taken for new", async () => {
+  const project = createProject();
+  project.put("a.txt", "old\n");
+  const written = Date.now();
+  await until(() => Date.now() > written + 50);
+  const run = await project.begin([bash("touch ready; sleep 5")]);
+  await until(() => project.has("ready"));
+  run.child.kill("SIGKILL");
+  await run.ended;
+  for (const pack of packsOf(storeOf(project))) rmSync(pack);
+
+  expect((await project.snaffle(["undo", "--yes"])).stderr).toContain("Cannot undo");
+  expect(project.text("a.txt")).toBe("old\n");
+});
+
 test("a home folder with 40 GB of data keeps to the budget, says what it skips, and copies no keys", async () => {
   const project = createProject({ git: false });
   project.put("~/.snaffle/config.toml", "[undo]\nmax_store_mb = 4\n");

@@ -122,12 +122,10 @@ function copiedMarker({ session }: PluginApi, { args, effects }: Call): string |
   const markers = JSON.stringify({ ...(args as object), old_string: undefined }).match(MARKER);
   if (!markers) return;
   const standIns = session.prompt.messages.flatMap((message) => {
-    const texts = (message.role === "results" ? message.results : [message]).map(({ parts }) => textOf(parts));
-    if (message.role === "user" && message.ledger) return texts.flatMap((text) => text.match(MARKER) ?? []);
-    const pointer = `[#${message.seq}`;
-    return texts
-      .flatMap((text) => text.match(MARKER) ?? [])
-      .filter((each) => each.startsWith(pointer) && each.endsWith(" cut"));
+    const pieces = message.role === "results" ? message.results : [message];
+    const found = pieces.flatMap(({ parts }) => textOf(parts).match(MARKER) ?? []);
+    if (message.role === "user" && message.ledger) return found;
+    return found.filter((each) => each.startsWith(`[#${message.seq}`) && each.endsWith(" cut"));
   });
   const known = new Set(standIns);
   return markers.find((marker) => known.has(marker));

@@ -37,7 +37,7 @@ function recordTurns(api: PluginApi): void {
     const runs = mayChangeAnything(made) && !(api.parent && api.readOnly);
     const call = runs ? async () => (await tracker.recorder(turn)).running(write) : write;
     if (!tracker.own || call === next) return call();
-    return (await import("./record/borrowed.ts")).noteOwn(api, turn, paths, call);
+    return (await import("./record/sub-agents.ts")).noteOwn(api, turn, paths, call);
   });
 
   api.on("afterTurn", async (turn) => {

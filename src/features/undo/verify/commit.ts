@@ -66,16 +66,13 @@ async function commit(git: Repository, store: Store, changes: Change[], message:
   const toCommit: string[] = [];
   const toStage: string[] = [];
   const names: string[] = [];
+  const ofPath = new Map<string, Change[]>(changes.map(({ path }) => [path, []]));
+  for (const change of changes) ofPath.get(change.path)!.push(change);
   for (const [path, runs] of byPath(store, changes)) {
     const name = path.slice(toRaw(store.workspace).length + 1);
     if (!versionsIn(runs).some(isFileOrLink) || !(await git.owns(name))) continue;
     const [head, staged] = [await git.read("draft", name), await git.read("user", name)];
-    const next = withChanges(
-      store,
-      path,
-      head,
-      changes.filter((change) => change.path === path),
-    );
+    const next = withChanges(store, path, head, ofPath.get(path)!);
     if (next !== false && same(next, head)) continue;
     const nextStaged = next !== false && replay(staged, head, next);
     if (next === false || nextStaged === false) {
