@@ -14,7 +14,7 @@ import {
   statSync,
   writeFileSync,
 } from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
+import { basename, dirname, join, relative, resolve } from "node:path";
 import { ifExists, isDiskFault, UsageError } from "./errors.ts";
 import { randomId } from "./ids.ts";
 
@@ -32,6 +32,10 @@ export function readText(path: string, mostMegabytes = 256): string | undefined 
 /** Whether `path` is `folder` or lies below it. Both are absolute and normalised. */
 export const isWithin = (path: string, folder: string): boolean =>
   path === folder || path.startsWith(folder === "/" ? folder : `${folder}/`);
+
+/** The path as people would write it. */
+export const displayPath = (path: string, { workspace }: { workspace: string }): string =>
+  isWithin(path, workspace) ? relative(workspace, path) || "." : path;
 
 /** Where an absolute path really leads, through every link, whether or not it exists yet. */
 export function realPath(path: string): string {

@@ -55,7 +55,7 @@ test("a diff of the lines around the changes is that of the whole text", () => {
   fc.assert(
     fc.property(filler("x"), inFile, inFile, filler("y"), (above, old, fresh, below) => {
       const [before, after] = [old, fresh].map((middle) => bytesOf(fill(above) + middle + fill(below)));
-      const [{ hunks }] = diffView([{ path: "/a", before, after }], "/").files;
+      const [{ hunks }] = diffView([{ path: "/a", before, after }], { workspace: "/" }).files;
       expect(hunks).toBe(hunksBetween(...[before, after].map((bytes) => asShown(decodeFile(bytes).text))));
     }),
     { numRuns: 30 },

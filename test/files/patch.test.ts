@@ -1,7 +1,7 @@
 import { readdirSync, statSync, symlinkSync } from "node:fs";
 import { expect, test } from "vitest";
 import { call, createProject } from "../support/project.ts";
-import { results, views } from "./support.ts";
+import { numbered, results, views } from "./support.ts";
 
 const patch = (...lines) => call("apply_patch", { input: ["*** Begin Patch", ...lines, "*** End Patch"].join("\n") });
 const apply = (project, ...steps) => results(project, steps, { wire: "responses" });
@@ -90,4 +90,29 @@ test("the gate judges both ends of a move", async () => {
   project.put("a.txt", "a\n");
   const run = await project.play([patch("*** Update File: a.txt", "*** Move to: ~/a.txt")], { wire: "responses" });
   expect([run.code, project.has("a.txt"), project.has("~/a.txt")]).toEqual([5, true, false]);
+});
+
+test("hunks far into a large file find their lines", async () => {
+  const project = createProject({ git: false });
+  const text = numbered(60_000).replace(/^line [34]0000$/gm, "$&\ntwin");
+  project.put("big.txt", text);
+  const update = (...lines) => patch("*** Update File: big.txt", ...lines);
+  const said = await apply(
+    project,
+    update("-twin", "+one"),
+    update("-line 20000", "+early", "@@ line 40000", "-twin", "+second"),
+    update("-line 30000", "+middle", "@@", "+end"),
+    update("-line 25000", "+lost", "@@", "-absent", "+lost"),
+    update("*** Move to: moved.txt"),
+  );
+
+  expect(said).toEqual([
+    expect.stringContaining("matches at lines 30001 and 40002"),
+    "Applied.",
+    "Applied.",
+    expect.stringContaining("hunk 2 of big.txt does not match"),
+    "Applied.",
+  ]);
+  const expected = text.replace("line 20000", "early").replace("0000\ntwin\nline 40001", "0000\nsecond\nline 40001");
+  expect(project.text("moved.txt") === `${expected.replace("line 30000", "middle")}end\n`).toBe(true);
 });

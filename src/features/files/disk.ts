@@ -1,9 +1,9 @@
 // Finding the file that a call names, and saying what is wrong with it.
 import { existsSync, mkdirSync, readdirSync, type Stats } from "node:fs";
-import { dirname, join, parse, relative } from "node:path";
+import { dirname, join, parse } from "node:path";
 import { attempt } from "../../base/attempt.ts";
 import { codeOf, UserError } from "../../base/errors.ts";
-import { isWithin, locate } from "../../base/files.ts";
+import { displayPath, locate } from "../../base/files.ts";
 import { nearest } from "../../base/nearest.ts";
 import { moved, withEntry } from "../../exec/pinned.ts";
 import type { PluginApi } from "../../plugin/plugin.ts";
@@ -47,8 +47,7 @@ export function explained(error: unknown, verb: string, name: string): unknown {
 
 export function noSuchFile(api: PluginApi, name: string, path: string): UserError {
   const near = nearPath(path);
-  const { workspace } = api.places;
-  const hint = near && api.gate.mayRead(near) && (isWithin(near, workspace) ? relative(workspace, near) : near);
+  const hint = near && api.gate.mayRead(near) && displayPath(near, api.places);
   return new UserError(`There is no ${name}.${hint ? ` Did you mean ${hint}?` : ""}`);
 }
 

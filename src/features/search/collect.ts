@@ -1,8 +1,7 @@
 // Gathers a search's results up to a cap, the same ones in the same order every time.
 import { statSync } from "node:fs";
-import { relative } from "node:path";
 import { ifExists, UserError } from "../../base/errors.ts";
-import { isWithin, realPath } from "../../base/files.ts";
+import { displayPath, realPath } from "../../base/files.ts";
 import { moved } from "../../exec/pinned.ts";
 import type { PluginApi } from "../../plugin/plugin.ts";
 import type { ToolContext } from "../../plugin/tool.ts";
@@ -88,6 +87,6 @@ function startPage(api: PluginApi, { scope, describe, limit }: Search, room: num
 }
 
 function nameOf({ places }: PluginApi, path: string): string {
-  const name = isWithin(path, places.workspace) ? relative(places.workspace, path) || "." : path;
+  const name = displayPath(path, places);
   return /[\0-\x1f]/.test(name) ? JSON.stringify(name) : name;
 }

@@ -4,11 +4,13 @@ import { UserError } from "../../../base/errors.ts";
 import { count } from "../../../base/text.ts";
 import { asShown, decodeFile, isBinary, type TextFile } from "../text.ts";
 import type { Change, Plan } from "./change.ts";
-import { aroundMatches, excerptOf, linesAbove, type Part } from "./excerpt.ts";
+import { aroundAll, type Excerpt, excerptOf } from "./excerpt.ts";
 import { nearestText } from "./match.ts";
 import { replaceText } from "./replace.ts";
 import { endingAt, rewrite } from "./rewrite.ts";
 
+/** The nearest text in a larger file would take seconds to find. */
+const MOST_HINTED_BYTES = 4 * 2 ** 20;
 const NOT_ASCII = /[^\0-\x7f\udc80-\udcff]/u;
 
 interface EditArgs {
@@ -46,11 +48,8 @@ export function planEdit(plan: Plan, { file_path, old_string, new_string, replac
   if (old_string === new_string)
     throw new UserError("Not changed: old_string and new_string are the same. Put the changed text in new_string.");
   const [old, fresh] = [old_string.toWellFormed(), new_string.toWellFormed()];
-  const bytes = plan.bytesOf(change);
-  // Whether new text suits the encoding depends on the whole file.
-  const part: Part = NOT_ASCII.test(fresh) && !isUtf8(bytes) ? [0, bytes.length] : aroundMatches(bytes, old);
-  const file = excerptOf(bytes, part);
-  const replaced = replaceText(file.text, old, fresh, replace_all, linesAbove(bytes, part));
+  const file = excerptFor(plan.bytesOf(change), [old], fresh);
+  const replaced = replaceText(file.text, old, fresh, replace_all, file.linesAbove());
   if (!replaced) {
     const remedy = hint(plan, change, old_string.split("\n")) || " Read the file, and copy old_string from it.";
     throw new UserError(`Not changed: old_string is not in the file.${remedy}`);
@@ -58,6 +57,12 @@ export function planEdit(plan: Plan, { file_path, old_string, new_string, replac
   setText(change, file, replaced.text);
   const where = replaced.matches > 1 ? count(replaced.matches, "place") : `line ${replaced.line}`;
   return `Edited ${where}.${replaced.loose ? " old_string differed in spacing or quotes, so new_string was fitted to the file." : ""}`;
+}
+
+/** The part of a file in which `fresh` may take the place of any of the `sought` texts. */
+export function excerptFor(bytes: Buffer, sought: string[], fresh: string): Excerpt {
+  // Whether new text suits the encoding depends on the whole file.
+  return excerptOf(bytes, NOT_ASCII.test(fresh) && !isUtf8(bytes) ? [0, bytes.length] : aroundAll(bytes, sought));
 }
 
 export function setText(change: Change, file: TextFile, text: string): void {
@@ -69,6 +74,6 @@ export function setText(change: Change, file: TextFile, text: string): void {
 
 /** The nearest text, if the model may see it. Leave to change a file is not leave to read it. */
 export function hint({ api }: Plan, { path, after }: Change, said: string[]): string {
-  if (!after || isBinary(after) || !api.gate.mayRead(path)) return "";
+  if (!after || after.length > MOST_HINTED_BYTES || isBinary(after) || !api.gate.mayRead(path)) return "";
   return nearestText(asShown(decodeFile(after).text).split("\n"), said, api.secrets.mask);
 }

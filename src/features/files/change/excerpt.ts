@@ -10,24 +10,24 @@ const STEADY_WORD = /(?<![\\\w])\w+(?![\w\x80-\uffff])/g;
 const MOST_WORDS = 50;
 
 /** Bytes `start` to `end` of a file: all of it, or whole lines of one that is not UTF-16. */
-export type Part = [start: number, end: number];
+type Part = [start: number, end: number];
 
 /** Its `encode` gives the whole file. */
-export function excerptOf(bytes: Buffer, [start, end]: Part): TextFile {
-  const part = bytes.subarray(start, end);
-  const file = start === 0 ? decodeFile(part) : { text: decodeUtf8(part), encode: encodeUtf8 };
-  if (part.length === bytes.length) return file;
-  return {
-    text: file.text,
-    encode: (text) => Buffer.concat([bytes.subarray(0, start), file.encode(text), bytes.subarray(end)]),
-  };
+export interface Excerpt extends TextFile {
+  linesAbove(): number;
 }
 
-export function linesAbove(bytes: Buffer, [start]: Part): number {
-  let lines = 0;
-  for (let at = 0; at < start; at += BLOCK_BYTES)
-    lines += countNewlines(bytes.toString("latin1", at, Math.min(start, at + BLOCK_BYTES)));
-  return lines;
+export function excerptOf(bytes: Buffer, [start, end]: Part): Excerpt {
+  const part = bytes.subarray(start, end);
+  const { text, encode } = start === 0 ? decodeFile(part) : { text: decodeUtf8(part), encode: encodeUtf8 };
+  const inWhole = (fresh: string) => Buffer.concat([bytes.subarray(0, start), encode(fresh), bytes.subarray(end)]);
+  function linesAbove(): number {
+    let lines = 0;
+    for (let at = 0; at < start; at += BLOCK_BYTES)
+      lines += countNewlines(bytes.toString("latin1", at, Math.min(start, at + BLOCK_BYTES)));
+    return lines;
+  }
+  return { text, encode: part.length < bytes.length ? inWhole : encode, linesAbove };
 }
 
 /** Widens bytes `from` to `to` to whole lines, and then by `margin` lines each way. */
@@ -42,7 +42,7 @@ function linesAround(bytes: Buffer, from: number, to: number, margin: number): P
 }
 
 /** Holds every match of `old`, exact or not, since each lies between the first and the last place of each of its words. */
-export function aroundMatches(bytes: Buffer, old: string): Part {
+function aroundMatches(bytes: Buffer, old: string): Part {
   const margin = old.split(/\n|\\n/).length;
   let [start, end] = [0, bytes.length];
   for (const word of utf16Of(bytes) ? [] : [...new Set(old.match(STEADY_WORD))].slice(0, MOST_WORDS)) {
@@ -54,6 +54,13 @@ export function aroundMatches(bytes: Buffer, old: string): Part {
     [start, end] = [start + from, start + to];
   }
   return [start, end];
+}
+
+/** Holds every match of each text. An empty text matches everywhere. */
+export function aroundAll(bytes: Buffer, texts: string[]): Part {
+  const parts = texts.map((text) => aroundMatches(bytes, text)).filter(([start, end]) => start < end);
+  if (parts.length === 0) return [0, 0];
+  return parts.reduce((all, [start, end]) => [Math.min(all[0], start), Math.max(all[1], end)]);
 }
 
 /** The lines of `before` outside which `after` is the same. */

@@ -20,7 +20,7 @@ export function preview<Args>(api: PluginApi, seen: Seen, planner: Planner<Args>
   const plan = startPlan(api, seen, (name) => locate(name, api.places));
   try {
     planner(plan, args);
-    return diffView(realChanges(plan), api.places.workspace);
+    return diffView(realChanges(plan), api.places);
   } catch (error) {
     return { type: "text", text: `As things stand, this call fails: ${messageOf(error)}` };
   }
@@ -38,7 +38,7 @@ export function carryOut<Args>(
   const content = planner(plan, args);
   const changes = realChanges(plan);
   if (changes.length === 0) return { content: "No change: that text is already there. Line endings are kept." };
-  const view = diffView(changes, api.places.workspace);
+  const view = diffView(changes, api.places);
   commit(changes);
   for (const { path, after, known } of changes) if (after) seen.changed(path, after, known);
   return { content, view };

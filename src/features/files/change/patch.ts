@@ -4,9 +4,9 @@ import { basename, dirname, join } from "node:path";
 import { UserError } from "../../../base/errors.ts";
 import { locate } from "../../../base/files.ts";
 import { once } from "../../../base/once.ts";
-import { asShown, decodeFile } from "../text.ts";
+import { asShown } from "../text.ts";
 import type { Change, Plan } from "./change.ts";
-import { hint, setContent, setText } from "./edit.ts";
+import { excerptFor, hint, setContent, setText } from "./edit.ts";
 import { reindenter } from "./indent.ts";
 import { type Hunk, parsePatch } from "./patch-format.ts";
 import { endingAt, rewrite } from "./rewrite.ts";
@@ -47,7 +47,9 @@ function remove(plan: Plan, change: Change, name: string): void {
 }
 
 function update(plan: Plan, change: Change, hunks: Hunk[]): void {
-  const file = decodeFile(plan.bytesOf(change));
+  // A hunk that goes by the file's end needs all of it.
+  const sought = hunks.flatMap(({ anchors, said, atEnd }) => [...anchors, atEnd ? "" : said.join("\n")]);
+  const file = excerptFor(plan.bytesOf(change), sought, hunks.flatMap(({ wanted }) => wanted).join(""));
   const lastEnding = endingAt(file.text, file.text.length);
   // A hunk is made of whole lines, so a last line without a newline borrows one.
   const unended = file.text !== "" && !file.text.endsWith("\n");
@@ -61,7 +63,7 @@ function update(plan: Plan, change: Change, hunks: Hunk[]): void {
   let next = 0;
   hunks.forEach((hunk, index) => {
     const { said, wanted } = hunk;
-    const at = findHunk(lines, essences, hunk, next);
+    const at = findHunk({ lines, essences, linesAbove: file.linesAbove }, hunk, next);
     if (typeof at === "string")
       throw new UserError(
         `Nothing changed: hunk ${index + 1} of ${change.name} ${at}${at === MISSING ? hint(plan, change, said) : ""}`,
@@ -83,10 +85,15 @@ function update(plan: Plan, change: Change, hunks: Hunk[]): void {
 
 const MISSING = "does not match. Hunks go in the file's order.";
 
+interface Lines {
+  lines: string[];
+  essences(): string[];
+  linesAbove(): number;
+}
+
 /** The line at which a hunk applies, from `from` on, or else why there is none. */
 function findHunk(
-  lines: string[],
-  essences: () => string[],
+  { lines, essences, linesAbove }: Lines,
   { anchors, said, atEnd }: Hunk,
   from: number,
 ): number | string {
@@ -116,5 +123,6 @@ function findHunk(
   const [found, second] = exact.length > 0 ? exact : matches(essences(), said.map(essence));
   if (found === undefined) return MISSING;
   if (second === undefined || anchored >= 0) return found;
-  return `matches at lines ${found + 1} and ${second + 1}. Add context, or an "@@ line" above it.`;
+  const top = linesAbove() + 1;
+  return `matches at lines ${top + found} and ${top + second}. Add context, or an "@@ line" above it.`;
 }
