@@ -11,7 +11,8 @@ const PI_APIS = {
   gemini: "google-generative-ai",
 };
 
-export const isBuiltIn = (model) => model.split("/")[0] === "local";
+const partsOf = (model) => model.split(/\/(.*)/);
+export const isBuiltIn = (model) => partsOf(model)[0] === "local";
 
 const step = ({ input, cacheRead, cacheWrite, output }) => ({
   steps: 1,
@@ -23,9 +24,11 @@ const call = (isError) => ({ calls: 1, failedCalls: Number(isError) });
 /** Each gets a new home, so nobody's own instructions, skills or servers take part. */
 export const HARNESSES = {
   snaffle: {
-    start({ root, prompt, env }) {
+    start({ root, prompt, env, maxOutput }) {
       const home = join(root, "snaffle");
-      put(join(home, "config.toml"), HIDE_CHECKS);
+      const [provider, id] = partsOf(env.SNAFFLE_MODEL).map((part) => JSON.stringify(part));
+      const cap = maxOutput ? `[providers.${provider}.models.${id}]\nmax_output = ${maxOutput}\n` : "";
+      put(join(home, "config.toml"), HIDE_CHECKS + cap);
       // The built-in model and its runtime are downloaded once, and not for each task.
       if (isBuiltIn(env.SNAFFLE_MODEL)) {
         const local = join(process.env.SNAFFLE_HOME ?? join(homedir(), ".snaffle"), "local");
@@ -49,15 +52,15 @@ export const HARNESSES = {
   },
 
   pi: {
-    start({ root, prompt, env, pi }) {
+    start({ root, prompt, env, pi, maxOutput }) {
       const { SNAFFLE_MODEL: model, SNAFFLE_BASE_URL: url, SNAFFLE_WIRE: wire = "chat" } = env;
-      const id = model.slice(model.indexOf("/") + 1);
+      const id = partsOf(model)[1] ?? model;
       const provider = {
         // Anthropic's client adds the /v1 itself.
         baseUrl: wire === "anthropic" ? url?.replace(/\/v1$/, "") : url,
         api: PI_APIS[wire],
         apiKey: env.SNAFFLE_API_KEY ? "$SNAFFLE_API_KEY" : "none",
-        models: [{ id, contextWindow: Number(env.SNAFFLE_CONTEXT_WINDOW) || undefined }],
+        models: [{ id, contextWindow: Number(env.SNAFFLE_CONTEXT_WINDOW) || undefined, maxTokens: maxOutput }],
       };
       if (url) put(join(root, ".pi/agent/models.json"), JSON.stringify({ providers: { eval: provider } }));
       return {

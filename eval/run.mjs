@@ -10,7 +10,7 @@ import { HARNESSES, isBuiltIn } from "./harnesses.mjs";
 import { layOut, passes, put, referenceCalls, TASKS } from "./tasks.mjs";
 
 const USAGE = `npm run eval -- --model PROVIDER/ID|reference|nothing [--pi PATH] [--harness snaffle|pi]
-  [--only PATTERN] [--runs 1] [--max-steps 30] [--minutes 10] [--out DIR] [--json]`;
+  [--only PATTERN] [--runs 1] [--max-steps 30] [--minutes 10] [--max-output TOKENS] [--out DIR] [--json]`;
 const SCRIPTS = { reference: referenceCalls, nothing: () => [] };
 const FIGURES = ["steps", "input", "output", "calls", "failedCalls", "errors"];
 
@@ -20,7 +20,7 @@ function refuse(why) {
 }
 
 function readFlags() {
-  const texts = ["model", "pi", "harness", "only", "runs", "max-steps", "minutes", "out"];
+  const texts = ["model", "pi", "harness", "only", "runs", "max-steps", "minutes", "max-output", "out"];
   const options = { ...Object.fromEntries(texts.map((name) => [name, { type: "string" }])), json: { type: "boolean" } };
   try {
     return { runs: 1, "max-steps": 30, minutes: 10, only: "", ...parseArgs({ options }).values };
@@ -34,11 +34,14 @@ const tasks = TASKS.filter(({ name }) => name.match(flags.only));
 const harnesses = flags.harness ? [flags.harness] : ["snaffle", ...(flags.pi ? ["pi"] : [])];
 if (!flags.model) refuse("Name a model.");
 if (tasks.length === 0) refuse(`No task's name matches ${flags.only}.`);
-if (!["runs", "max-steps", "minutes"].every((name) => flags[name] > 0)) refuse("Counts must be above 0.");
+if (!["runs", "max-steps", "minutes", "max-output"].every((name) => (flags[name] ?? 1) > 0))
+  refuse("Counts must be above 0.");
 if (!harnesses.every((name) => name === "snaffle" || (name === "pi" && flags.pi)))
   refuse("--harness is snaffle, or pi together with --pi.");
 if (harnesses.includes("pi") && (flags.model in SCRIPTS || isBuiltIn(flags.model)))
   refuse("pi needs a model that is served: a provider's, or one at SNAFFLE_BASE_URL.");
+if (harnesses.includes("pi") && flags["max-output"] && !process.env.SNAFFLE_BASE_URL)
+  refuse("pi takes --max-output only for a model at SNAFFLE_BASE_URL.");
 
 const out = resolve(flags.out ?? join(import.meta.dirname, "results", new Date().toISOString().replaceAll(":", "")));
 // Every task runs at one path, so that a server's prompt cache holds from task to task.
@@ -60,6 +63,7 @@ async function attempt(harness, task, transcript) {
   const { command, env } = HARNESSES[harness].start({
     root,
     prompt: task.prompt,
+    maxOutput: flags["max-output"] && Number(flags["max-output"]),
     pi: flags.pi && resolve(flags.pi),
     env: { ...process.env, HOME: root, SNAFFLE_MODEL: flags.model, ...(scripted && envFor(scripted.settings)) },
   });

@@ -31,9 +31,10 @@ test("a model cannot read the checks, and its failed calls are counted", async (
   ]);
   const summary = await evaluate(
     project,
-    ["--model", model.env.SNAFFLE_MODEL, "--only", "investigate-macro"],
+    ["--model", model.env.SNAFFLE_MODEL, "--only", "investigate-macro", "--max-output", "777"],
     model.env,
   );
   expect(summary).toMatchObject({ attempts: 1, solved: 0, steps: 4, calls: 3, failedCalls: 2 });
   expect(model.requests.at(-1).text).not.toContain("xargs");
+  expect(model.requests[0].body.max_tokens).toBe(777);
 });
