@@ -29,6 +29,8 @@ const PLUGIN_PARTS = [
 
 export const manifestFile = (root: string): string => join(root, ".claude-plugin/plugin.json");
 
+export const isTurnedOff = ({ disabled, enabled }: Table): boolean => disabled === true || enabled === false;
+
 /** The named servers in a file's content. A JSON file may lack the wrapper. */
 export function serversIn(content: Table, file: string): [name: string, value: unknown][] {
   const wrapper = WRAPPERS.find((key) => key in content);
@@ -58,7 +60,7 @@ function declare(found: Found, file: DeclaringFile, content: Table): void {
     // A hook gets the folder as a variable, which its shell quotes properly.
     const root = plugin && kind !== "hook" && JSON.stringify(plugin.root).slice(1, -1);
     const value = root ? JSON.parse(JSON.stringify(given).replaceAll("${CLAUDE_PLUGIN_ROOT}", () => root)) : given;
-    const off = given.disabled === true || given.enabled === false;
+    const off = isTurnedOff(given);
     found.declarations.push({ ...file, name, value, held: () => (off ? `It is turned off in ${source}.` : undefined) });
   }
 }

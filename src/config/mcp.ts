@@ -6,7 +6,7 @@ import { parseJson } from "../base/json.ts";
 import type { Found } from "../plugin/found.ts";
 import type { Places } from "../plugin/services.ts";
 import type { Settings } from "../plugin/settings.ts";
-import { serversIn } from "./declarations.ts";
+import { isTurnedOff, serversIn } from "./declarations.ts";
 import { isTable, type Table, valueAt } from "./layers.ts";
 import { readTable } from "./sources.ts";
 
@@ -110,7 +110,7 @@ export async function declaredServers(
   for (const each of declared) {
     const { name, value, source, scope } = each;
     const isOurs = scope === "run" || source === join(places.home, "mcp.json");
-    const where = value.disabled === true || value.enabled === false ? source : !isOurs && turnedOff.get(name);
+    const where = isTurnedOff(value) ? source : !isOurs && turnedOff.get(name);
     if (where) each.held = () => `It is turned off in ${where}.`;
   }
   return { declared: declared.sort((a, b) => SCOPES.indexOf(a.scope) - SCOPES.indexOf(b.scope)), faults };

@@ -3,7 +3,7 @@ import { UsageError } from "../base/errors.ts";
 import { networkOf } from "../base/http.ts";
 import type { Env, Places, Secrets } from "../plugin/services.ts";
 import type { SecretRef } from "../plugin/settings.ts";
-import { entriesOf, holdsSecret, isTable, keyName, passwordIn } from "./layers.ts";
+import { entriesOf, holdsSecret, isTable, keyName, type Layer, passwordIn } from "./layers.ts";
 import type { Config } from "./load.ts";
 import { createMasks } from "./mask.ts";
 import { storedSecrets } from "./secret-store.ts";
@@ -39,7 +39,7 @@ export const KEY_VARIABLES = [
 /** A sign-in is renewed this long before it runs out, so that no request starts with a dying token. */
 const RENEW_AHEAD_MS = 120_000;
 
-const partsOf = ({ secretRef }: SecretRef) => secretRef.split(/:(.*)/s) as [kind: string, name: string];
+const partsOf = ({ secretRef }: SecretRef) => String(secretRef).split(/:(.*)/s) as [kind: string, name: string];
 
 /** The reference that a literal such as `${TOKEN}` was plainly meant to be. */
 const meantReference = (text: string) =>
@@ -51,6 +51,12 @@ const CREDENTIAL_NAME = /(^|_)(TOKEN|SECRET|PASSWORD|PASSWD|(API|ACCESS|PRIVATE|
 const credentialIn = (name: string, value: string): string =>
   (value.includes("@") ? /^[\w+]+:\/\/[^/:]*:([^/]+)@/.exec(value)?.[1] : undefined) ??
   (CREDENTIAL_NAME.test(name) && !/^([.~]?\/[\w./ -]*[./][\w-]+|\d+)$/.test(value) ? value : "");
+
+/** Each value, and each item of a list. A plugin's are not checked yet, and may be of any type. */
+const valuesIn = (layers: Layer[]) =>
+  layers
+    .flatMap(({ values }) => entriesOf(values))
+    .flatMap(({ path, value }) => [value].flat().map((item) => ({ path, value: item })));
 
 export function createSecrets({ places, env, config }: SecretSources): Secrets {
   const masks = createMasks();
@@ -77,7 +83,7 @@ export function createSecrets({ places, env, config }: SecretSources): Secrets {
     learned = config();
     readStored();
     KEY_VARIABLES.forEach(learnVariable);
-    for (const { path, value } of learned.layers.flatMap(({ values }) => entriesOf(values))) {
+    for (const { path, value } of valuesIn(learned.layers)) {
       const literal = holdsSecret(path) ? value : passwordIn(value);
       if (typeof literal === "string" && !meantReference(literal))
         masks.learn(keyName(path), literal.replace(/^(Bearer|Basic|Token) +/i, ""));
@@ -87,8 +93,9 @@ export function createSecrets({ places, env, config }: SecretSources): Secrets {
     for (const [name, value = ""] of Object.entries(env))
       if (value.length >= 8 && !variables.has(name)) masks.learn(name, credentialIn(name, value), true);
     // An untrusted folder's keys are kept from the model too, but it cannot hide other text by calling that a key.
-    for (const { path, value } of learned.skipped.flatMap(({ values }) => entriesOf(values)))
-      if (holdsSecret(path) && /^[\w+=-]{16,}$/.test(value as string)) masks.learn(keyName(path), value as string);
+    for (const { path, value } of valuesIn(learned.skipped))
+      if (holdsSecret(path) && typeof value === "string" && /^[\w+=-]{16,}$/.test(value))
+        masks.learn(keyName(path), value);
     return masks;
   }
 

@@ -215,3 +215,13 @@ test("other credentials in the environment reach commands, and are masked for th
     "[secret:GITHUB_TOKEN]\npostgres://app:[secret:DATABASE_URL]@db/app\n/etc/app/key.json",
   );
 });
+
+test("a plugin's keys are masked wherever the settings hold them, and odd values stop nothing", async () => {
+  const project = createProject();
+  const keys = ["mine-41c7e09b55d2a8f3", "theirs-77b0c2e9d1f4a6"];
+  project.put("~/.snaffle/config.toml", `[plugins.a]\ntokens = ["${keys[0]}"]\nodd = { secretRef = 3 }`);
+  project.put(".snaffle/config.toml", `[plugins.b]\ntokens = ["${keys[1]}"]\npassword = 1234567890123456`);
+  project.put("notes.txt", keys.join(" "));
+  const run = await project.play([read("notes.txt")]);
+  expect(run.result(0).text).toContain("[secret:plugins.a.tokens] [secret:plugins.b.tokens]");
+});
