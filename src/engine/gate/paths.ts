@@ -1,7 +1,7 @@
 // Which files may be read or written unasked.
 import { basename, join, relative, resolve } from "node:path";
 import { attempt } from "../../base/attempt.ts";
-import { isWithin, realPath } from "../../base/files.ts";
+import { displayPath, isWithin, realPath } from "../../base/files.ts";
 import type { Boundary, Env, Places } from "../../plugin/services.ts";
 import { type Concern, grave, routine } from "./concern.ts";
 
@@ -53,10 +53,6 @@ export const isInAny = (path: string, folders: string[]): boolean => folders.som
 
 export const isSecretFile = (path: string): boolean =>
   SECRET_FILE.test(basename(path)) && !TEMPLATE.test(basename(path));
-
-/** The path as people would write it. */
-export const displayPath = (path: string, { workspace }: Places): string =>
-  isWithin(path, workspace) ? relative(workspace, path) || "." : path;
 
 export function hiddenConcern(path: string, { boundary, offered }: Terrain): Concern | undefined {
   if (boundary.accessTo(path) !== "hidden" || isInAny(path, offered)) return undefined;

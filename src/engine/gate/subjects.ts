@@ -1,12 +1,11 @@
 // A call's effects, broken into the things that a rule can name, each with what speaks against it.
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { isWithin } from "../../base/files.ts";
+import { displayPath, isWithin } from "../../base/files.ts";
 import { digest as sha256 } from "../../base/ids.ts";
 import type { Effect } from "../../plugin/tool.ts";
 import { type Concern, grave, routine } from "./concern.ts";
 import {
-  displayPath,
   hiddenConcern,
   isInAny,
   isSecretFile,

@@ -2,8 +2,9 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { attempt } from "../../../base/attempt.ts";
+import { displayPath } from "../../../base/files.ts";
 import { type Concern, grave } from "../concern.ts";
-import { displayPath, isSecretFile, type Terrain } from "../paths.ts";
+import { isSecretFile, type Terrain } from "../paths.ts";
 import { hasFlag, type Invocation, isKnown, type NamedPath, operandsOf } from "../shell/invocation.ts";
 
 export const PATTERN_VALUED = "-e --regexp -A -B -C -m -g --glob --include --exclude --exclude-dir".split(" ");
