@@ -1,68 +1,67 @@
-// Commands and tools on large inputs: 10,000 sessions, a 50 MB file, a 1 MB message, and with --files N a large repository.
-import { execFileSync, spawnSync } from "node:child_process";
+// Each command's time from start to exit: in a repository of --files N, then with 10,000 sessions and a 1 MB message.
+import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { bash, call, edit, read } from "../dist/testing.js";
-import { BIN, median, range, scratch, text } from "./scratch.mjs";
+import { bash, edit, read } from "../dist/testing.js";
+import { BIN, median, printTimes, range, scratch, text } from "./scratch.mjs";
 
 const { files } = parseArgs({ options: { files: { type: "string", default: "1000" } } }).values;
-const { root, env, put, play } = scratch();
-const cwd = join(root, "work");
-const figures = {};
+const { root, env, put, play, repository } = scratch();
+const times = {};
 
-function time(name, args, runs = 5) {
-  const times = range(runs + 1).map(() => {
-    const startedAt = performance.now();
-    const { status, stderr } = spawnSync(process.execPath, args, { cwd, env, maxBuffer: 2 ** 30 });
-    if (status !== 0) throw new Error(`${name} ended with ${status}: ${stderr}`);
-    return performance.now() - startedAt;
-  });
-  figures[name] = median(times.slice(1));
-}
-const timeCommand = (line, runs) => time(line, [BIN, ...line.split(" ")], runs);
-
-/** The time from a reply to the next request. */
-async function timeCalls(calls) {
-  const requests = [];
-  const steps = [...Object.values(calls), "Done."].map((step) => (request) => (requests.push(request), step));
-  const record = await play(steps);
-  const failed = requests.at(-1).blocks.find(({ isError }) => isError);
-  if (failed) throw new Error(failed.text);
-  Object.keys(calls).forEach((name, index) => (figures[name] = requests[index + 1].at - requests[index].answeredAt));
-  return record;
+function timeOnce(args, input) {
+  const startedAt = performance.now();
+  const options = { cwd: join(root, "work"), env: { ...env, SNAFFLE_PORT: "0" }, input, maxBuffer: 2 ** 30 };
+  const { status, stderr } = spawnSync(process.execPath, args, options);
+  if (status !== 0) throw new Error(`${args.join(" ")} ended with ${status}: ${stderr}`);
+  return performance.now() - startedAt;
 }
 
+/** Runs the lines in turn, so that one can take back another, and so that a slow moment hits all alike. */
+function time(lines, { runs = 5, input, suffix = "" } = {}) {
+  const argsOf = (line) => (line === EMPTY ? [join(root, "empty.cjs")] : [BIN, ...line.split(" ")]);
+  const rounds = range(runs + 1).map(() => lines.map((line) => timeOnce(argsOf(line), input)));
+  lines.forEach((line, index) => (times[line + suffix] = median(rounds.slice(1).map((round) => round[index]))));
+}
+
+const EMPTY = "an empty Node program";
 put("empty.cjs", "");
-time("an empty Node program", [join(root, "empty.cjs")], 21);
-for (const line of ["--version", "--help"]) timeCommand(line, 21);
+time([EMPTY, "--version", "--help"], { runs: 31 });
 
-for (const index of range(files)) put(`work/src/${index % 500}/file-${index}.ts`, `export const name${index} = 1;\n`);
-execFileSync("sh", ["-c", "git init -q && git add . && git -c user.name=b -c user.email= commit -qm Start"], { cwd });
-await timeCalls({ "first command in a new workspace": bash("true") });
-const { session_id, session_path } = await timeCalls({
-  grep: call("grep", { pattern: "name777\\b" }),
-  find: call("find", { pattern: "**/file-777.ts" }),
-  edit: edit("src/0/file-0.ts", "= 1", "= 2"),
-});
-for (const line of ["diff", "doctor", "config list", "skills list", "explain ls", "trace"]) timeCommand(line, 3);
-
-put("work/big.log", `${text(50 * 2 ** 20)}\nthe last line\n`);
-await timeCalls({
-  "50 MB: read the start": read("big.log"),
-  "50 MB: read the end": call("read", { file_path: "big.log", offset: 780_000 }),
-  "50 MB: grep": call("grep", { pattern: "last line", path: "big.log" }),
-  "50 MB: edit": edit("big.log", "the last line", "the end"),
-  "50 MB: cat": bash("cat big.log"),
-});
-
+repository(files);
+const steps = [read("src/0/file-0.ts"), edit("src/0/file-0.ts", "= 1", "= 2"), bash("touch made")];
+const { session_id, session_path } = await play(steps);
 const log = readFileSync(session_path, "utf8");
+time(["diff", "undo --yes", "redo", "trace", "sessions show", "sessions export --format html", "explain ls", "doctor"]);
+time(["config list", "config set thinking low", "secret list", "trust --show", "completion bash", "token"]);
+time([
+  "skills list",
+  "mcp list",
+  "lsp list",
+  "plugins list",
+  "agents list",
+  "chat status",
+  "service install --dry-run",
+]);
+time(["daemon start", "ping", "daemon status", "schedules list", "daemon stop"]);
+const request = (method, params) => `${JSON.stringify({ jsonrpc: "2.0", id: 1, method, params })}\n`;
+time(["rpc"], { input: request("ping", {}), suffix: ", one request" });
+time(["acp"], { input: request("initialize", { protocolVersion: 1 }), suffix: ", one request" });
+times["importing the library"] = median(range(5).map(() => timeOnce([join(BIN, "../../dist/index.js")])));
+
+// An id ends in a hash of its workspace, so all of these belong to this one.
 for (const index of range(10_000)) {
-  const id = String(index).padStart(session_id.length, "0");
+  const id = session_id.replace(/^\w+/, String(index).padStart(8, "0"));
   put(`.snaffle/sessions/${id}.jsonl`, log.replaceAll(session_id, id));
 }
-for (const line of ["sessions list", "sessions search --all nowhere", "usage"]) timeCommand(line, 3);
-figures["--continue, to the first request"] = (await play(["Done."], ["--continue"])).msToLastRequest;
-figures["a 1 MB message, to the first request"] = (await play(["Done."], [], text(2 ** 20))).msToLastRequest;
+time(["sessions list", "sessions search --all nowhere", "usage"], { suffix: ", of 10,000" });
+async function timeToRequest(name, args, input) {
+  const taken = [];
+  for (const _ of range(5)) taken.push((await play(["Done."], args, input)).msToLastRequest);
+  times[`${name}, to the first request`] = median(taken);
+}
+await timeToRequest("--continue among 10,000", ["--continue"]);
+await timeToRequest("a 1 MB message", [], text(2 ** 20));
 
-console.table(Object.fromEntries(Object.entries(figures).map(([name, ms]) => [name, { ms: Number(ms.toFixed(1)) }])));
+printTimes(times);

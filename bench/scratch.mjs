@@ -1,5 +1,5 @@
 // A scratch home and workspace, in which a benchmark runs the built command against the scripted model.
-import { spawn } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
@@ -49,5 +49,16 @@ export function scratch() {
     return { ...JSON.parse(printed), msToLastRequest: model.requests[0].at - startedAt };
   }
 
-  return { root, env, put, play };
+  /** Makes the workspace a git repository of this many small files. */
+  function repository(files) {
+    for (const index of range(files))
+      put(`work/src/${index % 500}/file-${index}.ts`, `export const name${index} = 1;\n`);
+    const git = "git -c user.name=b -c user.email= -c gc.auto=0 -c maintenance.auto=false";
+    execFileSync("sh", ["-c", `git init -q && git add . && ${git} commit -qm Start`], { cwd: join(root, "work") });
+  }
+
+  return { root, env, put, play, repository };
 }
+
+export const printTimes = (times) =>
+  console.table(Object.fromEntries(Object.entries(times).map(([name, ms]) => [name, { ms: Number(ms.toFixed(1)) }])));
