@@ -1,4 +1,4 @@
-import { closeSync, mkdirSync, openSync, readFileSync, rmSync, symlinkSync, writeSync } from "node:fs";
+import { closeSync, linkSync, mkdirSync, openSync, readFileSync, rmSync, symlinkSync, writeSync } from "node:fs";
 import { expect, test } from "vitest";
 import { bash, createProject, edit, read, until, write } from "../support/project.ts";
 import { JSON_OUT, meanwhile, numbered, ok, treeOf } from "./support.ts";
@@ -190,6 +190,19 @@ test("a write that raises no event is still found", async () => {
   await project.play([bash("ln a.txt node_modules/link && echo new > node_modules/link")]);
   await ok(project, "undo", "--yes");
   expect(project.text("a.txt")).toBe("old\n");
+});
+
+test("files with several names are undone and redone under each", async () => {
+  const project = createProject();
+  for (const name of ["a.txt", "c.txt"]) project.put(name, "old\n");
+  linkSync(project.path("a.txt"), project.path("b.txt"));
+  const before = treeOf(project.workspace);
+  await project.play([bash("echo x | tee -a a.txt c.txt; mkdir n; for i in $(seq 9); do ln c.txt n/$i; done")]);
+  const made = treeOf(project.workspace);
+  await ok(project, "undo", "--yes");
+  expect(treeOf(project.workspace)).toEqual(before);
+  await ok(project, "redo");
+  expect(treeOf(project.workspace)).toEqual(made);
 });
 
 test("a flood of events loses no change", async () => {

@@ -8,7 +8,7 @@ import { isCache } from "../record/coverage.ts";
 import { inFolder, isInPlace, namesIn, onDisk, statOf } from "../store/paths.ts";
 import { inParts } from "../store/programs.ts";
 import type { Store } from "../store/store.ts";
-import { type Version, versionOf } from "../store/version.ts";
+import { type Version, versionOf, withoutChangeTime } from "../store/version.ts";
 import type { Left, Plan, Step } from "./plan.ts";
 
 const isFolder = (version?: Version) => version?.kind === "folder";
@@ -36,21 +36,32 @@ function removeFolder(path: string): void {
   rmdirSync(onDisk(path));
 }
 
-function holds(path: string, version: Version | undefined): boolean {
+/** The stamps of files that have several names among the steps. Removing or replacing one moves the others' change time. */
+function linkedAmong(steps: Step[]): Set<string> {
+  const [seen, linked] = [new Set<string>(), new Set<string>()];
+  for (const { before } of steps)
+    if (before?.kind === "file") (seen.has(before.stamp) ? linked : seen).add(before.stamp);
+  return linked;
+}
+
+function holds(path: string, version: Version | undefined, linked: Set<string>): boolean {
   const stat = statOf(path);
   const now = stat && versionOf(path, stat);
-  return now?.kind === version?.kind && now?.stamp === version?.stamp;
+  if (!now || now.kind !== version?.kind) return now === version;
+  if (linked.has(version.stamp)) return withoutChangeTime(now.stamp) === withoutChangeTime(version.stamp);
+  return now.stamp === version.stamp;
 }
 
 /** Gives the plan as it turned out: a step that failed is moved to `left`. */
 export async function applyPlan(store: Store, { steps, left }: Plan): Promise<Plan> {
   const failed = new Map<string, Left>();
+  const linked = linkedAmong(steps);
   async function attempt(path: string, expected: Version | undefined, work: () => unknown): Promise<unknown> {
     const fail = (why: string, stuck = false) => failed.set(path, { path, why, stuck });
     try {
       if (failed.has(path)) return;
       if (!isInPlace(path)) return fail("its folder is gone");
-      return holds(path, expected) ? await work() : fail("it changed just now");
+      return holds(path, expected, linked) ? await work() : fail("it changed just now");
     } catch (error) {
       return fail(`writing it failed with ${codeOf(error) ?? messageOf(error)}`, isDiskFault(error));
     }

@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import { readText, writeAtomically } from "../../../base/files.ts";
 import { parseJson } from "../../../base/json.ts";
-import { blobsIn, holdsBlobs, indexStamp } from "./git.ts";
+import { blobOf, blobsIn, holdsBlobs, indexStamp } from "./git.ts";
 import { placeOf } from "./packs.ts";
 import type { Run } from "./programs.ts";
 import type { Store } from "./store.ts";
@@ -39,7 +39,7 @@ export const isSettled = ({ kind, copy, racy }: Version): boolean => kind === "l
 
 export const censusPath = (store: Store): string => join(store.folder, "census-2");
 
-export const ownBytes = ({ copy }: Version): number => (copy?.includes("@") ? sizeOf(copy) : 0);
+export const ownBytes = ({ copy }: Version): number => (copy && !blobOf(copy) ? sizeOf(copy) : 0);
 
 const rowOf = ([name, { kind, copy, stamp, mode }]: Entries[number]) =>
   kind === "link" ? `- - 0 ${name}/${stamp}` : `${copy} ${stamp} ${mode.toString(8)} ${name}`;

@@ -6,12 +6,11 @@ import { inParts, type Run } from "./programs.ts";
 import { MB, type Store } from "./store.ts";
 import { sizeOf, stampOf, type Version } from "./version.ts";
 
-const BORROWED = "-git-";
 const GUARDS = ["--no-pager", "--no-replace-objects", "--no-optional-locks", "-c", "core.fsmonitor="];
 const PIN_BATCH_BYTES = 64 * MB;
 
-/** The blob that a borrowed copy stands for. */
-export const blobOf = (copy: string): string | undefined => copy.split(BORROWED)[1];
+/** The blob that a borrowed copy stands for. Its name is `SIZE-git-BLOB`. */
+export const blobOf = (copy: string): string | undefined => copy.split("-git-")[1];
 
 /** The top of the repository that holds `folder`, and its git directory. */
 export function findRepository(folder: string): { top: string; gitDir: string } | undefined {

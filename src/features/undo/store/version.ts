@@ -36,6 +36,9 @@ export const stampOf = ({ size, ino, ctimeMs, mtimeMs }: Stats): string =>
 /** Stamps and the names of copies both begin with the size. */
 export const sizeOf = (stampOrCopy: string): number => parseInt(stampOrCopy);
 
+/** What stays of a file's stamp when it gains or loses a name. */
+export const withoutChangeTime = (stamp: string): string => stamp.split("-").toSpliced(2, 2).join("-");
+
 /** These two stay the same through a rename. */
 export const fileIdentity = ({ stamp }: Version): string => stamp.split("-", 2).join("-");
 export const folderIdentity = ({ ino, birthtimeMs }: Stats): string => `${ino}@${birthtimeMs}`;
