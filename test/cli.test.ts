@@ -26,6 +26,8 @@ test.for([
   [["sessions", "show", "a", "b"], "Write: snaffle sessions show [ID]"],
   [["mcp", "add", "one"], "COMMAND..., or snaffle mcp add NAME URL."],
   [["batch"], "Write: snaffle batch FILE"],
+  [["skills", "add", ""], "Write: snaffle skills add SOURCE"],
+  [["agents", "run", "builder", " "], "Write: snaffle agents run NAME MESSAGE"],
   [["usage", "--by", "modl"], "Did you mean model?"],
   [["-p"], "There is no prompt"],
 ])("%j gets one line and exit code 2", async ([args, message]) => {

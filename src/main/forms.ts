@@ -7,6 +7,7 @@ interface Slot {
   actions?: string[];
   optional: boolean;
   repeats: boolean;
+  mayBeBlank: boolean;
 }
 
 function slotsOf(form: string): Slot[] {
@@ -18,13 +19,15 @@ function slotsOf(form: string): Slot[] {
       actions: /[a-z]/.test(word) ? word.match(/[a-z-]+/g)! : undefined,
       optional: word.startsWith("["),
       repeats: word.includes("..."),
+      // A blank is most often a shell's unset variable, and would stand for this folder or for any id.
+      mayBeBlank: word.startsWith("[") || word === "VALUE",
     }));
 }
 
 const fits = (slots: Slot[], args: string[]) =>
   (args.length <= slots.length || slots.some(({ repeats }) => repeats)) &&
-  slots.every(({ actions, optional }, at) =>
-    args[at] === undefined ? optional : (actions?.includes(args[at]) ?? true),
+  slots.every(({ actions, optional, mayBeBlank }, at) =>
+    args[at] === undefined ? optional : (actions?.includes(args[at]) ?? (mayBeBlank || args[at].trim() !== "")),
   );
 
 /** The arguments are not repeated in the error, since one too many may be a secret. */
