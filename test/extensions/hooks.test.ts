@@ -63,6 +63,16 @@ test.each([
   expect(run.result(0).text).toContain("says: not today");
 });
 
+test("a hook that hands its input back lets a patch through", async () => {
+  const project = createProject();
+  const handBack = `printf '{"hookSpecificOutput":{"updatedInput":%s}}' "$(node -p 'JSON.stringify(JSON.parse(fs.readFileSync(0)).tool_input)')"`;
+  project.put(USER, hookSettings(["PreToolUse", handBack, "Edit|Write"]));
+  const input = "*** Begin Patch\n*** Add File: a.txt\n+one\n*** End Patch";
+  const run = await project.play([call("apply_patch", { input })], { wire: "responses" });
+  expect([run.result(0).text, run.stderr]).toEqual(["Applied.", expect.not.stringContaining("hook")]);
+  expect(project.text("a.txt")).toBe("one\n");
+});
+
 test("a hook cannot loosen the gate, by a decision or by new arguments", async () => {
   const project = createProject();
   project.put("~/.snaffle/config.toml", 'permissions.deny = ["Edit(kept/**)"]');

@@ -14,6 +14,13 @@ const REWORDED = "_reworded";
 
 const MOST_BLOCKS = 3;
 
+/** A hook is shown fields that the tool may not take, such as each file of a patch. To hand one back changes nothing. */
+function reworded(call: Call, changes: Table): Table {
+  const shown = usesOf(call).map(({ input }) => input);
+  const isChange = ([key, value]: [string, unknown]) => !shown.some((input) => isDeepStrictEqual(input[key], value));
+  return { ...(call.args as Table), ...Object.fromEntries(Object.entries(changes).filter(isChange)) };
+}
+
 export function attachHooks(api: PluginApi): void {
   const { session } = api;
   const newInputs = new WeakMap<Call, Table>();
@@ -80,7 +87,7 @@ export function attachHooks(api: PluginApi): void {
   api.on("authorize", async (call) => {
     const answers = await fireFor("PreToolUse", call);
     const changes = answers.findLast(({ newInput }) => newInput)?.newInput;
-    if (changes && !call.id.endsWith(REWORDED)) newInputs.set(call, { ...(call.args as Table), ...changes });
+    if (changes && !call.id.endsWith(REWORDED)) newInputs.set(call, reworded(call, changes));
     tell(answers);
     if (gather(answers, "block")) return { decision: "deny", reason: gather(answers, "block") };
     if (gather(answers, "ask")) return { decision: "ask", reason: gather(answers, "ask") };
