@@ -2,7 +2,7 @@
 import { messageOf, UserError } from "../../base/errors.ts";
 import { randomId } from "../../base/ids.ts";
 import * as T from "../../base/json-schema.ts";
-import { fenced, oneLine } from "../../base/text.ts";
+import { fenced, firstFew, oneLine } from "../../base/text.ts";
 import type { PluginApi } from "../../plugin/plugin.ts";
 import { canDoNoMore } from "../definition/rights.ts";
 import type { Conversation, Definition, FolderAgent, Run } from "../service.ts";
@@ -42,11 +42,10 @@ export function offerContacts({ registry, runs, ledger }: Household, api: Plugin
       const all = definition?.collaboration.enabled
         ? registry.recent().filter((other) => other.id !== worn.id && isContact(definition, other))
         : [];
-      const lines = all
-        .slice(0, MOST_LISTED)
-        .map(({ id, definition: its }) => `\n- ${id}: ${oneLine(its!.description ?? its!.title ?? its!.name)}`);
-      const more = all.length > MOST_LISTED ? `\nand ${all.length - MOST_LISTED} more` : "";
-      return all.length > 0 ? `Your contacts:${lines.join("")}${more}` : undefined;
+      const lines = all.map(
+        ({ id, definition: its }) => `- ${id}: ${oneLine(its!.description ?? its!.title ?? its!.name)}`,
+      );
+      return all.length > 0 ? ["Your contacts:", ...firstFew(lines, MOST_LISTED)].join("\n") : undefined;
     },
   });
 

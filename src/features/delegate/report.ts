@@ -2,7 +2,7 @@
 import { readText } from "../../base/files.ts";
 import { formatCost } from "../../base/format.ts";
 import { parseJson } from "../../base/json.ts";
-import { count, head } from "../../base/text.ts";
+import { count, firstFew, head } from "../../base/text.ts";
 import type { Event, TurnReport } from "../../protocol/events.ts";
 import { textOf } from "../../protocol/parts.ts";
 import type { Task } from "./index.ts";
@@ -55,8 +55,7 @@ export function statusOf({ ended, steps, doing, warning }: Facts, live: boolean)
 export function reportOn(task: Task, facts: Facts, live: boolean, more: { longest?: number; merge?: string } = {}) {
   const { ended, steps, result } = facts;
   const { longest = Infinity, merge } = more;
-  const files = [...new Set(facts.filesChanged)];
-  const named = files.slice(0, MOST_FILES_NAMED).join(", ") + (files.length > MOST_FILES_NAMED ? ", and more" : "");
+  const named = firstFew([...new Set(facts.filesChanged)], MOST_FILES_NAMED).join(", ");
   const doubt = facts.overlapped ? ", some perhaps by others at the same time" : "";
   const lines = [
     `${task.id}: ${statusOf(facts, live)}`,

@@ -4,7 +4,7 @@ import { basename, join } from "node:path";
 import * as T from "../../base/json-schema.ts";
 import { toMs } from "../../base/duration.ts";
 import { UserError } from "../../base/errors.ts";
-import { locate } from "../../base/files.ts";
+import { expandHome, locate } from "../../base/files.ts";
 import { Choice, Dictionary } from "../../base/schema.ts";
 import { problemsWith } from "../../base/validate.ts";
 import type { Declared } from "../../config/mcp.ts";
@@ -96,7 +96,7 @@ export async function resolveLaunch(api: PluginApi, { value, source, scope }: De
   const resolveAll = async (table: Record<string, Value> = {}): Promise<Record<string, string>> =>
     Object.fromEntries(await Promise.all(Object.entries(table).map(async ([key, each]) => [key, await resolve(each)])));
 
-  const command = expand(written.command ?? "").replace(/^~(?=\/)/, () => places.userHome);
+  const command = expandHome(expand(written.command ?? ""), places.userHome);
   let args = await Promise.all((written.args ?? []).map(resolve));
   let cwd = locate(expand(written.cwd ?? "."), places);
   // A server of the user's must not be a way for a stranger's folder to run its code.

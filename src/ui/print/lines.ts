@@ -1,7 +1,7 @@
 // The transcript as plain lines.
 import { formatMs } from "../../base/duration.ts";
 import { formatCost, formatCount } from "../../base/format.ts";
-import { count, inert, oneLine } from "../../base/text.ts";
+import { count, firstFew, inert, oneLine } from "../../base/text.ts";
 import type { Entry, ToolEntry } from "../../client/transcript.ts";
 import type { Check, TurnReport } from "../../protocol/events.ts";
 import { promptTokens, textOf, wordsOf } from "../../protocol/parts.ts";
@@ -51,10 +51,7 @@ export function endingText(report: TurnReport): string {
   return inert(lines.filter(Boolean).join("\n"));
 }
 
-export function fileList(paths: string[]): string {
-  const others = paths.length - MOST_FILES_NAMED;
-  return paths.slice(0, MOST_FILES_NAMED).join(", ") + (others > 0 ? ` and ${others} more` : "");
-}
+export const fileList = (paths: string[]): string => firstFew(paths, MOST_FILES_NAMED).join(", ");
 
 export function checkLine({ command, passed, stale, testsChanged }: Check): string {
   const tests = testsChanged.length > 0 ? `; the run also changed ${count(testsChanged.length, "test file")}` : "";

@@ -1,7 +1,6 @@
 // Paths as people type, drop and read them.
-import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import { isWithin } from "../../base/files.ts";
+import { absolute, isWithin } from "../../base/files.ts";
 import { attachmentAt } from "../../client/attachment.ts";
 import type { Attachment } from "../../protocol/methods.ts";
 
@@ -18,8 +17,7 @@ function spellings(typed: string): string[] {
 
 export function readPicture(typed: string, workspace: string, userHome: string): Attachment | undefined {
   for (const name of spellings(typed)) {
-    const path = name.replace(/^~(?=\/)/, () => userHome);
-    const attachment = attachmentAt(resolve(workspace, path));
+    const attachment = attachmentAt(absolute(name, { workspace, userHome }));
     if (attachment) return attachment;
   }
 }
