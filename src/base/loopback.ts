@@ -2,10 +2,14 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
+import { codeOf, UserError } from "./errors.ts";
 
 export async function listenForBrowser(port = 0) {
   const server = createServer().listen(port, "127.0.0.1");
-  await once(server, "listening");
+  await once(server, "listening").catch((error: unknown) => {
+    if (codeOf(error) !== "EADDRINUSE") throw error;
+    throw new UserError(`The sign-in comes back to port ${port}, which another program has. End that, and try again.`);
+  });
   return {
     port: (server.address() as AddressInfo).port,
     /** The first address asked for that `isOurs`, once the browser has its answer. */

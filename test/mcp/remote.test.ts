@@ -167,6 +167,15 @@ test("three processes share a single-use refresh token, and a failed renewal era
   expect(project.text("~/.snaffle/secrets.json")).not.toContain("-token-");
 });
 
+test("a sign-in whose port is taken says so", async () => {
+  const project = mcpProject();
+  const { url } = await guarded();
+  const callbackPort = Number(new URL(url).port);
+  project.declare({ far: { url, oauth: { callbackPort } } });
+  const { code, stderr } = await project.snaffle(["mcp", "login", "far"]);
+  expect([code, stderr]).toEqual([1, expect.stringContaining(`port ${callbackPort}, which another program has`)]);
+});
+
 test("a private authority in the settings serves the sign-in and the calls, and the error says so until then", async () => {
   const project = mcpProject();
   const args =
