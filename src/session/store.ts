@@ -23,7 +23,8 @@ export interface LogStore {
 }
 
 const NEWLINE = 0x0a;
-const FIRST_READ_BYTES = 16 * 1024;
+/** A listing needs only the first lines of each log. */
+const FIRST_READ_BYTES = 2048;
 const USUAL_READ_BYTES = 1024 * 1024;
 const SYNC_DELAY_MS = 1000;
 
