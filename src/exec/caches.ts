@@ -21,6 +21,17 @@ const FOLDER_OF: Record<string, string> = {
   NUGET_PACKAGES: "nuget",
   CCACHE_DIR: "ccache",
 };
+/** Looks for updates, and telemetry. The gate would ask about each, and with nobody to ask `npm test` would end `blocked`. */
+const NO_CALLS_HOME = {
+  npm_config_update_notifier: "false",
+  NO_UPDATE_NOTIFIER: "1",
+  PIP_DISABLE_PIP_VERSION_CHECK: "1",
+  DENO_NO_UPDATE_CHECK: "1",
+  CHECKPOINT_DISABLE: "1",
+  DO_NOT_TRACK: "1",
+  NEXT_TELEMETRY_DISABLED: "1",
+  DOTNET_CLI_TELEMETRY_OPTOUT: "1",
+};
 /** Large downloads that are fetched once and then only read. Commands use the user's copies. */
 const BORROWED = ["ms-playwright", "Cypress", "huggingface", "torch"];
 /** Logins, and a proxy that the sandbox could not reach. */
@@ -51,6 +62,7 @@ export function prepareCaches(caches: string, userHome: string, env: Env): Env {
   const ownNpmrc = env.npm_config_userconfig ?? env.NPM_CONFIG_USERCONFIG ?? userNpmrc;
   return {
     ...Object.fromEntries(folders),
+    ...NO_CALLS_HOME,
     XDG_CACHE_HOME: shared,
     CARGO_HOME: cargo,
     NPM_CONFIG_CACHE: undefined,

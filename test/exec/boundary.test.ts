@@ -91,6 +91,11 @@ test("package caches are snaffle's own, and its code cache is out of reach", asy
   expect(texts[1]).toMatch(/^packages\n.*Read-only/);
 });
 
+test("npm does not look for its own update, which would block a run that nobody attends", async () => {
+  const { texts } = await playCommands(createProject(), ["npm config get update-notifier"]);
+  expect(texts).toEqual(["false"]);
+});
+
 test("other programs' sockets are hidden, even later ones, and a command's own work", async () => {
   const project = createProject();
   const [early, late, outside] = [join(inTmp(), "early"), project.path("late"), join(project.root, "outside")];
