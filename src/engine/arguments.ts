@@ -63,7 +63,7 @@ function strayArguments({ tool, effects }: Call, args: object): string[] {
   const known = Object.keys(propertiesOf(tool));
   const takesMore = Object.keys(tool.input).some((key) => /^(\w+Properties|(all|any|one)Of|if|\$ref)$/.test(key));
   if (known.length === 0 || takesMore || effects.some(({ kind }) => kind === "external")) return [];
-  return Object.keys(args).filter((key) => !known.includes(key) && !REMARK.test(key));
+  return Object.keys(args).filter((key) => !known.includes(key) && !tool.alsoTakes?.includes(key) && !REMARK.test(key));
 }
 
 async function parseArguments(text: string): Promise<object> {

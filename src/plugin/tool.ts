@@ -43,6 +43,8 @@ export interface Tool<Input extends TSchema = TSchema> {
   description: string;
   /** A JSON Schema. Arguments are checked against it before any other member sees them. */
   input: Input;
+  /** Arguments that it honours without spending tokens on them in `input`. Nothing checks their values. */
+  alsoTakes?: string[];
   /** Left out, every model is offered the tool. */
   offeredTo?(model: Model): boolean;
   /** Running it twice does no harm, so a call that was waiting for an answer when snaffle crashed may ask again. */

@@ -191,7 +191,7 @@ test("an unknown argument stops a change, is reported for a read, and passes whe
   project.put("a.txt", "one\n");
   const run = await project.play([
     call("bash", { command: "touch made", in_folder: "sub" }),
-    call("grep", { pattern: "one", "-n": true }),
+    call("grep", { pattern: "ONE", "-i": true, "-n": true, "-w": true }),
     call("edit", { file_path: "a.txt", old_string: "one", new_string: "two", dry_run: true }),
     call("bash", { command: "touch remarked", description: "Make a file" }),
     call("bash", { command: "touch unswitched", run_in_background: false }),
@@ -199,7 +199,7 @@ test("an unknown argument stops a change, is reported for a read, and passes whe
 
   expect(run.result(0).text).toMatch(/^Nothing was run: bash has no argument in_folder\. It takes command, .*cwd/);
   expect(run.result(1).text).toContain("a.txt");
-  expect(run.requests[2].blocks.at(-1).text).toContain("grep has no argument -n.");
+  expect(run.requests[2].blocks.at(-1).text).toContain("grep has no argument -w.");
   expect([run.result(2).isError, project.text("a.txt")]).toEqual([true, "one\n"]);
   expect(["made", "remarked", "unswitched"].map(project.has)).toEqual([false, true, true]);
   expect(run.requests.at(-1).text).not.toContain("no argument description");

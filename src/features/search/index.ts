@@ -16,7 +16,9 @@ const GrepArgs = T.Object({
   multiline: T.Optional(T.Boolean()),
   head_limit: T.Optional(T.Integer()),
 });
-export type GrepArgs = T.Static<typeof GrepArgs>;
+/** Claude Code's names, which models use from habit. Lines are numbered with or without `-n`. */
+const HABITS = ["-i", "-n", "-A", "-B", "-C", "type"] as const;
+export type GrepArgs = T.Static<typeof GrepArgs> & Partial<Record<(typeof HABITS)[number], unknown>>;
 
 const FindArgs = T.Object({ pattern: T.String(), path: T.Optional(T.String()), head_limit: T.Optional(T.Integer()) });
 export type FindArgs = T.Static<typeof FindArgs>;
@@ -32,6 +34,7 @@ export const search: Plugin = {
       description:
         "Search files for a regex (ripgrep). Gives numbered lines. Skips git-ignored files unless path names them.",
       input: GrepArgs,
+      alsoTakes: [...HABITS],
       target,
       effects: async (args) => [{ kind: "read", path: (await searching()).scopeOf(api, args.path, args.glob).root }],
       run: async (args, context) => (await searching()).grep(api, args, context),

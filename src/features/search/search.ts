@@ -2,7 +2,7 @@ import { head, tail } from "../../base/text.ts";
 import type { PluginApi } from "../../plugin/plugin.ts";
 import type { ToolContext } from "../../plugin/tool.ts";
 import { collect, Complaint, type Hit, MOST_BYTES, type Search } from "./collect.ts";
-import type { FindArgs, GrepArgs as Listed } from "./index.ts";
+import type { FindArgs, GrepArgs } from "./index.ts";
 import { scopeOf } from "./scope.ts";
 
 export { scopeOf };
@@ -11,9 +11,6 @@ const DEFAULT_LIMIT = 200;
 const LINE_CHARACTERS = 300;
 /** ripgrep cuts lines well past what is shown, so that a secret which straddles our cut is still whole when it is masked. */
 const RIPGREP_COLUMNS = 10_000;
-
-/** Claude Code's names, which models use from habit. They are honoured, but not worth their tokens in the schema. */
-type GrepArgs = Listed & Partial<Record<"-i" | "-A" | "-B" | "-C" | "type", unknown>>;
 
 const limitOf = ({ head_limit = 0 }: FindArgs) => (head_limit > 0 ? Math.min(head_limit, MOST_BYTES) : DEFAULT_LIMIT);
 
