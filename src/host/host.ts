@@ -2,6 +2,7 @@
 import { version } from "../../package.json";
 import { once } from "../base/once.ts";
 import { placesFor } from "../config/places.ts";
+import { closeOpenCalls } from "../engine/calls.ts";
 import { commandsIn } from "../engine/registry.ts";
 import type { Disposer } from "../plugin/services.ts";
 import { ProtocolError } from "../protocol/errors.ts";
@@ -87,6 +88,8 @@ export function createHost(options: HostOptions): Host {
       if (to > session.seq)
         throw new ProtocolError("invalidParams", `to is ${to}, but the session's last event is ${session.seq}.`);
       session.append({ type: "session.rewound", to });
+      // `to` may part a call from its result.
+      closeOpenCalls(session);
     }),
     "session.interrupt": on((agent) => agent.interrupt()),
     "session.answer": on((agent, { questionId, answer }) => ({ first: agent.answer(questionId, answer) })),

@@ -240,3 +240,11 @@ test("a client can take back a refused prompt, once the turn is over", async () 
   await session.run("The second.");
   expect(model.requests[1].text).not.toContain("The first.");
 });
+
+test("a session that is taken back to between a call and its result goes on", async () => {
+  const { session, model } = await open([call("work", {})], [toolPlugin("work", () => "Worked.")]);
+  await session.run("The first.");
+  await session.call("session.rewind", { to: session.events.find(({ type }) => type === "tool.finished").seq });
+  expect((await session.run("The second.")).outcome).toBe("done");
+  expect(model.requests.at(-1).text).toMatch(/the outcome is unknown[^]*The second/);
+});
