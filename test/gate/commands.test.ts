@@ -359,6 +359,8 @@ test("losses that undo cannot put right, or that name no file, ask in their less
     bin/console doctrine:database:drop --force
     dotnet ef database drop
     ./gradlew flywayClean
+    redis-cli del orders --help
+    pnpm db:reset --help
     psql -c 'UPDATE users u SET a = 1'
     psql -c 'UPDATE users SET a = 1 WHERE true'
     mysql -e 'DELETE u FROM users u'
@@ -383,6 +385,8 @@ test("losses that undo cannot put right, or that name no file, ask in their less
     node -e 'db.user.deleteMany({ where: { id: 2 } })'
     python -c "print(text.replace('User.delete_all', ''))"
     restic snapshots
+    dropdb --help
+    python -m pytest -k reset_db
     curl -o i.sh https://example.com/a && cat i.sh && ./build.sh`;
   expect(await misjudged(createProject(), { ask, allow })).toEqual([]);
 });

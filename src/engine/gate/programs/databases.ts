@@ -45,10 +45,18 @@ const STATEMENTS = [
 const LIBRARY_CALL =
   /\.((delete|destroy)_all\b|all\(\)\.delete\(|(deleteMany|delete_many)\(\s*(\{\s*\})?\)|(flush(all|db)|drop_all|drop_?database)\()/i;
 
+/** To these, a `--help` that comes late is a key, or a word for the last command of a script. */
+const HANDS_FLAGS_ON = setOf("redis-cli valkey-cli pnpm yarn bun just");
+
+function erasesNothing({ name, args }: Invocation): boolean {
+  const runsTests = name.startsWith("python") && args[0] === "-m" && /^(pytest|unittest)$/.test(args[1] ?? "");
+  return runsTests || (hasFlag(args, "--help", "--version") && !HANDS_FLAGS_ON.has(name));
+}
+
 export function dataLossOf(call: Invocation): Concern | undefined {
   const { name, args, cwd, input = "" } = call;
   const [when, concern] = ERASERS.get(name) ?? [];
-  if (when?.test(args.join(" ")) && !hasFlag(args, "--help", "--version")) return concern;
+  if (when?.test(args.join(" ")) && !erasesNothing(call)) return concern;
   if (CLIENTS.has(name)) {
     const sql = `${args.join(" ")};${input}`.replace(/(?<=[(,=] ?|like )'[^'\n]*'/gi, "''");
     const [file = ""] = /^(sqlite3?|duckdb)$/.test(name) ? operandsOf(args) : [];
