@@ -1,5 +1,6 @@
 // Layers of settings, and how they add up.
 import { resolve } from "node:path";
+import { expandHome } from "../base/files.ts";
 import type { Places } from "../plugin/services.ts";
 import type { Settings, SettingsLayer } from "../plugin/settings.ts";
 import { DEFAULTS } from "./defaults.ts";
@@ -145,8 +146,7 @@ export const namesPaths = (path: string[]): boolean => FILES.has(path.join("."))
  * Lists of paths speak of the workspace, so that `hidden = [".env"]` means the same wherever it is written.
  */
 export function withAbsolutePaths(values: SettingsLayer, folder: string, places: Places): SettingsLayer {
-  const absolute = (from: string, path: string) =>
-    /^~(\/|$)/.test(path) ? resolve(places.userHome, `.${path.slice(1)}`) : resolve(from, path);
+  const absolute = (from: string, path: string) => resolve(from, expandHome(path, places.userHome));
   const entries = entriesOf(values).map(({ path, value }): Entry => {
     if (!namesPaths(path)) return { path, value };
     if (Array.isArray(value)) return { path, value: value.map((each) => absolute(places.workspace, each)) };

@@ -1,7 +1,7 @@
 // From files, the environment and flags to the settings of a session.
 import { existsSync } from "node:fs";
 import { join, relative } from "node:path";
-import { oneLine } from "../base/text.ts";
+import { firstFew, oneLine } from "../base/text.ts";
 import type { Found } from "../plugin/found.ts";
 import type { Env, Places } from "../plugin/services.ts";
 import type { Settings, SettingsLayer } from "../plugin/settings.ts";
@@ -99,10 +99,9 @@ function screen(project: Layer[], own: Layer[], { found, wants }: Survey, { plac
 const MOST_NAMED = 3;
 
 function skippedWarning(pending: Want[], known: boolean): string {
-  const named = pending.slice(0, MOST_NAMED).map(({ words }) => oneLine(words, 100));
-  if (pending.length > MOST_NAMED) named.push(`and ${pending.length - MOST_NAMED} more`);
+  const named = pending.map(({ words }) => oneLine(words, 100));
   const cause = known ? "has changed since you trusted it" : "is not trusted";
-  return `This folder ${cause}, so it may not ${named.join("; ")}. To allow that, run \`snaffle trust\`, or pass --trust for one run.`;
+  return `This folder ${cause}, so it may not ${firstFew(named, MOST_NAMED).join("; ")}. To allow that, run \`snaffle trust\`, or pass --trust for one run.`;
 }
 
 export async function loadConfig(sources: ConfigSources): Promise<Config> {

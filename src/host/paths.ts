@@ -1,7 +1,7 @@
 // Completing a path from a few of its letters.
 import { readdir } from "node:fs/promises";
-import { resolve } from "node:path";
 import { steadyNow } from "../base/clock.ts";
+import { absolute } from "../base/files.ts";
 import { listFiles } from "../base/listing.ts";
 import type { Places } from "../plugin/services.ts";
 
@@ -76,11 +76,10 @@ function bestMatches(paths: Path[], wanted: string): string[] {
 }
 
 /** What the typed folder itself holds. This reaches ignored files, and those outside the workspace. */
-async function inTypedFolder({ workspace, userHome }: Places, query: string): Promise<string[]> {
+async function inTypedFolder(places: Places, query: string): Promise<string[]> {
   const folder = query.slice(0, query.lastIndexOf("/") + 1);
   const start = query.slice(folder.length).toLowerCase();
-  const path = folder.startsWith("~/") ? userHome + folder.slice(1) : resolve(workspace, folder);
-  const entries = await readdir(path, { withFileTypes: true }).catch(() => []);
+  const entries = await readdir(absolute(folder, places), { withFileTypes: true }).catch(() => []);
   return entries
     .filter(({ name }) => name.toLowerCase().startsWith(start) && name !== ".git" && (start || !name.startsWith(".")))
     .map((entry) => folder + entry.name + (entry.isDirectory() ? "/" : ""))

@@ -1,7 +1,7 @@
 // Which files may be read or written unasked.
 import { basename, join, relative, resolve } from "node:path";
 import { attempt } from "../../base/attempt.ts";
-import { displayPath, isWithin, realPath } from "../../base/files.ts";
+import { absolute, displayPath, isWithin, realPath } from "../../base/files.ts";
 import type { Boundary, Env, Places } from "../../plugin/services.ts";
 import { type Concern, grave, routine } from "./concern.ts";
 
@@ -37,7 +37,7 @@ export const linkFree = (path: string): string => attempt(() => realPath(path)) 
 
 export function terrainFor(places: Places, env: Env, boundary: Boundary, addDirs: string[], blobs: string): Terrain {
   const { workspace, userHome, home } = places;
-  const added = addDirs.map((folder) => linkFree(resolve(workspace, folder.replace(/^~(?=\/|$)/, userHome))));
+  const added = addDirs.map((folder) => linkFree(absolute(folder, places)));
   return {
     places,
     env,

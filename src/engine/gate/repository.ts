@@ -2,7 +2,7 @@
 import { readdirSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { ifExists } from "../../base/errors.ts";
-import { readText } from "../../base/files.ts";
+import { expandHome, readText } from "../../base/files.ts";
 import type { Terrain } from "./paths.ts";
 import { isKnown } from "./shell/invocation.ts";
 
@@ -76,7 +76,7 @@ export function hooksAt(folder: string, remotes: string[], terrain: Terrain, nes
     join(env.XDG_CONFIG_HOME ?? join(places.userHome, ".config"), "git/config"),
     join(places.userHome, ".gitconfig"),
   ];
-  const pathOf = (value: string) => resolve(top, value.replace(/^file:\/\//, "").replace(/^~(?=\/)/, places.userHome));
+  const pathOf = (value: string) => resolve(top, expandHome(value.replace(/^file:\/\//, ""), places.userHome));
   const hooksPath = valuesOf([...users.map(readText), local].join("\n"), "hookspath").at(-1);
   const hooks = hooksPath ? pathOf(hooksPath) : join(common, "hooks");
   // husky keeps stubs in `.husky/_`, and the scripts that they call beside it.

@@ -1,6 +1,6 @@
 // The one definition of what commands may do with each path. Bubblewrap's mounts, Seatbelt's profile and `accessTo` follow it.
 import { join, resolve } from "node:path";
-import { isWithin } from "../../base/files.ts";
+import { expandHome, isWithin } from "../../base/files.ts";
 import { shortHash } from "../../base/ids.ts";
 import type { Boundary, Env, Places } from "../../plugin/services.ts";
 import type { Settings } from "../../plugin/settings.ts";
@@ -57,11 +57,7 @@ export function createBoundary({ places, env, settings, blobFolder, readOnly }: 
   const granted = new Map<string, string>();
   let latest: { settings: Settings; layout: Layout } | undefined;
 
-  const absolute = (path: string) =>
-    resolve(
-      workspace,
-      path.replace(/^~(?=\/|$)/, () => userHome),
-    );
+  const absolute = (path: string) => resolve(workspace, expandHome(path, userHome));
   const real = (path: string) => targetOf(path) ?? path;
   const inUserHome = (name: string) => real(`${userHome}/${name}`);
 

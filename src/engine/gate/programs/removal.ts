@@ -2,6 +2,7 @@
 import { lstatSync } from "node:fs";
 import { basename, dirname, relative } from "node:path";
 import { isWithin } from "../../../base/files.ts";
+import { firstFew } from "../../../base/text.ts";
 import { type Concern, grave, hardline } from "../concern.ts";
 import { linkFree, type Terrain } from "../paths.ts";
 import { type Invocation, isKnown, pathFrom, setOf, shown, UNSET } from "../shell/invocation.ts";
@@ -99,10 +100,8 @@ export function removalOf(
     if (!isDisposable(path, terrain) && (word.endsWith("/") || !isFile(path))) lost.push(path);
   }
   if (lost.length === 0) return undefined;
-  const named = lost.slice(0, 5).map((path) => shown(path).replace(/^\/\$…/, "$…"));
-  return grave(
-    `It removes ${named.join(", ")}${lost.length > 5 ? " and more" : ""}, which is not a build, dependency or temp folder.`,
-  );
+  const named = lost.map((path) => shown(path).replace(/^\/\$…/, "$…"));
+  return grave(`It removes ${firstFew(named, 5).join(", ")}, which is not a build, dependency or temp folder.`);
 }
 
 export function historyLossOf(targets: string[], cwd: string): Concern | undefined {

@@ -1,5 +1,6 @@
 // An undo may come from another process, so the model hears of it when its next turn begins.
 import { existsSync } from "node:fs";
+import { firstFew } from "../../../base/text.ts";
 import type { PluginApi } from "../../../plugin/plugin.ts";
 import { byPath, fileOf, readJournal, readUndoing } from "../store/journal.ts";
 import { shown } from "../store/paths.ts";
@@ -19,7 +20,7 @@ export async function catchUpOnTurns(api: PluginApi, { turns }: Past): Promise<v
     if (!journal) continue;
     const changes = readUndoing(store, turn)?.changes ?? journal.changes;
     const paths = [...byPath(store, changes).keys()].map((path) => shown(path, store.workspace));
-    const names = paths.slice(0, MOST_NAMED).join(", ") + (paths.length > MOST_NAMED ? ", and more" : "");
+    const names = firstFew(paths, MOST_NAMED).join(", ");
     const what = undone ? "undid" : "brought back";
     if (paths.length > 0)
       api.tell(

@@ -1,7 +1,7 @@
 // Plans and changes, for people.
 import { hunksBetween } from "../../../base/diff.ts";
 import { formatTime } from "../../../base/format.ts";
-import { count } from "../../../base/text.ts";
+import { count, firstFew } from "../../../base/text.ts";
 import type { Question } from "../../../protocol/questions.ts";
 import type { FileDiff } from "../../../protocol/views.ts";
 import { REGENERATED } from "../record/coverage.ts";
@@ -23,8 +23,7 @@ function nameOf({ workspace }: Store, path: string): string {
 }
 
 function listed(heading: string, lines: string[], most = MOST_LISTED): string[] {
-  const more = lines.length > most ? [`and ${lines.length - most} more`] : [];
-  return lines.length > 0 ? [heading, ...[...lines.slice(0, most), ...more].map((line) => `  ${line}`)] : [];
+  return lines.length > 0 ? [heading, ...firstFew(lines, most).map((line) => `  ${line}`)] : [];
 }
 
 function stepLine(store: Store, { path, before, after, others }: Step, done: boolean): string {
@@ -76,11 +75,10 @@ export function outcomeLines(store: Store, verb: "Undid" | "Redid", title: strin
 export function caveats(store: Store, { ending }: Journal, { left }: Plan): string[] {
   const names = (paths: string[] = []) => paths.map((path) => nameOf(store, path));
   const folders = names(ending?.uncovered?.filter((path) => !left.some((each) => each.path === path)));
-  const others = folders.length > 5 ? ` and ${folders.length - 5} more` : "";
   return [
     ...listed("Changed after snaffle was killed, so left as they are:", names(ending?.afterKill)),
     ...(folders.length > 0
-      ? [`Dependency and build folders are not covered: ${folders.slice(0, 5).join(", ")}${others}.`]
+      ? [`Dependency and build folders are not covered: ${firstFew(folders, 5).join(", ")}.`]
       : []),
     ...(ending?.headMoved ? ["HEAD moved during the turn. Undo leaves git's history, branches and index alone."] : []),
   ];
