@@ -1,4 +1,4 @@
-import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { chownSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
@@ -94,6 +94,15 @@ test("package caches are snaffle's own, and its code cache is out of reach", asy
 test("npm does not look for its own update, which would block a run that nobody attends", async () => {
   const { texts } = await playCommands(createProject(), ["npm config get update-notifier"]);
   expect(texts).toEqual(["false"]);
+});
+
+test.runIf(process.getuid() === 0)("root has a sandbox although another user listens in a private folder", async () => {
+  const project = createProject();
+  const folder = inTmp();
+  await listen(createServer(), join(folder, "theirs"));
+  chownSync(folder, 65_534, 65_534);
+  const { texts } = await playCommands(project, [`touch made; test -S ${folder}/theirs || echo unseen`]);
+  expect([texts[0], project.has("made")]).toEqual(["unseen", true]);
 });
 
 test("other programs' sockets are hidden, even later ones, and a command's own work", async () => {

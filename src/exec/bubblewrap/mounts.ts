@@ -42,12 +42,19 @@ function boundPaths() {
   return paths;
 }
 
+/** Root can look into another user's private folder. Commands cannot, and bubblewrap would fail to mount there. */
+function isClosedToRoot(folder: string): boolean {
+  const entry = process.getuid!() === 0 ? entryAt(folder) : undefined;
+  if (!entry || entry.uid === 0) return false;
+  return !(entry.mode & (process.getgroups!().includes(entry.gid) ? 0o010 : 0o001));
+}
+
 /** Socket files at which other programs listen. A network namespace does not hide those. */
 function sockets(env: Env): string[] {
   const named = [env.SSH_AUTH_SOCK, env.DOCKER_HOST?.replace("unix://", ""), env.TMUX?.split(",")[0]];
   return [...new Set([...boundPaths(), ...named])]
     .flatMap((path) => (path && !isWithin(path, "/run") && targetOf(path)) || [])
-    .filter((path) => !isWithin(path, "/dev") && entryAt(path)?.isSocket());
+    .filter((path) => !isWithin(path, "/dev") && entryAt(path)?.isSocket() && !ancestors(path).some(isClosedToRoot));
 }
 
 /** In the order of mounting. */
