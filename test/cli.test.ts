@@ -28,6 +28,9 @@ test.for([
   [["batch"], "Write: snaffle batch FILE"],
   [["skills", "add", ""], "Write: snaffle skills add SOURCE"],
   [["agents", "run", "builder", " "], "Write: snaffle agents run NAME MESSAGE"],
+  [["-p", "x", "--verify", ""], "--verify was given a blank value"],
+  [["-p", "x", "--resume", ""], "--resume was given a blank value"],
+  [["undo", "--workspace="], "--workspace was given a blank value"],
   [["usage", "--by", "modl"], "Did you mean model?"],
   [["-p"], "There is no prompt"],
 ])("%j gets one line and exit code 2", async ([args, message]) => {
@@ -43,6 +46,7 @@ test.for([
   [["--permission-mode", "plan"], false],
   [["--permission-mode", "acceptEdits"], true],
   [["--dangerously-skip-permissions"], true],
+  [["--allowedTools", "", "--disallowedTools", "", "--append-system-prompt", ""], true],
 ])("Claude Code's %j works", async ([args, writes]) => {
   const project = createProject();
   await project.play([write(args.length === 1 ? ".env" : "a.txt", "A=1")], { args });

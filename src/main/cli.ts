@@ -13,6 +13,8 @@ export interface Flag {
   value?: string;
   /** The value when the flag is given without one. */
   bare?: string;
+  /** A blank is most often a shell's unset variable, and is refused unless it does no harm. */
+  mayBeBlank?: boolean;
   /** The only values that it takes. A shell completes them. */
   choices?: readonly string[];
   /** What the value must look like, and how to say so. */
@@ -92,7 +94,9 @@ export async function parseFlags(argv: string[], flags: Flags): Promise<{ args: 
       values[name] = true;
       return;
     }
-    const value = attached ?? (rest[0] === undefined || isFlag(rest[0]) ? flag.bare : rest.shift());
+    const typed = attached ?? (rest[0] === undefined || isFlag(rest[0]) ? undefined : rest.shift());
+    if (typed?.trim() === "" && !flag.mayBeBlank) throw new UsageError(`${given} was given a blank value.`);
+    const value = typed ?? flag.bare;
     if (value === undefined) throw new UsageError(`${given} needs a value: ${given} ${flag.value}.`);
     if (flag.choices) await oneOf(value, flag.choices, given);
     if (flag.form?.[0].test(value) === false) throw new UsageError(`${given} takes ${flag.form[1]}, not "${value}".`);

@@ -33,6 +33,7 @@ export const GATE_FLAGS = {
   allowedTools: {
     type: "string",
     alias: "allowed-tools",
+    mayBeBlank: true,
     isAnother: isRule,
     multiple: true,
     value: "RULES",
@@ -41,6 +42,7 @@ export const GATE_FLAGS = {
   disallowedTools: {
     type: "string",
     alias: "disallowed-tools",
+    mayBeBlank: true,
     isAnother: isRule,
     multiple: true,
     value: "RULES",
@@ -72,7 +74,7 @@ export const FLAGS = {
   worktree: { type: "boolean", help: "Work in a git worktree, which is merged back at the end" },
   ...GATE_FLAGS,
   bare: { type: "boolean", help: "Four tools, and no instructions from files" },
-  "append-system-prompt": { type: "string", value: "TEXT", help: "Add to the system prompt" },
+  "append-system-prompt": { type: "string", value: "TEXT", mayBeBlank: true, help: "Add to the system prompt" },
   agent: { type: "string", value: "PROFILE", help: "build, plan, review, explore, worker, or one of your own" },
   "mcp-config": { type: "string", multiple: true, isAnother: isJsonFile, value: "FILE", help: "More MCP servers" },
   image: { type: "string", multiple: true, value: "FILE", help: "Attach a picture or a PDF" },
