@@ -38,9 +38,10 @@ export const controls: Plugin = {
     api.on("onInput", async ({ parts }) => {
       const model = parts.some(({ type }) => type === "media") && (await api.model());
       if (model && !model.facts.vision)
-        api.note(`${model.name} cannot see pictures, and gets only their names. If it can, set its \`vision\`.`, {
-          level: "warning",
-        });
+        api.note(
+          `${model.name} cannot see pictures, and gets only their names. If it can, set vision = true under [providers.NAME.models.ID] in config.toml.`,
+          { level: "warning" },
+        );
     });
     api.on("beforeStep", async (turn) => {
       const words = textOf(newFromUser(api.session.prompt, "controls").flatMap(({ parts }) => parts));

@@ -26,7 +26,7 @@ export default defineSubcommand({
   usage: {
     "config [list]": "Every setting that holds here, and where it came from",
     "config get KEY": "One value, or a table of them. Exits with 1 where it is not set",
-    "config set KEY VALUE": "Save a setting in your config.toml. Write one that has spaces with quotes",
+    "config set KEY VALUE": "Save a setting in your config.toml. Put quotes around a value that has spaces",
     "config unset KEY": "Remove one",
     "config keys": "Every key that there is",
   },
