@@ -210,18 +210,19 @@ test("the keys in a session's MCP settings stay off the disk", async () => {
   expect(project.text("~/.snaffle/daemon.jsonl")).not.toContain("tok-51c0ffee");
 });
 
-test("the daemon keeps how it opened only its latest sessions", async () => {
+test("the daemon keeps how it opened its latest sessions, and those with rules of their own", async () => {
   const project = createProject();
   const ids = Array.from({ length: 2100 }, (_, index) => `old-${index}`);
+  const settingsOf = (id) => (id === "old-0" ? { permissions: { deny: ["Bash"] } } : {});
   const entries = ids.flatMap((id) => [
-    { type: "awake", id, params: { workspace: project.workspace }, inherited: [] },
+    { type: "awake", id, params: { workspace: project.workspace, settings: settingsOf(id) }, inherited: [] },
     { type: "asleep", id },
   ]);
   project.put("~/.snaffle/daemon.jsonl", entries.map((entry) => `${JSON.stringify(entry)}\n`).join(""));
   for (const id of ids) project.put(logPath(project.home, id), "");
   await (await runDaemon(project)).session();
   const kept = new Set(project.text("~/.snaffle/daemon.jsonl").match(/old-\d+/g));
-  expect([...kept]).toEqual(ids.slice(100));
+  expect([...kept]).toEqual(["old-0", ...ids.slice(100)]);
 });
 
 test("a run whose message another client takes back does not wait for ever", async () => {

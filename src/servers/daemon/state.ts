@@ -17,6 +17,8 @@ type Entry =
 
 /** Beyond these, the one that has slept longest is forgotten. A client can still resume it from its log. */
 const MOST_SESSIONS = 2000;
+/** Its log has its profile. A mode or a rule would be lost, and leave the session less guarded. */
+const hasOwnFlags = ({ settings = {} }: OpenParams) => Object.keys(settings).some((key) => key !== "profile");
 
 /** Values under such names, and URLs with a password, stay in memory. After a crash, their client has to send them again. */
 const SECRET_NAME = /key|token|secret|passw|credential|auth(?!or_)|cookie|headers/i;
@@ -42,15 +44,17 @@ interface DaemonState extends Omit<Keeper, "idleMs"> {
 export function openState(home: string, env: Env): DaemonState {
   const sessions = new Map<string, Extract<Entry, { type: "awake" }>>();
   const awake = new Set<string>();
+  const forgettable = new Set<string>();
 
   function fold(entry: Entry): void {
-    if (entry.type !== "asleep") sessions.delete(entry.id);
+    if (entry.type !== "asleep") for (const known of [sessions, forgettable]) known.delete(entry.id);
     if (entry.type !== "awake") return void awake.delete(entry.id);
     sessions.set(entry.id, entry);
     awake.add(entry.id);
-    for (const id of sessions.keys()) {
-      if (sessions.size <= MOST_SESSIONS) break;
-      if (!awake.has(id)) sessions.delete(id);
+    if (!hasOwnFlags(entry.params)) forgettable.add(entry.id);
+    for (const id of forgettable) {
+      if (forgettable.size <= MOST_SESSIONS) break;
+      if (!awake.has(id)) fold({ type: "forgotten", id });
     }
   }
 
@@ -61,7 +65,8 @@ export function openState(home: string, env: Env): DaemonState {
   const path = join(home, "daemon.jsonl");
   // A session that cannot be noted can still be read, and must still leave memory.
   const { note } = openJournal({ path, version: 1, fold, snapshot, replacer: withoutSecrets });
-  for (const id of sessions.keys()) if (!existsSync(logPath(home, id)) && !awake.has(id)) sessions.delete(id);
+  for (const id of sessions.keys())
+    if (!existsSync(logPath(home, id)) && !awake.has(id)) fold({ type: "forgotten", id });
   // Without its key, a session would fail, or go on with another's. It waits for its client to open it again.
   const keyless = new Set([...sessions.values()].filter(({ needsClient }) => needsClient));
   for (const { id } of keyless) awake.delete(id);
