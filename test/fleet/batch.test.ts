@@ -237,18 +237,19 @@ test("--attempts keeps the smallest diff that is green", async () => {
 test("one budget covers the batch and its later runs", async () => {
   const tasks = Array.from({ length: 12 }, (_, id) => ({ id, play: "a" }));
   const project = await createBatch({ a: [{ text: "word ".repeat(2000), calls: [write("a.txt", "A")] }] }, tasks);
-  const first = await project.batch(["--max-budget-usd", "0.25", "--jobs", "2"]);
+  const first = await project.batch(["--max-budget-usd", "0.4", "--jobs", "2"]);
   const cost = project
     .logs()
     .flatMap((log) => project.events(log))
     .filter(({ type }) => type === "model.responded")
     .reduce((sum, event) => sum + event.cost, 0);
   expect([first.code, first.stderr]).toEqual([4, expect.stringContaining("budget is spent")]);
-  expect(cost).toBeGreaterThan(0.15);
+  // A task wants $0.12 in hand for a step and a report, and the other may be holding $0.05 for its own step.
+  expect(cost).toBeGreaterThan(0.4 - 0.12 - 0.05);
   // The replies in flight may be longer than was held back for them.
-  expect(cost).toBeLessThan(0.25 + 2 * 0.04);
+  expect(cost).toBeLessThan(0.4 + 2 * 0.04);
   const requests = project.model.requests.length;
-  expect([(await project.batch(["--max-budget-usd", "0.15"])).code, project.model.requests.length]).toEqual([
+  expect([(await project.batch(["--max-budget-usd", "0.2"])).code, project.model.requests.length]).toEqual([
     4,
     requests,
   ]);
