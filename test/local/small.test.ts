@@ -261,3 +261,12 @@ test("a tiny window is told once which files there are, and of many files only t
   expect(many).toContain("src/");
   expect(many).not.toContain("deep");
 });
+
+test("a small model is shown the argument that a failed edit tells it to set", async () => {
+  const project = createProject();
+  project.put("a.txt", "calc calc\n");
+  const edit = call("edit", { file_path: "a.txt", old_string: "calc", new_string: "total" });
+  const run = await project.play([edit], { window: 8192 });
+  const [, remedy] = /set (\w+)/.exec(run.result(0).text);
+  expect(run.requests[0].body.tools.find(({ name }) => name === "edit").input_schema.properties).toHaveProperty(remedy);
+});

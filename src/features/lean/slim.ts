@@ -15,7 +15,8 @@ const PLAIN: Record<string, { description: string; keys: string[] }> = {
   write: { description: "Create a file with this content.", keys: ["file_path", "content"] },
   edit: {
     description: "Change a file: old_string, copied exactly from the file, becomes new_string.",
-    keys: ["file_path", "old_string", "new_string"],
+    // An edit that matches twice is told to set replace_all, and a server's grammar allows only what is shown.
+    keys: ["file_path", "old_string", "new_string", "replace_all"],
   },
   bash: { description: "Run a shell command in the workspace.", keys: ["command"] },
   grep: { description: "Search the files for a regex.", keys: ["pattern", "path"] },
