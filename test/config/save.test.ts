@@ -75,7 +75,7 @@ test.for([
   [["set", "retries", "many"], "retries must be a whole number"],
   [["set", "permissions.deny", "Bash(rm:*)"], "must be a list"],
   [["set", "api_key", "{ secretRef = env:A }"], "api_key must be text, or"],
-  [["set", "verify", "npm", "test"], "with quotes"],
+  [["set", "verify", "npm", "test"], "Put quotes around"],
   [["set", "a b", "1"], "is not a key"],
   [["set", "api_key", "sk-live-4f9c2b7e", "--project"], "snaffle secret set"],
 ])("config %j is refused and changes nothing", async ([args, message]) => {

@@ -1,5 +1,5 @@
 // A workspace that goes, output that nobody takes, and a clock that is set during a run.
-import { existsSync, mkdirSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, renameSync, rmSync } from "node:fs";
 import { resolve } from "node:path";
 import { expect, test } from "vitest";
 import { runDaemon } from "../support/daemon.ts";
@@ -9,7 +9,10 @@ const inShell = (script) => (argv) => ["sh", "-c", script, "sh", ...argv];
 
 test("a workspace that is deleted ends the turn, and is not made again by a write", async () => {
   const project = createProject();
-  const run = await project.play([() => (rmSync(project.workspace, { recursive: true }), write("a.txt", "a"))]);
+  // It goes in one step, since the sandbox is just then making its mount points in .git.
+  const run = await project.play([
+    () => (renameSync(project.workspace, `${project.root}/wastebasket`), write("a.txt", "a")),
+  ]);
   expect(run.stderr).toContain(`snaffle: The workspace ${project.workspace} is gone.`);
   expect([run.code, run.requests.length, project.has(".")]).toEqual([1, 1, false]);
 });

@@ -127,13 +127,13 @@ test("later commits take only later changes, across turns, in a subfolder with c
 
 test.for([
   ["the check is red", "test -f never", "exited with 1"],
-  ["no check is set", " ", "has set none"],
+  ["no check is set", undefined, "has set none"],
   ["its change builds on the user's", "true", "cannot be parted"],
 ])("git_commit commits nothing when %s", async ([, check, reason]) => {
   const project = committing();
   project.put("shared.txt", "mine\n");
   const head = project.git("rev-parse", "HEAD");
-  const run = await project.play([bash("echo 'mine, improved' > shared.txt"), commit()], verifying(check));
+  const run = await project.play([bash("echo 'mine, improved' > shared.txt"), commit()], check && verifying(check));
   expect([run.result(1).text, project.git("rev-parse", "HEAD")]).toEqual([expect.stringContaining(reason), head]);
 });
 
