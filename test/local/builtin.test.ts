@@ -1,4 +1,5 @@
 import { readdirSync } from "node:fs";
+import { availableParallelism } from "node:os";
 import { expect, test } from "vitest";
 import { chooseFiles, defaultFor } from "../../src/providers/builtin/choice.ts";
 import { createProject, until } from "../support/project.ts";
@@ -50,6 +51,7 @@ test("first use installs and downloads, a task runs on a warm cache, and later r
   expect(hub.fetched).toEqual([{ path: FILE }]);
 
   const [first, second] = asked();
+  expect(first.threads).toEqual([availableParallelism(), availableParallelism()]);
   // The weights' own window of 8,192 has chosen the tools.
   expect(Object.keys(first.functions)).toEqual(["read", "write", "edit", "bash", "grep"]);
   expect(Object.keys(first.functions.read.params.properties)).toEqual(["file_path"]);

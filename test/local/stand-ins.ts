@@ -55,9 +55,13 @@ const sequence = {
   async evaluateWithoutGeneratingNewTokens(tokens) { this.held.push(...tokens); },
 };
 export const getLlama = async () => ({
+  cpuMathCores: 1000,
   async loadModel({ modelPath }) {
     script = JSON.parse(readFileSync(modelPath, "utf8"));
-    const createContext = async ({ contextSize }) => ({ contextSize: contextSize.max, getSequence: () => sequence });
+    const createContext = async ({ contextSize, threads }) => {
+      script.threads = [this.maxThreads, threads];
+      return { contextSize: contextSize.max, getSequence: () => sequence };
+    };
     return { trainContextSize: script.window, fileInfo: { metadata: { tokenizer: {} } }, createContext };
   },
 });
@@ -68,7 +72,7 @@ export const resolveChatWrapper = () => ({
 });
 export class LlamaChat {
   async generateResponse(history, { functions, signal, onResponseChunk }) {
-    appendFileSync("../asked.jsonl", JSON.stringify({ pid: process.pid, history, functions }) + "\\n");
+    appendFileSync("../asked.jsonl", JSON.stringify({ pid: process.pid, threads: script.threads, history, functions }) + "\\n");
     const reply = script.replies.shift();
     if (reply === "crash") process.exit(3);
     if (reply === "hang") await new Promise((_, reject) => signal.addEventListener("abort", reject));

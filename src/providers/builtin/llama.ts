@@ -35,7 +35,14 @@ export interface Generated {
 }
 
 export interface Library {
-  getLlama(options: object): Promise<{ gpu: string | false; loadModel(options: object): Promise<Weights> }>;
+  getLlama(
+    options: object,
+  ): Promise<{
+    gpu: string | false;
+    maxThreads: number;
+    cpuMathCores: number;
+    loadModel(options: object): Promise<Weights>;
+  }>;
   resolveChatWrapper(weights: Weights, options: object): Wrapper;
   LlamaChat: new (options: { contextSequence: Sequence; chatWrapper: Wrapper }) => {
     generateResponse(history: Item[], options: object): Promise<Generated>;

@@ -28,13 +28,15 @@ export async function serve(library: Library, load: Load): Promise<void> {
   // An exit would wait for the threads that are computing.
   process.on("disconnect", () => process.kill(process.pid, "SIGKILL"));
 
-  const options = { gpu: load.gpu, maxThreads: load.threads, build: "never", skipDownload: true, progressLogs: false };
-  const llama = await library.getLlama(options);
+  const llama = await library.getLlama({ gpu: load.gpu, build: "never", skipDownload: true, progressLogs: false });
+  // The library would take at least four. They spin as they wait for each other, so one too many is ruinous.
+  const cores = process.getBuiltinModule("node:os").availableParallelism();
+  llama.maxThreads = load.threads ?? Math.min(llama.cpuMathCores, cores);
   const weights = await llama.loadModel({ modelPath: load.path });
   const max = Math.min(load.window, weights.trainContextSize);
   const context = await weights.createContext({
     contextSize: { min: Math.min(max, 4096), max },
-    threads: load.threads,
+    threads: llama.maxThreads,
   });
   const window = Math.min(max, context.contextSize);
   const sequence = context.getSequence();
