@@ -8,6 +8,8 @@ import type { Managed } from "./table.ts";
 
 const POLL_MS = 100;
 const QUIET_MS = 300;
+/** A program may write one line in several pieces. */
+const REST_OF_LINE_MS = 10;
 
 export interface Goal {
   port?: number;
@@ -38,10 +40,12 @@ export async function waitFor(
   const wanted = [port && `port ${port}`, text && JSON.stringify(text)].filter(Boolean).join(" and ");
   let [printed, overlap, last, changedAt] = [false, "", "", Infinity];
   // Every piece is looked at, since a flood soon pushes a line out of what is kept.
-  job.listeners.onText = (piece) => {
-    printed ||= (overlap + piece).includes(text);
-    overlap = tail(overlap + piece, text.length);
-  };
+  const justPrinted = new Promise<void>((resolve) => {
+    job.listeners.onText = (piece) => {
+      if (!printed && (printed = (overlap + piece).includes(text))) setTimeout(resolve, REST_OF_LINE_MS);
+      overlap = tail(overlap + piece, text.length);
+    };
+  });
 
   async function isMet(): Promise<boolean> {
     const unread = job.unread().text;
@@ -60,7 +64,7 @@ export async function waitFor(
       if (signal.aborted) return { said: "The wait was interrupted.", failed: true };
       if (steadyNow() - startedAt >= ms)
         return { said: wanted && `No ${wanted} after ${formatMs(ms)}.`, failed: Boolean(wanted) };
-      await Promise.race([sleep(POLL_MS), entry.ended]);
+      await Promise.race([sleep(POLL_MS), entry.ended, ...(printed ? [] : [justPrinted])]);
     }
   } finally {
     job.listeners.onText = undefined;
