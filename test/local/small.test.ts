@@ -250,6 +250,7 @@ test("a circle of any length is found, and lines that differ are none", () => {
 
 test("a tiny window is told once which files there are, and of many files only the top folder", async () => {
   const project = createProject();
+  expect((await project.play([], { window: 8192 })).requests[0].text).not.toContain("The workspace holds");
   project.put("src/deep/buffer.c", "");
   project.put(".env", "");
   const few = await project.play([bash("true")], { window: 8192 });

@@ -15,5 +15,5 @@ export async function listWorkspace(api: PluginApi, turn: Turn): Promise<void> {
   // Of a larger project, the top folder says more than a few of its files.
   const names =
     files.split("\n").length > MOST_NAMES ? await ask("read", { file_path: ".", limit: MOST_NAMES }) : files;
-  if (names) api.tell(`The workspace holds:\n${names}`);
+  if (names && names !== "No matches.") api.tell(`The workspace holds:\n${names}`);
 }
