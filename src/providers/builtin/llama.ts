@@ -34,15 +34,15 @@ export interface Generated {
   metadata: { stopReason: string };
 }
 
+interface Llama {
+  gpu: string | false;
+  maxThreads: number;
+  cpuMathCores: number;
+  loadModel(options: object): Promise<Weights>;
+}
+
 export interface Library {
-  getLlama(
-    options: object,
-  ): Promise<{
-    gpu: string | false;
-    maxThreads: number;
-    cpuMathCores: number;
-    loadModel(options: object): Promise<Weights>;
-  }>;
+  getLlama(options: object): Promise<Llama>;
   resolveChatWrapper(weights: Weights, options: object): Wrapper;
   LlamaChat: new (options: { contextSequence: Sequence; chatWrapper: Wrapper }) => {
     generateResponse(history: Item[], options: object): Promise<Generated>;
